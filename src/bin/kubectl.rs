@@ -1,0 +1,5 @@
+//! `kubectl rollout-why`.
+
+fn main() -> std::process::ExitCode {
+    rollout_why::cli::main()
+}

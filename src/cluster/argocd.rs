@@ -1,0 +1,208 @@
+//! The route through Argo CD's API. It sees only an Application's tree, so "not returned" is not "absent".
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use futures_util::future::try_join_all;
+use http::StatusCode;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::sync::OnceCell;
+
+use super::http::{Http, JSON, Protocol, parse, segment, with_query};
+use super::{Flags, LOG_LINES, argocd_login};
+use crate::model::Kind;
+use crate::model::application::Id;
+use crate::model::object::items;
+use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Redactor, Scope};
+
+type Tree = OnceCell<Result<Vec<Node>, Failure>>;
+
+pub struct ArgoCd {
+    http: Http,
+    trees: RefCell<BTreeMap<Cluster, Rc<Tree>>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+struct Node {
+    #[serde(flatten)]
+    id: Id,
+    version: String,
+    /// Empty for a resource that is wanted but not in the cluster.
+    uid: String,
+}
+
+fn out_of_sight() -> Failure {
+    Failure::new(Cause::LeftOut, "Argo CD's API shows only an Application's own tree")
+}
+
+impl ArgoCd {
+    /// `None` if there is no login.
+    pub fn connect(flags: &Flags) -> Result<Option<Self>, Failure> {
+        // On HTTP/2 the server expects gRPC.
+        let http =
+            argocd_login::load()?.map(|config| Http::new(config, Protocol::Http1, flags.timeout())).transpose()?;
+        Ok(http.map(|http| Self { http, trees: RefCell::default() }))
+    }
+
+    pub async fn refresh(&self, namespace: &str, name: &str) -> Result<(), Failure> {
+        self.get(&format!("applications/{}", segment(name)), &[("appNamespace", namespace), ("refresh", "normal")])
+            .await
+            .map(drop)
+    }
+
+    pub async fn answer(&self, query: &Query, redactor: &Redactor) -> Result<Answer, Failure> {
+        let (scope, name) = match query {
+            Query::Log { cluster, namespace, pod, container, previous } => {
+                let parameters = [
+                    ("namespace", &**namespace),
+                    ("podName", pod),
+                    ("container", container),
+                    ("tailLines", LOG_LINES),
+                    ("previous", &previous.to_string()),
+                ];
+                return self.log(cluster, &parameters, redactor).await;
+            }
+            Query::Get { scope, name } | Query::ListNamed { scope, name } => (scope, name.as_str()),
+            _ => (query.scope().ok_or_else(out_of_sight)?, ""),
+        };
+        let values = match &scope.cluster {
+            _ if scope.kind == Kind::SECRET => return Err(out_of_sight()),
+            _ if scope.kind == Kind::APPLICATION => {
+                let selector = if let Query::ListLabelled { selector, .. } = query { selector } else { "" };
+                let list = self
+                    .get("applications", &[("appNamespace", &scope.namespace), ("name", name), ("selector", selector)])
+                    .await;
+                // A name that it does not know is answered as if it were forbidden.
+                list.or_else(|failure| {
+                    if failure.cause == Cause::Forbidden && !name.is_empty() { Ok(Value::Null) } else { Err(failure) }
+                })
+                .map(|list| items(&list["items"]).to_vec())?
+            }
+            _ if scope.kind == Kind::APPLICATION_SET => {
+                items(&self.get("applicationsets", &[("appsetNamespace", &scope.namespace)]).await?["items"]).to_vec()
+            }
+            _ if scope.kind == Kind::APP_PROJECT => vec![self.get(&format!("projects/{}", segment(name)), &[]).await?],
+            Cluster::ArgoCd { .. } => self.in_tree(scope, name).await?,
+            _ => return Err(out_of_sight()),
+        };
+        let is_wanted = |value: &Value| value.is_object() && (name.is_empty() || value["metadata"]["name"] == name);
+        let objects = values.into_iter().filter(is_wanted).map(|mut value| {
+            if value["kind"].is_null() {
+                value["kind"] = scope.kind.name.as_ref().into();
+                value["apiVersion"] = if scope.kind == Kind::EVENT { "v1" } else { "argoproj.io/v1alpha1" }.into();
+            }
+            redactor.object(value)
+        });
+        Ok(match query {
+            Query::Names { .. } => {
+                Answer::Lines(objects.map(|it| format!("{}/{}", it.meta.namespace, it.meta.name)).collect())
+            }
+            _ => Answer::Objects(objects.collect()),
+        })
+    }
+
+    /// One request for each object: there are no lists.
+    async fn in_tree(&self, scope: &Scope, name: &str) -> Result<Vec<Value>, Failure> {
+        let tree = self.trees.borrow_mut().entry(scope.cluster.clone()).or_default().clone();
+        let nodes = tree.get_or_init(|| self.nodes(&scope.cluster)).await.as_ref().map_err(Failure::clone)?;
+        let nodes = nodes.iter().filter(|node| node.id.namespace == scope.namespace || node.id.namespace.is_empty());
+        if scope.kind == Kind::EVENT {
+            let may_matter = |node: &&Node| !node.uid.is_empty() && !node.id.kind().is_inert();
+            let lists = try_join_all(nodes.filter(may_matter).map(|node| async {
+                let parameters = [
+                    ("resourceNamespace", &*node.id.namespace),
+                    ("resourceName", &node.id.name),
+                    ("resourceUID", &node.uid),
+                ];
+                self.of_application(&scope.cluster, "/events", &parameters).await
+            }));
+            return Ok(lists.await?.iter().flat_map(|list| items(&list["items"])).cloned().collect());
+        }
+        let nodes: Vec<_> =
+            nodes.filter(|node| node.id.kind() == scope.kind && (name.is_empty() || node.id.name == name)).collect();
+        if nodes.is_empty() && !name.is_empty() {
+            return Err(out_of_sight());
+        }
+        try_join_all(nodes.into_iter().filter(|node| !node.uid.is_empty()).map(|Node { id, version, .. }| async move {
+            let parameters = [
+                ("group", &*id.group),
+                ("version", version),
+                ("kind", &id.kind),
+                ("namespace", &id.namespace),
+                ("resourceName", &id.name),
+            ];
+            let answer = self.of_application(&scope.cluster, "/resource", &parameters).await?;
+            parse(answer["manifest"].as_str().unwrap_or("null").as_bytes())
+        }))
+        .await
+    }
+
+    /// The live tree, and the resources that the Application wants.
+    async fn nodes(&self, cluster: &Cluster) -> Result<Vec<Node>, Failure> {
+        let (tree, application) = tokio::try_join!(
+            self.of_application(cluster, "/resource-tree", &[]),
+            self.of_application(cluster, "", &[])
+        )?;
+        Ok(items(&tree["nodes"])
+            .iter()
+            .chain(items(&application["status"]["resources"]))
+            .filter_map(|node| Node::deserialize(node).ok())
+            .collect())
+    }
+
+    async fn log(
+        &self,
+        cluster: &Cluster,
+        parameters: &[(&str, &str)],
+        redactor: &Redactor,
+    ) -> Result<Answer, Failure> {
+        let Some(body) = self.http.get(&application_path(cluster, "/logs", parameters)?, JSON).await?.found()? else {
+            return Ok(Answer::Absent);
+        };
+        let entries = serde_json::Deserializer::from_slice(&body).into_iter::<Value>().map_while(Result::ok);
+        let lines: Vec<_> =
+            entries.filter_map(|entry| entry["result"]["content"].as_str().map(str::to_owned)).collect();
+        // An error arrives as if it were the log.
+        let is_error = |line: &&String| {
+            lines.len() <= 2
+                && (line.contains("is waiting to start") || line.starts_with("previous terminated container"))
+        };
+        match lines.first().filter(is_error) {
+            Some(error) => Err(Failure::new(Cause::Other, error)),
+            None => Ok(Answer::Lines(redactor.log(&lines.join("\n")))),
+        }
+    }
+
+    async fn of_application(
+        &self,
+        cluster: &Cluster,
+        part: &str,
+        parameters: &[(&str, &str)],
+    ) -> Result<Value, Failure> {
+        self.json(&application_path(cluster, part, parameters)?).await
+    }
+
+    async fn get(&self, path: &str, parameters: &[(&str, &str)]) -> Result<Value, Failure> {
+        self.json(&with_query(&format!("/api/v1/{path}"), parameters)).await
+    }
+
+    /// Null for what has gone since the tree was read.
+    async fn json(&self, path: &str) -> Result<Value, Failure> {
+        let response = self.http.get(path, JSON).await?;
+        if response.status == StatusCode::BAD_REQUEST && response.message().contains("not found as part of") {
+            return Ok(Value::Null);
+        }
+        response.found()?.map_or(Ok(Value::Null), |body| parse(&body))
+    }
+}
+
+fn application_path(cluster: &Cluster, part: &str, parameters: &[(&str, &str)]) -> Result<String, Failure> {
+    let Cluster::ArgoCd { namespace, application } = cluster else { return Err(out_of_sight()) };
+    Ok(with_query(
+        &format!("/api/v1/applications/{}{part}", segment(application)),
+        &[parameters, &[("appNamespace", namespace)]].concat(),
+    ))
+}

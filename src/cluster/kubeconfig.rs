@@ -1,0 +1,186 @@
+//! Finds the kubeconfig, and lays the flags over it as kubectl does.
+
+use std::path::PathBuf;
+
+use kube_client::Config;
+use kube_client::config::{
+    AuthInfo, Cluster as Server, Context, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext,
+};
+
+use super::Flags;
+use super::http::root_cause;
+use crate::snapshot::{Cause, Cluster, Failure};
+
+pub struct Contexts {
+    file: Kubeconfig,
+    /// Empty if none is set.
+    current: String,
+    /// Whether flags lead elsewhere than the current context does.
+    is_redirected: bool,
+}
+
+fn bad(why: impl AsRef<str>) -> Failure {
+    Failure::new(Cause::Kubeconfig, why)
+}
+
+impl Contexts {
+    pub fn load(flags: &Flags) -> Result<Self, Failure> {
+        let paths: Vec<PathBuf> =
+            match (&flags.kubeconfig, std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty())) {
+                (Some(path), _) => vec![path.clone()],
+                (None, Some(list)) => std::env::split_paths(&list).filter(|path| path.exists()).collect(),
+                (None, None) => std::env::home_dir()
+                    .map(|home| home.join(".kube/config"))
+                    .into_iter()
+                    .filter(|path| path.exists())
+                    .collect(),
+            };
+        let mut file = Kubeconfig::default();
+        for path in paths {
+            // The parser's message goes on to quote the file, credentials and all.
+            let describe = |error: kube_client::config::KubeconfigError| {
+                bad(format!("{}: {}", path.display(), error.to_string().lines().next().unwrap_or_default()))
+            };
+            let mut next = Kubeconfig::read_from(&path).map_err(describe)?;
+            next.current_context = next.current_context.filter(|name| !name.is_empty());
+            file = file.merge(next).map_err(describe)?;
+        }
+        let current = flags.context.clone().or(file.current_context.clone()).unwrap_or_default();
+        Ok(Self { file, current, is_redirected: flags.server.is_some() || flags.cluster.is_some() })
+    }
+
+    /// The context that leads to the home cluster. Empty if none does.
+    pub fn current(&self) -> &str {
+        if self.is_redirected { "" } else { &self.current }
+    }
+
+    pub fn namespace(&self) -> String {
+        let of_pod =
+            || Config::incluster().ok().filter(|_| self.current.is_empty()).map(|config| config.default_namespace);
+        self.context(&self.current)
+            .and_then(|context| context.namespace.clone())
+            .or_else(of_pod)
+            .unwrap_or("default".into())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.context(name).is_some()
+    }
+
+    /// A context whose cluster has this address, the current one for choice.
+    pub fn at(&self, address: &str) -> Option<&str> {
+        let canonical = |address: &str| {
+            with_scheme(address).to_lowercase().trim_end_matches('/').trim_end_matches(":443").to_owned()
+        };
+        let leads_there = |name: &&str| {
+            let server = self.context(name).and_then(|context| self.server(&context.cluster)?.server.as_deref());
+            server.is_some_and(|server| canonical(server) == canonical(address))
+        };
+        [self.current.as_str()]
+            .into_iter()
+            .chain(self.file.contexts.iter().map(|it| it.name.as_str()))
+            .find(leads_there)
+    }
+
+    fn context(&self, name: &str) -> Option<&Context> {
+        self.file.contexts.iter().find(|it| it.name == name)?.context.as_ref()
+    }
+
+    fn server(&self, name: &str) -> Option<&Server> {
+        self.file.clusters.iter().find(|it| it.name == name)?.cluster.as_ref()
+    }
+
+    /// Addresses and credentials given as flags are for the home cluster alone. Impersonation holds everywhere.
+    pub fn config(&self, cluster: &Cluster, flags: &Flags) -> Result<Config, Failure> {
+        let no_flags = Flags::default();
+        let (name, own) = if let Cluster::Context(name) = cluster { (name, &no_flags) } else { (&self.current, flags) };
+        let mut config = if name.is_empty() && !self.is_redirected {
+            let mut config = Config::incluster().map_err(|_| bad("there is no kubeconfig with a current context"))?;
+            config.auth_info = user_with_flags(config.auth_info, own);
+            config
+        } else {
+            self.of_context(name, own)?
+        };
+        let user = &mut config.auth_info;
+        user.impersonate = flags.as_user.clone().or(user.impersonate.take());
+        user.impersonate_uid = flags.as_uid.clone().or(user.impersonate_uid.take());
+        user.impersonate_groups =
+            Some(flags.as_group.clone()).filter(|groups| !groups.is_empty()).or(user.impersonate_groups.take());
+        // kube would send the file's last newline as part of the token.
+        if let Some(path) = user.token_file.take().filter(|_| user.token.is_none()) {
+            let token = std::fs::read_to_string(&path).map_err(|error| bad(format!("token file {path}: {error}")))?;
+            user.token = Some(token.trim().into());
+        }
+        config.disable_compression = flags.disable_compression.unwrap_or(config.disable_compression);
+        Ok(config)
+    }
+
+    fn of_context(&self, name: &str, flags: &Flags) -> Result<Config, Failure> {
+        let context = match self.context(name) {
+            None if !name.is_empty() => return Err(bad(format!("the kubeconfig has no context {name}"))),
+            context => context.cloned().unwrap_or_default(),
+        };
+        let cluster = flags.cluster.as_ref().unwrap_or(&context.cluster);
+        let server = self.server(cluster).cloned().or(flags.server.as_ref().map(|_| Server::default()));
+        let server =
+            server_with_flags(server.ok_or_else(|| bad(format!("the kubeconfig has no cluster {cluster}")))?, flags);
+        let user =
+            self.file.auth_infos.iter().find(|it| Some(&it.name) == flags.user.as_ref().or(context.user.as_ref()));
+        if let (None, Some(user)) = (user, &flags.user) {
+            return Err(bad(format!("the kubeconfig has no user {user}")));
+        }
+        let user = user_with_flags(user.and_then(|it| it.auth_info.clone()).unwrap_or_default(), flags);
+        let own_proxy = server.proxy_url.clone().filter(|proxy| !proxy.is_empty());
+        let chosen = Kubeconfig {
+            clusters: vec![NamedCluster { cluster: Some(server), ..NamedCluster::default() }],
+            auth_infos: vec![NamedAuthInfo { auth_info: Some(user), ..NamedAuthInfo::default() }],
+            contexts: vec![NamedContext {
+                context: Some(Context { user: Some(String::new()), ..Context::default() }),
+                ..NamedContext::default()
+            }],
+            current_context: Some(String::new()),
+            ..Kubeconfig::default()
+        };
+        let mut config = Config::try_from(chosen).map_err(|error| bad(root_cause(&error)))?;
+        // As in kubectl, proxy-url beats NO_PROXY, and the environment's proxy is not for loopback.
+        let host =
+            config.cluster_url.host().ok_or_else(|| bad(format!("cluster {cluster} has no host in its address")))?;
+        let is_loopback = host == "localhost"
+            || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
+        config.proxy_url = own_proxy.and_then(|proxy| proxy.parse().ok()).or(config.proxy_url.filter(|_| !is_loopback));
+        Ok(config)
+    }
+}
+
+fn with_scheme(address: &str) -> String {
+    if address.contains("://") { address.to_owned() } else { format!("https://{address}") }
+}
+
+fn server_with_flags(mut server: Server, flags: &Flags) -> Server {
+    if flags.certificate_authority.is_some() || flags.insecure_skip_tls_verify == Some(true) {
+        server.certificate_authority_data = None;
+        server.certificate_authority = flags.certificate_authority.clone();
+        server.insecure_skip_tls_verify = None;
+    }
+    server.insecure_skip_tls_verify = flags.insecure_skip_tls_verify.or(server.insecure_skip_tls_verify);
+    server.tls_server_name =
+        flags.tls_server_name.clone().or(server.tls_server_name.filter(|_| flags.server.is_none()));
+    server.server = flags.server.as_ref().or(server.server.as_ref()).map(|address| with_scheme(address));
+    server
+}
+
+fn user_with_flags(mut user: AuthInfo, flags: &Flags) -> AuthInfo {
+    if flags.token.is_some() || flags.username.is_some() {
+        (user.exec, user.auth_provider, user.token_file) = (None, None, None);
+        user.token = flags.token.as_deref().map(Into::into);
+        user.username = flags.username.clone();
+    }
+    user.password = flags.password.as_deref().map(Into::into).or(user.password);
+    if flags.client_certificate.is_some() {
+        (user.client_certificate, user.client_certificate_data) = (flags.client_certificate.clone(), None);
+    }
+    if flags.client_key.is_some() {
+        (user.client_key, user.client_key_data) = (flags.client_key.clone(), None);
+    }
+    user
+}

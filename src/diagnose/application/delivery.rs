@@ -1,0 +1,167 @@
+//! An Application with its destination and its resources: what the rules for Argo CD's side are handed.
+
+use std::collections::BTreeMap;
+
+use crate::diagnose::reader::Seen;
+use crate::diagnose::site::{Site, command};
+use crate::diagnose::symptom::{Symptom, from_condition};
+use crate::model::application::{Id, OperationState, Outcome, Resource};
+use crate::model::{Application, Object, Typed};
+use crate::report::{self, Evidence, Reference};
+
+/// How long Argo CD gets to compare again after a sync or an edit.
+const SETTLING: i64 = 10;
+
+pub struct Delivery<'a> {
+    /// The cluster that holds the Application.
+    pub home: Site<'a>,
+    /// The destination.
+    pub site: Site<'a>,
+    pub app: Typed<'a, Application>,
+    /// Every resource and hook, once.
+    pub entries: Vec<Entry<'a>>,
+}
+
+pub struct Entry<'a> {
+    pub id: &'a Id,
+    pub version: &'a str,
+    /// As last compared. `None` for what only the last sync knows of.
+    pub resource: Option<&'a Resource>,
+    pub outcome: Option<&'a Outcome>,
+    /// `None` if it was not looked at.
+    pub live: Option<Seen<&'a Object>>,
+    pub row: Option<report::Resource>,
+    /// Whether what was read of it shows a failure, even one that does not count.
+    pub is_failing: bool,
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(home: &Site<'a>, app: Typed<'a, Application>, mut site: Site<'a>) -> Self {
+        let entry = |id, version, resource| Entry {
+            id,
+            version,
+            resource,
+            outcome: None,
+            live: None,
+            row: None,
+            is_failing: false,
+        };
+        let mut entries = BTreeMap::new();
+        for resource in &app.view.status.resources {
+            entries.insert(resource.id.clone(), entry(&resource.id, resource.version.as_str(), Some(resource)));
+        }
+        for outcome in app.view.last_sync().iter().flat_map(|state| &state.sync_result.resources) {
+            // A sync gives cluster-scoped resources the destination's namespace.
+            let unscoped = Id { namespace: String::new(), ..outcome.id.clone() };
+            let id = if entries.contains_key(&unscoped) { unscoped } else { outcome.id.clone() };
+            let entry = entries.entry(id).or_insert_with(|| entry(&outcome.id, &outcome.version, None));
+            // A hook can run in several phases.
+            entry.outcome = entry.outcome.filter(|earlier| earlier.has_failed()).or(Some(outcome));
+        }
+        site.source = Some(source_of(&app));
+        Self { home: home.clone(), site, app, entries: entries.into_values().collect() }
+    }
+
+    pub fn reference(&self, id: &Id) -> Reference {
+        self.site.reference_to(&id.kind(), &id.namespace, &id.name)
+    }
+
+    /// Places a symptom on the Application itself.
+    pub fn own(&self, symptom: Symptom) -> Symptom {
+        symptom.at(&self.home, &[self.app.object])
+    }
+
+    pub fn argocd(&self, verb: &str, flags: &[&str]) -> String {
+        command(["argocd", "app", verb, &self.app.qualified_name()].iter().chain(flags).copied())
+    }
+
+    /// The Application's conditions of one type.
+    pub fn said(&self, r#type: &str) -> Vec<Evidence> {
+        self.app.status.conditions.iter().filter(|condition| condition.r#type == r#type).map(from_condition).collect()
+    }
+
+    /// Whether the status is about the present spec and source.
+    pub fn is_fresh(&self) -> bool {
+        self.app.status_is_of_spec() && !self.app.awaits_refresh()
+    }
+
+    /// Whether Argo CD has compared, found a difference, and started no sync.
+    pub fn is_left_out_of_sync(&self) -> bool {
+        self.app.is_out_of_sync() && !self.app.has_operation() && self.is_fresh() && !self.app.skips_reconcile()
+    }
+
+    /// Whether the difference has outlasted the comparison that follows a sync or an edit.
+    pub fn has_settled(&self) -> bool {
+        let last_sync = self.app.last_sync().filter(|_| self.app.last_sync_is_current());
+        !self.home.is_within(last_sync.map_or(self.app.meta().last_written(), |state| state.finished_at), SETTLING)
+    }
+
+    /// Whether the source has moved on since the last sync began, with something to apply.
+    pub fn newer_is_waiting(&self) -> bool {
+        let app = self.app;
+        let is_asked_for = app.operation.is_some() && app.running_sync().is_none();
+        // Automatic sync has then decided that the new revision changes nothing for this Application.
+        let has_declined = self.said("SyncError").iter().any(|error| error.text.starts_with("Failed"));
+        is_asked_for || app.is_out_of_sync() && !app.last_sync_is_current() && !has_declined
+    }
+
+    /// The last sync, if it failed and that still matters. After a revert it does not, but a failed hook does.
+    pub fn failed_sync(&self) -> Option<&'a OperationState> {
+        let app = self.app.view;
+        let state = app
+            .last_sync()
+            .filter(|state| state.is_between_tries() || state.has_failed() && app.operation.is_none())?;
+        let is_standing_hook =
+            |it: &Outcome| it.is_hook() && it.has_failed() && (it.hook_type != "PreSync" || app.last_sync_is_current());
+        let mut outcomes = state.sync_result.resources.iter().filter(|it| it.hook_type != "SyncFail");
+        (state.is_running() || app.is_out_of_sync() || app.is_synced() && outcomes.any(is_standing_hook))
+            .then_some(state)
+    }
+
+    /// The resources that differ from the source, and count.
+    pub fn differing(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.entries.iter().filter(|entry| entry.is_out_of_sync() && !self.is_left_behind(entry))
+    }
+
+    /// No longer in the source, and marked as being of no concern.
+    pub fn is_left_behind(&self, entry: &Entry<'_>) -> bool {
+        entry.is_extraneous() && (self.app.is_synced() || entry.has_option("compare-options", "IgnoreExtraneous"))
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub fn object(&self) -> Option<&'a Object> {
+        self.live.clone()?.found()
+    }
+
+    pub fn is_hook(&self) -> bool {
+        self.resource.is_some_and(|resource| resource.hook) || self.outcome.is_some_and(Outcome::is_hook)
+    }
+
+    pub fn is_out_of_sync(&self) -> bool {
+        self.resource.is_some_and(Resource::is_out_of_sync) && !self.is_hook()
+    }
+
+    pub fn is_extraneous(&self) -> bool {
+        self.resource.is_some_and(Resource::is_extraneous)
+    }
+
+    /// Whether the live object lists `option` in one of Argo CD's annotations.
+    pub fn has_option(&self, annotation: &str, option: &str) -> bool {
+        let options =
+            self.object().and_then(|object| object.meta.annotation(&format!("argocd.argoproj.io/{annotation}")));
+        options.is_some_and(|options| options.split(',').any(|it| it.trim() == option))
+    }
+}
+
+fn source_of(app: &Application) -> String {
+    let describe = |source: &serde_json::Value| {
+        let part =
+            ["path", "chart"].into_iter().find_map(|field| Some(format!(", {field} {}", source[field].as_str()?)));
+        format!("{}{}", source["repoURL"].as_str().unwrap_or("its source"), part.unwrap_or_default())
+    };
+    match app.sources() {
+        [] => "its source".into(),
+        sources => sources.iter().map(describe).collect::<Vec<_>>().join(" or "),
+    }
+}

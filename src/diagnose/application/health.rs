@@ -1,0 +1,159 @@
+//! Green needs proof. No rule firing is not proof, so Argo CD's own word is weighed here.
+
+use super::{Delivery, Entry};
+use crate::diagnose::assessment::Assessment;
+use crate::diagnose::reader::Seen;
+use crate::diagnose::symptom::{Need, Symptom, from_fields};
+use crate::model::application::Health;
+use crate::report::words::{counted, instant, listed, short_revisions};
+use crate::report::{Code, Verdict};
+
+/// Argo CD compares every three minutes unless it is set otherwise.
+const LONG_UNCOMPARED: i64 = 15 * 60;
+
+pub fn demand_proof(delivery: &Delivery<'_>, assessment: &mut Assessment) {
+    assessment.under_way.splice(0..0, sync_under_way(delivery));
+    assessment.symptoms.extend(delivery.entries.iter().filter_map(|entry| kept_health(delivery, entry)));
+    unexplained(delivery, assessment);
+    if let Some(failure) = delivery.home.reader.failed_refresh(delivery.app.object) {
+        delivery.home.note_unread("the source as it is now (--refresh)", &failure.why);
+        assessment.unseen.push("Argo CD could not be asked to look at the source, so its status may be old".into());
+        assessment.next = vec!["--refresh needs the right to patch the Application. --revision needs none.".into()];
+    }
+    assessment.notes.extend(notes(delivery));
+}
+
+fn sync_under_way(delivery: &Delivery<'_>) -> Option<String> {
+    let app = delivery.app;
+    let differing = || listed(delivery.differing().map(|entry| entry.id.title()), 3);
+    Some(match app.running_sync() {
+        Some(state) => {
+            let attempt = if state.retry_count > 0 {
+                format!(" after {}", counted(state.retry_count, "failed attempt"))
+            } else {
+                String::new()
+            };
+            format!("Syncing {}{attempt}: {}", short_revisions(state.revisions()), state.message)
+                .trim_end_matches([':', ' '])
+                .to_owned()
+        }
+        None if app.operation.is_some() => "A sync has been asked for".into(),
+        None if app.awaits_refresh() => "Argo CD has been asked to look at the source, and has not answered yet".into(),
+        None if !app.status_is_of_spec() => "Argo CD has not yet compared the present spec".into(),
+        None if app.is_out_of_sync() => format!("Argo CD is about to sync, or to compare again: {}", differing()),
+        None if !app.is_synced() => "Argo CD has not yet compared it with its source".into(),
+        None if app.status.source_hydrator.current_operation.phase == "Hydrating" => {
+            "Argo CD is hydrating a new commit".into()
+        }
+        None => return None,
+    })
+}
+
+/// Argo CD 2 keeps each resource's health, which may come from a site's own rule.
+fn kept_health(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
+    let Health { status, message, .. } = entry.resource?.health.as_ref()?;
+    let is_ignored = entry.is_hook() || entry.is_extraneous() || entry.row.as_ref().is_some_and(|row| row.ignored);
+    // Where it could not be read, the Application's own health shows whether it is marked as not counting.
+    if status != "Degraded" || is_ignored || entry.is_failing || delivery.app.status.health.status == "Healthy" {
+        return None;
+    }
+    let symptom = Symptom::retrying(Code::ResourceFailing, format!("Argo CD calls {} Degraded", entry.id.title()))
+        .evidence(from_fields("Argo CD's health check", [(status.as_str(), message.as_str().into())]))
+        .evidence(crate::report::Evidence::new("Argo CD's health check", status))
+        .needs([Need::Health(delivery.reference(entry.id))]);
+    Some(
+        symptom
+            .run("To see what is under it:", delivery.argocd("get", &["-o", "tree=detailed"]))
+            .on(delivery.reference(entry.id)),
+    )
+}
+
+fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
+    let health = &delivery.app.status.health;
+    let tree = delivery.argocd("get", &["-o", "tree=detailed"]);
+    let is_unread = |entry: &&Entry<'_>| {
+        let is_vouched_for =
+            entry.resource.is_none_or(|it| it.health.as_ref().is_some_and(|health| health.status == "Healthy"));
+        !is_vouched_for
+            && (!delivery.site.is_reachable
+                || entry.live.as_ref().is_some_and(|live| matches!(live, Seen::Unread(_) | Seen::Pending)))
+    };
+    let unread: Vec<_> = delivery.entries.iter().filter(is_unread).collect();
+    let has = |fits: &dyn Fn(&Symptom) -> bool| assessment.symptoms.iter().any(fits);
+    let own = |symptom: Symptom| {
+        let symptom = symptom.evidence(from_fields(
+            "status.health",
+            [("status", health.status.as_str().into()), ("message", health.message.as_str().into())],
+        ));
+        delivery.own(
+            symptom
+                .since(health.last_transition_time)
+                .run("Argo CD's tree shows which resource it means:", tree.clone()),
+        )
+    };
+    let failing: Vec<_> = delivery.entries.iter().filter(|entry| entry.is_failing).collect();
+    let counts = |entry: &&Entry<'_>| {
+        !delivery.is_left_behind(entry) && !entry.is_hook() && entry.row.as_ref().is_none_or(|row| !row.ignored)
+    };
+    match health.status.as_str() {
+        "Healthy" => {}
+        "Degraded" if failing.iter().any(counts) || has(&|it| it.finding.code == Code::ResourceFailing) => {}
+        "Degraded" => {
+            assessment.symptoms.push(own(Symptom::retrying(
+                Code::ResourceFailing,
+                "Argo CD says Degraded, and nothing that was read explains it",
+            )));
+        }
+        "Suspended" if !has(&|it| [Code::Paused, Code::ResourceSuspended].contains(&it.finding.code)) => {
+            assessment.symptoms.push(own(Symptom::new(
+                Code::ResourceSuspended,
+                Verdict::Waiting,
+                "Argo CD says that one of its resources is Suspended",
+            )));
+        }
+        "Progressing" if !unread.is_empty() => {
+            let what = if delivery.site.is_reachable {
+                listed(unread.iter().map(|entry| entry.id.title()), 3)
+            } else {
+                format!("its cluster, {},", delivery.site.name)
+            };
+            assessment.unseen.push(format!("Argo CD says Progressing, and {what} could not be read"));
+            let advice = if delivery.site.is_reachable {
+                "Ask for access, or see what Argo CD sees:"
+            } else {
+                "Give --destination-context with a context for that cluster, or see what Argo CD sees:"
+            };
+            assessment.next = vec![advice.into(), tree.clone()];
+        }
+        "Unknown" if assessment.symptoms.is_empty() && delivery.is_fresh() => {
+            assessment.unseen.push("Argo CD cannot tell its health".into());
+            assessment.next = vec!["A health check of Argo CD's may have failed. To see which:".into(), tree.clone()];
+        }
+        _ => {}
+    }
+    if health.status != "Healthy" && assessment.under_way.is_empty() {
+        assessment.under_way.push(format!(
+            "Argo CD does not call it Healthy yet, but {}",
+            if health.status.is_empty() { "nothing" } else { &health.status }
+        ));
+    }
+}
+
+fn notes(delivery: &Delivery<'_>) -> Vec<String> {
+    let app = delivery.app;
+    let is_note = |kind: &str| kind.ends_with("Warning") && (kind != "SharedResourceWarning" || app.is_synced());
+    let warnings = app.status.conditions.iter().filter(|condition| is_note(&condition.r#type));
+    let mut notes: Vec<_> = warnings.map(|condition| format!("{}: {}", condition.r#type, condition.message)).collect();
+    if let Some(state) = app.last_sync().filter(|state| state.has_failed() && delivery.failed_sync().is_none()) {
+        notes.push(format!(
+            "The last sync, of {}, failed and no longer counts: {}",
+            short_revisions(state.revisions()),
+            state.message
+        ));
+    }
+    let compared = app.status.reconciled_at;
+    if let Some(time) = compared.0.filter(|_| delivery.home.has_lasted(compared, LONG_UNCOMPARED) && app.is_synced()) {
+        notes.push(format!("Argo CD last compared it at {}; --refresh asks it to look now", instant(time)));
+    }
+    notes
+}

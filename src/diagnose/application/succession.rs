@@ -1,0 +1,71 @@
+//! `blocked` needs proof about this rollout. A failure that something newer may cure is only `retrying`.
+
+use super::{Delivery, Entry};
+use crate::diagnose::assessment::Assessment;
+use crate::diagnose::site::SILENCE;
+use crate::diagnose::symptom::{Need, Symptom};
+use crate::report::Code;
+use crate::report::words::short_revisions;
+
+/// Lowers what may be outdated, says how to let a fix in, and adds the `holds` that are not thereby told.
+pub fn allow_for_what_is_to_come(delivery: &Delivery<'_>, assessment: &mut Assessment, mut holds: Vec<Symptom>) {
+    let app = delivery.app;
+    let newer_is_waiting = delivery.newer_is_waiting();
+    let newer = short_revisions(app.compared());
+    let mut is_hold_told = false;
+    for symptom in assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.verdict.is_failure()) {
+        let entry = delivery.entries.iter().find(|entry| delivery.reference(entry.id) == symptom.finding.resource);
+        if newer_is_waiting
+            || !delivery.is_fresh() && !app.skips_reconcile()
+            || may_be_outdated(delivery, entry, symptom)
+        {
+            symptom.unblock();
+        }
+        let advice = if app.running_sync().is_some() {
+            let words = if newer_is_waiting {
+                format!(
+                    "{newer} cannot be synced while the present sync runs. If it holds the fix, end that sync (this writes):"
+                )
+            } else {
+                "A pushed fix has to wait for the sync that is running. To let it in, end that sync (this writes):"
+                    .into()
+            };
+            vec![words, delivery.argocd("terminate-op", &[])]
+        } else if !newer_is_waiting {
+            Vec::new()
+        } else if let Some(hold) = holds.iter().find(|hold| hold.finding.code != Code::PrunePending) {
+            if would_be_replaced(delivery, entry, symptom) {
+                is_hold_told = true;
+                symptom.finding.evidence.extend(hold.finding.evidence.iter().cloned());
+            }
+            [format!("A newer revision may hold the fix, but is held back. {}.", hold.finding.summary)]
+                .into_iter()
+                .chain(hold.finding.next.clone())
+                .collect()
+        } else {
+            vec![format!("This is from before {newer}, which is about to be synced.")]
+        };
+        symptom.finding.next.extend(advice);
+    }
+    holds.retain(|hold| !is_hold_told || hold.finding.code == Code::PrunePending);
+    assessment.symptoms.extend(holds);
+}
+
+/// The running sync has not reached the resource yet, or the last one ended too lately for a controller to react.
+fn may_be_outdated(delivery: &Delivery<'_>, entry: Option<&Entry<'_>>, symptom: &Symptom) -> bool {
+    let Some(state) = delivery.app.last_sync() else { return false };
+    let is_older = symptom.proven.is_before(state.started_at);
+    if state.is_running() {
+        is_older || entry.is_some_and(|entry| entry.outcome.is_none())
+    } else {
+        is_older && delivery.home.is_within(state.finished_at, SILENCE)
+    }
+}
+
+/// Whether the waiting revision changes the failing resource, or adds something that it lacks.
+fn would_be_replaced(delivery: &Delivery<'_>, entry: Option<&Entry<'_>>, symptom: &Symptom) -> bool {
+    let adds = |it: &Entry<'_>| symptom.needs.contains(&Need::Existence(delivery.reference(it.id)));
+    symptom.finding.code == Code::SyncFailed
+        || entry.is_some_and(|it| it.is_out_of_sync() || it.is_hook())
+        || delivery.differing().any(adds)
+}

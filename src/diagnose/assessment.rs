@@ -1,0 +1,77 @@
+//! All that is known about one resource or Application, and the verdict that follows from it.
+
+use super::symptom::{Reach, Symptom};
+use crate::report::words::{listed, printable};
+use crate::report::{Target, Verdict};
+
+#[derive(Debug, Default)]
+pub struct Assessment {
+    pub symptoms: Vec<Symptom>,
+    /// What is still under way. Any of it withholds green.
+    pub under_way: Vec<String>,
+    /// What may be wrong without our seeing it.
+    pub unseen: Vec<String>,
+    pub notes: Vec<String>,
+    /// How to see more.
+    pub next: Vec<String>,
+}
+
+impl Assessment {
+    pub fn absorb(&mut self, other: Self) {
+        self.symptoms.extend(other.symptoms);
+        self.under_way.extend(other.under_way);
+        self.unseen.extend(other.unseen);
+        self.notes.extend(other.notes);
+        if self.next.is_empty() {
+            self.next = other.next;
+        }
+    }
+
+    pub fn has_failure(&self) -> bool {
+        self.symptoms.iter().any(|symptom| symptom.finding.verdict.is_failure())
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let unseen = (!self.unseen.is_empty()).then_some(Verdict::Unknown);
+        let under_way = (!self.under_way.is_empty()).then_some(Verdict::Progressing);
+        let found = self.symptoms.iter().map(|symptom| symptom.finding.verdict);
+        found.chain(unseen).chain(under_way).max().unwrap_or(Verdict::Healthy)
+    }
+
+    /// Turns the symptoms that do not bear on this rollout into notes.
+    pub fn demote(&mut self, preface: &str, counts: impl Fn(&Symptom) -> bool) {
+        for symptom in self.symptoms.extract_if(.., |symptom| !counts(symptom)) {
+            let note = format!("{preface}: {} [{}]", symptom.finding.summary, symptom.finding.code.name());
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+
+    /// Fills in the target. The symptoms must have been folded.
+    pub fn conclude(self, target: &mut Target) {
+        target.verdict = self.verdict();
+        let reasons = match target.verdict {
+            Verdict::Unknown => self.unseen,
+            Verdict::Progressing if self.symptoms.is_empty() => self.under_way,
+            _ => Vec::new(),
+        };
+        let more = reasons.len().saturating_sub(2);
+        let more = (more > 0).then(|| format!("{more} more"));
+        let summary = reasons.into_iter().take(2).collect::<Vec<_>>().join("; ");
+        target.summary = (!summary.is_empty()).then(|| printable(&listed([summary].into_iter().chain(more), 2)));
+        target.notes = self.notes.iter().map(|note| printable(note)).collect();
+        if target.verdict == Verdict::Unknown {
+            target.next = self.next;
+        }
+        for Symptom { mut finding, reach, .. } in self.symptoms {
+            finding.summary = printable(&finding.summary);
+            // What was not named as a shared cause is shared only where the words are the same.
+            if reach == Reach::Resource {
+                let words = finding.evidence.iter().map(|evidence| evidence.text.as_str());
+                finding.cause = words.chain([finding.summary.as_str()]).collect();
+            }
+            target.findings.push(finding);
+        }
+    }
+}

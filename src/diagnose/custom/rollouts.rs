@@ -1,0 +1,153 @@
+//! Argo Rollouts: paused steps, aborts and failed analyses.
+
+use super::Reading;
+use super::convention::{self, number};
+use crate::diagnose::site::Site;
+use crate::diagnose::symptom::{Need, Symptom, from_condition, from_fields, plain};
+use crate::model::object::items;
+use crate::model::time::parse_duration;
+use crate::model::{Condition, Kind, Object, Stamp};
+use crate::report::words::instant;
+use crate::report::{Code, Evidence};
+
+fn is_rollout(object: &Object) -> bool {
+    object.kind.is("argoproj.io", "Rollout")
+}
+
+fn is_observed(rollout: &Object) -> bool {
+    number(rollout.at("/status/observedGeneration")).is_none_or(|observed| observed >= rollout.meta.generation)
+}
+
+fn state(object: &Object) -> Evidence {
+    from_fields("status", ["phase", "message"].map(|field| (field, object.at("/status")[field].clone())))
+}
+
+pub(super) fn read(object: &Object) -> Option<Reading> {
+    let (status, phase) = (object.at("/status"), object.text_at("/status/phase"));
+    let is_run = ["AnalysisRun", "Experiment", "Workflow"].iter().any(|name| object.kind.is("argoproj.io", name));
+    if is_run {
+        return match phase {
+            "" | "Running" => Some(Reading::UnderWay(Evidence::new("status", "running"))),
+            "Inconclusive" => Some(Reading::Held(state(object))),
+            _ => None,
+        };
+    }
+    if !is_rollout(object) {
+        return None;
+    }
+    let count = |field: &str| status[field].as_i64().unwrap_or(0);
+    let wanted = object.at("/spec/replicas").as_i64().unwrap_or(1);
+    let is_scaled = count("updatedReplicas") >= wanted && count("availableReplicas") >= wanted;
+    Some(match (phase, convention::read(object)) {
+        _ if !is_observed(object) => {
+            Reading::UnderWay(Evidence::new("status", "its controller has not yet seen the new spec"))
+        }
+        ("Healthy", _) if object.at("/spec/paused") != true => Reading::Well,
+        ("Degraded", _) => Reading::Failing(vec![state(object)], Stamp(None)),
+        // Before 1.0 there was no phase.
+        ("", Reading::Well) if is_scaled && status["pauseConditions"][0].is_null() => Reading::Well,
+        _ => Reading::UnderWay(Evidence::new(
+            "status",
+            status["message"].as_str().unwrap_or("its pods are being updated"),
+        )),
+    })
+}
+
+pub(super) fn symptom(site: &Site<'_>, rollout: &Object) -> Option<Symptom> {
+    if !is_rollout(rollout) || !is_observed(rollout) {
+        return None;
+    }
+    let (title, conditions) = (rollout.title(), rollout.conditions());
+    let plugin = |verb: &[&str]| {
+        site.kubectl(&rollout.meta.namespace, &[&["argo", "rollouts"], verb, &[&rollout.meta.name]].concat())
+    };
+    let progressing = Condition::find(&conditions, "Progressing");
+    let own_health = [Need::Health(site.reference(rollout))];
+    if let Some(invalid) = Condition::find(&conditions, "InvalidSpec").filter(|condition| condition.is_true()) {
+        // A Service or template that is not there yet also makes the spec invalid.
+        let symptom =
+            Symptom::retrying(Code::ResourceFailing, format!("Argo Rollouts does not accept the spec of {title}"));
+        return Some(
+            symptom
+                .evidence(from_condition(invalid))
+                .since(invalid.last_transition_time)
+                .step(format!("Correct it {}.", site.in_source())),
+        );
+    }
+    if rollout.at("/status/abort") == true {
+        // Nothing but a new revision or a person starts an aborted rollout again.
+        let since = Stamp::of(rollout.at("/status/abortedAt"));
+        let symptom = Symptom::blocked(
+            Code::ResourceFailing,
+            format!("{title} was aborted, and has gone back to its stable version"),
+        )
+        .evidence(progressing.map_or_else(|| from_fields("status", [("abort", true.into())]), from_condition))
+        .evidences(failed_metrics(site, rollout))
+        .step(format!("Correct or revert the new version {}.", site.in_source()));
+        return Some(
+            symptom
+                .since(since)
+                .proven(since)
+                .run("This tries the same version again (it writes):", plugin(&["retry", "rollout"])),
+        );
+    }
+    if let Some(condition) = progressing.filter(|condition| condition.reason == "ProgressDeadlineExceeded") {
+        let symptom = Symptom::blocked(Code::DeadlineExceeded, format!("{title} passed its progress deadline"))
+            .evidence(from_condition(condition));
+        let symptom = symptom.since(condition.last_update_time).proven(condition.last_update_time).needs(own_health);
+        return Some(
+            symptom
+                .step("It still finishes if its pods turn ready.")
+                .run("To see where it stands:", plugin(&["get", "rollout"])),
+        );
+    }
+    let pause = rollout.at("/status/pauseConditions/0");
+    if pause.is_null() && rollout.at("/spec/paused") != true && rollout.at("/status/phase") != "Paused" {
+        return None;
+    }
+    let (steps, index) =
+        (items(rollout.at("/spec/strategy/canary/steps")), rollout.at("/status/currentStepIndex").as_u64());
+    let step = index
+        .and_then(|index| Some((index + 1, steps.get(usize::try_from(index).ok()?)?)))
+        .filter(|_| !pause.is_null());
+    let since = Stamp::of(&pause["startTime"]);
+    let length = step
+        .map_or(rollout.at("/spec/strategy/blueGreen/autoPromotionSeconds"), |(_, step)| &step["pause"]["duration"]);
+    let end = parse_duration(&plain(length)).and_then(|length| since.plus(length.as_secs().try_into().ok()?).0);
+    let place = step.map(|(number, _)| format!(" at step {number} of {}", steps.len())).unwrap_or_default();
+    let fields = [
+        ("reason", pause["reason"].clone()),
+        ("step", step.map(|(_, step)| step.clone()).into()),
+        ("paused", rollout.at("/spec/paused").clone()),
+    ];
+    let symptom = Symptom::waiting(Code::ResourceSuspended, format!("{title} is paused{place}"))
+        .evidence(from_fields("spec and status", fields))
+        .evidence(state(rollout))
+        .step(end.map_or("It is held until someone promotes it.".into(), |end| {
+            format!("It goes on by itself at {}.", instant(end))
+        }));
+    Some(symptom.since(since).run("This promotes it now (it writes):", plugin(&["promote"])))
+}
+
+/// What the analysis of the current version measured.
+fn failed_metrics(site: &Site<'_>, rollout: &Object) -> Vec<Evidence> {
+    let runs = site.search(Kind::new("argoproj.io", "AnalysisRun"), &rollout.meta.namespace).iter();
+    let hash = rollout.text_at("/status/currentPodHash");
+    let has_failed = |it: &serde_json::Value| it["phase"] == "Failed" || it["phase"] == "Error";
+    let runs = runs.filter(|run| {
+        run.meta.is_owned_by(rollout) && run.meta.label("rollouts-pod-template-hash").is_none_or(|it| it == hash)
+    });
+    let Some(run) = runs.filter(|run| has_failed(run.at("/status"))).max_by_key(|run| run.meta.creation_timestamp)
+    else {
+        return Vec::new();
+    };
+    let describe = |metric: &serde_json::Value| {
+        let spec = items(run.at("/spec/metrics")).iter().find(|it| it["name"] == metric["name"]).unwrap_or_default();
+        let last = items(&metric["measurements"]).iter().rfind(|it| has_failed(it)).unwrap_or_default();
+        let fields = [("metric", &metric["name"]), ("value", &last["value"]), ("message", &last["message"])];
+        let conditions = ["successCondition", "failureCondition"].map(|field| (field, &spec[field]));
+        from_fields(&run.title(), fields.into_iter().chain(conditions).map(|(name, value)| (name, value.clone())))
+    };
+    let metrics = items(run.at("/status/metricResults")).iter().filter(|metric| has_failed(metric)).take(2);
+    [Evidence::new(run.title(), run.text_at("/status/message"))].into_iter().chain(metrics.map(describe)).collect()
+}

@@ -1,0 +1,83 @@
+//! From a snapshot to a report. Pure: no I/O, no clock, no map order.
+
+mod application;
+mod assessment;
+mod custom;
+mod fold;
+mod logs;
+mod reader;
+mod resource;
+mod rules;
+mod site;
+mod symptom;
+mod targets;
+mod tree;
+
+use std::collections::BTreeSet;
+
+use self::reader::Reader;
+use self::site::Site;
+use self::targets::Subject;
+use crate::model::Object;
+use crate::report::{self, Report};
+use crate::snapshot::{Query, Snapshot};
+
+pub struct Diagnosis {
+    pub report: Result<Report, BadQuestion>,
+    /// What was looked up but is not in the snapshot. The report counts it as unread.
+    pub wants: BTreeSet<Query>,
+}
+
+/// A usage error that only the cluster could bring to light.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadQuestion(String);
+
+pub fn diagnose(snapshot: &Snapshot) -> Diagnosis {
+    let reader = Reader::new(snapshot);
+    let report = targets::resolve(&reader).map(|subjects| {
+        let targets = subjects.into_iter().map(|subject| match subject {
+            Subject::Object(object) => judge(&reader, object),
+            Subject::Unknown(target) => *target,
+        });
+        Report::new(targets.collect(), snapshot.time, reader.context().to_owned())
+    });
+    Diagnosis { report, wants: reader.into_wants() }
+}
+
+/// The Applications that the question names, with what has to be read to find them.
+pub fn applications(snapshot: &Snapshot) -> (Vec<(String, String)>, BTreeSet<Query>) {
+    let reader = Reader::new(snapshot);
+    let names = targets::resolve(&reader).unwrap_or_default().into_iter().filter_map(|subject| match subject {
+        Subject::Object(object) => object.application().map(|it| (it.meta().namespace.clone(), it.meta().name.clone())),
+        Subject::Unknown(_) => None,
+    });
+    (names.collect(), reader.into_wants())
+}
+
+fn judge<'a>(reader: &'a Reader<'a>, object: &'a Object) -> report::Target {
+    let site = Site::home(reader);
+    let mut target = report::Target {
+        kind: object.kind.name.to_string(),
+        namespace: object.meta.namespace.clone(),
+        name: object.meta.name.clone(),
+        ..report::Target::default()
+    };
+    let assessment = match object.application() {
+        Some(application) => {
+            let (assessment, resources) = application::assess(&site, application, &reader.question().revisions);
+            application::describe(application, &mut target);
+            target.resources = resources;
+            assessment
+        }
+        None => {
+            let (mut assessment, row) = resource::assess(&site, object);
+            assessment.symptoms = fold::fold(&site, assessment.symptoms);
+            target.resources = vec![row];
+            assessment
+        }
+    };
+    assessment.conclude(&mut target);
+    target.unread = site.unread();
+    target
+}

@@ -1,0 +1,62 @@
+//! An ApplicationSet cannot make its Applications, or has not made them all yet.
+
+use super::messages::SourceError;
+use crate::diagnose::assessment::Assessment;
+use crate::diagnose::site::{SILENCE, Site};
+use crate::diagnose::symptom::{Symptom, from_condition, from_fields};
+use crate::model::object::items;
+use crate::model::{Condition, Kind, Object};
+use crate::report::{Code, Verdict};
+
+pub fn members<'a>(site: &Site<'a>, set: &Object) -> Vec<&'a Object> {
+    site.search(Kind::APPLICATION, &set.meta.namespace).iter().filter(|it| it.meta.is_owned_by(set)).collect()
+}
+
+/// Of the set itself, not of its `members`.
+pub fn assess(site: &Site<'_>, set: &Object, members: &[&Object]) -> Assessment {
+    let mut assessment = Assessment::default();
+    let (title, conditions) = (set.title(), set.conditions());
+    assessment.symptoms.extend(
+        error(site, set, &conditions).or_else(|| not_reconciled(site, set, &conditions)).map(|it| it.at(site, &[set])),
+    );
+    let is_dump = site.reader.dump().is_some();
+    let is_member = |it: &serde_json::Value| members.iter().any(|member| it["name"] == member.meta.name);
+    if !is_dump && site.list(Kind::APPLICATION, &set.meta.namespace).is_none() {
+        assessment.unseen.push(format!("The Applications of {title} could not be read"));
+    } else if conditions.is_empty() || !is_dump && !items(set.at("/status/resources")).iter().all(is_member) {
+        assessment.under_way.push(format!("{title} is making its Applications"));
+    } else if let Some(step) =
+        Condition::find(&conditions, "RolloutProgressing").filter(|it| it.is_true() && members.is_empty())
+    {
+        assessment.under_way.push(format!("{title}: {}", step.message));
+    }
+    assessment
+}
+
+fn error(site: &Site<'_>, set: &Object, conditions: &[Condition]) -> Option<Symptom> {
+    let is_error = |it: &&Condition| {
+        if it.r#type == "ErrorOccurred" { it.is_true() } else { it.r#type == "ResourcesUpToDate" && it.is_false() }
+    };
+    let error = conditions.iter().find(is_error)?;
+    let is_invalid = match SourceError::classify(&error.message) {
+        SourceError::Manifest => true,
+        SourceError::Unrecognised => {
+            ["ApplicationValidationError", "RenderTemplateParamsError"].contains(&error.reason.as_str())
+        }
+        SourceError::Cluster | SourceError::Repository => false,
+    };
+    let verdict = if is_invalid { Verdict::Blocked } else { Verdict::Retrying };
+    let symptom = Symptom::new(Code::AppsetError, verdict, format!("{} cannot make its Applications", set.title()))
+        .evidence(from_condition(error))
+        .since(error.last_transition_time)
+        .step("Correct the generator's input or the template. Until then, its Applications stay as they are.");
+    Some(symptom.run("To see its generators:", site.describe(set)))
+}
+
+fn not_reconciled(site: &Site<'_>, set: &Object, conditions: &[Condition]) -> Option<Symptom> {
+    let since = set.meta.creation_timestamp;
+    let symptom = Symptom::retrying(Code::NotReconciled, format!("No controller has looked at {}", set.title()))
+        .evidence(from_fields("status", [("conditions", "(none)".into())]))
+        .step("Check that the ApplicationSet controller runs, and that it watches this namespace.");
+    (conditions.is_empty() && site.has_lasted(since, SILENCE)).then(|| symptom.since(since))
+}

@@ -1,0 +1,86 @@
+//! A container cannot start, or does not keep running.
+
+use super::messages::Missing;
+use super::reference;
+use crate::diagnose::logs::Log;
+use crate::diagnose::symptom::{Reach, Symptom, from_event, from_fields};
+use crate::diagnose::tree::Case;
+use crate::model::pod::{Container, Role};
+use crate::report::{Code, Evidence};
+
+pub(super) fn cannot_start(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
+    const ORDINARY: [&str; 4] = ["", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
+    let waiting =
+        container.status.state.waiting.as_ref().filter(|waiting| !ORDINARY.contains(&waiting.reason.as_str()));
+    let crash = case.crash(container);
+    // A container that never ran ends up in CrashLoopBackOff too.
+    let run = crash.filter(|run| ["StartError", "ContainerCannotRun"].contains(&run.reason.as_str()));
+    let hook = crash.and_then(|run| {
+        case.last_event(|it| {
+            it.reason == "FailedPostStartHook"
+                && it.container() == Some(container.name())
+                && !it.last().is_before(run.started_at)
+        })
+    });
+    let status = waiting.map(|it| (&it.reason, &it.message)).or(run.map(|it| (&it.reason, &it.message)));
+    let status = status.map(|(reason, message)| {
+        Evidence::new(
+            format!("status of {} ({reason})", container.name()),
+            if message.is_empty() { reason } else { message },
+        )
+    });
+    let said = status.or(hook.map(|event| from_event(&event)))?;
+    let symptom = match Missing::find(&said.text) {
+        Some(missing) => reference::missing(case.site(), case.namespace(), &case.owner(), &missing),
+        None => Symptom::retrying(Code::CannotStart, format!("{} cannot be started", case.name_of(container)))
+            .cause(Reach::Resource, container.name())
+            .step(format!("Correct the container {}, or its image {}.", case.site().in_source(), container.spec.image)),
+    };
+    Some(symptom.evidence(said).since(case.unready_since()).withholds([case.containers()]))
+}
+
+pub(super) fn out_of_memory(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
+    case.crash(container).filter(|run| run.reason == "OOMKilled")?;
+    let limit = &container.spec.resources.limits["memory"];
+    let (at, fix) = if limit.is_null() {
+        ("when its node runs out of memory", "Request the memory that it uses")
+    } else {
+        ("at its memory limit", "Raise the limit")
+    };
+    let symptom = Symptom::retrying(Code::OomKilled, format!("{} is killed {at}", case.name_of(container)))
+        .step(format!("{fix} {}, or make it use less.", case.site().in_source()));
+    Some(
+        case.with_last_run(symptom, container)
+            .evidence(from_fields("spec", [("resources.limits.memory", limit.clone())])),
+    )
+}
+
+pub(super) fn crashes(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
+    let summary = match case.crash(container).map(|run| run.exit_code) {
+        Some(0) => "exits with code 0, but is meant to keep running".into(),
+        Some(code) => format!("exits with code {code}"),
+        None if container.is_backing_off() => "keeps crashing".into(),
+        None => return None,
+    };
+    let symptom = Symptom::retrying(Code::CrashLoop, format!("{} {summary}", case.name_of(container)));
+    Some(
+        case.with_last_run(symptom, container)
+            .step(format!("Correct the program, or its settings {}.", case.site().in_source())),
+    )
+}
+
+pub(super) fn init_stuck(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
+    let run = container.status.state.running.as_ref().filter(|_| container.role == Role::Init)?;
+    let started = run.started_at.0.filter(|_| case.rollout.is_overdue(run.started_at, 0))?;
+    let symptom = Symptom::retrying(
+        Code::InitStuck,
+        format!("{} has not ended, so nothing after it starts", case.name_of(container)),
+    )
+    .cause(Reach::Resource, container.name())
+    .evidence(from_fields(
+        &format!("status of {}", container.name()),
+        [("running since", crate::report::words::instant(started).into())],
+    ))
+    .step("Find out what it is waiting for.");
+    Some(symptom.since(run.started_at).log(Log::current(case.pod.object, &container)).withholds([case.containers()]))
+}

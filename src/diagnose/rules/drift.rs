@@ -1,0 +1,99 @@
+//! A resource differs from the source again after a good sync.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::diagnose::application::{Delivery, Entry};
+use crate::diagnose::reader::Seen;
+use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_fields, plain};
+use crate::model::Object;
+use crate::model::diff::Difference;
+use crate::report::words::short_revisions;
+use crate::report::{Code, Evidence};
+use crate::snapshot::redact::{DRIFT, HIDDEN};
+
+const FIELDS: usize = 6;
+
+/// `is_held` says that a hold already accounts for the differences.
+pub fn differences(delivery: &Delivery<'_>, is_held: bool) -> Vec<Symptom> {
+    let app = delivery.app;
+    let heals = app
+        .last_sync()
+        .filter(|state| state.is_self_heal())
+        .map_or(0, |state| state.operation.sync.auto_heal_attempts_count);
+    // A fight with self-healing spends part of its time in a sync.
+    let is_fight = heals > 1 && app.is_out_of_sync() && app.last_sync_is_current();
+    let has_drifted = !is_held
+        && delivery.failed_sync().is_none()
+        && (is_fight || delivery.is_left_out_of_sync() && delivery.has_settled());
+    let of_entry = |entry: &Entry<'_>| {
+        shared(delivery, entry)
+            .or_else(|| (has_drifted && !entry.is_extraneous()).then(|| drift(delivery, entry, heals)))
+    };
+    delivery.differing().filter_map(of_entry).collect()
+}
+
+fn shared(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
+    let title = entry.id.title();
+    let warning = delivery
+        .app
+        .status
+        .conditions
+        .iter()
+        .find(|it| it.r#type == "SharedResourceWarning" && it.message.starts_with(&format!("{title} ")))?;
+    let rival = warning.message.rsplit(' ').next().unwrap_or_default();
+    // Moving a resource between Applications looks the same until this one has synced.
+    let is_taking_over = delivery.app.has_operation() && delivery.failed_sync().is_none();
+    let symptom = Symptom::retrying(
+        Code::SharedResource,
+        format!("{title} belongs to Application {rival} as well, which synced it last"),
+    )
+    .cause(Reach::Everywhere, rival)
+    .evidence(from_condition(warning))
+    .since(warning.last_transition_time)
+    .withholds([Need::Health(delivery.home.reference(delivery.app.object))])
+    .step("Remove it from the source of one of the two. Until then each sync takes it from the other.");
+    (!is_taking_over).then(|| symptom.on(delivery.reference(entry.id)))
+}
+
+fn drift(delivery: &Delivery<'_>, entry: &Entry<'_>, heals: u32) -> Symptom {
+    let (app, title) = (delivery.app, entry.id.title());
+    let is_missing = matches!(entry.live, Some(Seen::Absent));
+    let summary = match (is_missing, app.last_sync_is_current()) {
+        (true, true) => format!("{title} was synced, and is now missing from the cluster"),
+        (false, true) => format!("{title} differs from the source again after a good sync"),
+        (_, false) => format!("{title} differs from the source, and automatic sync leaves it so"),
+    };
+    let state = [
+        ("OutOfSync", title.into()),
+        ("last sync", app.last_sync().map(|it| it.message.as_str()).into()),
+        ("self-heals so far", Some(heals).filter(|it| *it > 0).into()),
+    ];
+    let symptom = Symptom::retrying(Code::Drift, summary)
+        .evidence(entry.object().map(drifting_fields))
+        .evidence(from_fields(&format!("status at {}", short_revisions(app.compared())), state))
+        .withholds(is_missing.then(|| Need::Existence(delivery.reference(entry.id))))
+        .step(format!(
+            "If the cluster drops or rewrites a field, correct it {}, or list it under ignoreDifferences.",
+            delivery.site.in_source()
+        ))
+        .run("To see the difference:", delivery.argocd("diff", &[]));
+    let heals_itself = app.automated().is_some_and(|policy| policy.self_heal);
+    let symptom = symptom.run(
+        "If it was changed by hand, this puts it back (it writes):",
+        (!heals_itself).then(|| delivery.argocd("sync", &[])),
+    );
+    symptom.on(delivery.reference(entry.id))
+}
+
+fn drifting_fields(object: &Object) -> Evidence {
+    let fields = Vec::<Difference>::deserialize(&object.to_value()[DRIFT]).unwrap_or_default();
+    let is_hidden = |value: &Value| value.as_str().is_some_and(|text| text.starts_with(HIDDEN));
+    let describe = |Difference { field, from, to }: &Difference| match (is_hidden(from), to) {
+        (_, Value::Null) => format!("{field}: applied, but not in the live object"),
+        (true, _) => format!("{field}: the live value is not the applied one"),
+        (false, _) => format!("{field}: applied {}, live {}", plain(from), plain(to)),
+    };
+    let lines: Vec<_> = fields.iter().take(FIELDS).map(describe).collect();
+    Evidence::new("last applied configuration", lines.join("\n"))
+}

@@ -1,0 +1,147 @@
+//! Work that is meant to end has failed, or is suspended.
+
+use crate::diagnose::site::{SILENCE, Site};
+use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::tree::{Case, Rollout};
+use crate::model::pod::Role;
+use crate::model::{Kind, Pod, Typed, Workload};
+use crate::report::words::{counted, instant};
+use crate::report::{Code, Evidence};
+
+/// A Job, a bare pod, or a pod that a custom resource runs.
+pub(super) fn failed(rollout: &Rollout<'_>) -> Option<Symptom> {
+    let job = rollout.of_kind(&Kind::JOB);
+    if rollout.is_complete() || job.is_none() && rollout.workload.is_some() {
+        return None;
+    }
+    let (site, title, root) = (&rollout.site, rollout.object().title(), rollout.root());
+    let failure = job.and_then(|job| job.view.job_failure());
+    let has_exited = |pod: &Typed<'_, Pod>| {
+        pod.has_failed() && (failure.is_some() || ["", "DeadlineExceeded"].contains(&pod.status.reason.as_str()))
+    };
+    let pod = rollout.current().filter(has_exited).max_by_key(|pod| pod.meta().creation_timestamp);
+    let is_final = failure.is_some() || rollout.object().kind == Kind::POD;
+    // A try that has been going well for a while is progress.
+    let is_recovering =
+        rollout.current().any(|it| it.is_ready() && site.has_lasted(it.meta().creation_timestamp, SILENCE));
+    if failure.is_none() && (pod.is_none() || is_recovering) {
+        return None;
+    }
+    let symptom = match (is_final, rollout.chain.len() > 1) {
+        (true, false) => Symptom::blocked(Code::JobFailed, format!("{title} has failed, and has no try left")),
+        (true, true) => Symptom::retrying(Code::JobFailed, format!("The last run of {} failed", root.title())),
+        (false, _) => Symptom::retrying(Code::JobFailed, format!("A pod of {} has failed", root.title())),
+    };
+    let mut symptom = symptom.evidence(failure.map(from_condition));
+    let container = pod.and_then(|pod| {
+        let failed = pod.view.containers().filter(|it| it.last_run().is_some_and(|run| run.exit_code != 0));
+        Some((Case { rollout, pod }, failed.min_by_key(|it| it.role == Role::Sidecar)?))
+    });
+    if let Some((case, container)) = container {
+        let is_oom = container.last_run().is_some_and(|run| run.reason == "OOMKilled");
+        let limit = is_oom.then(|| {
+            from_fields("spec", [("resources.limits.memory", container.spec.resources.limits["memory"].clone())])
+        });
+        symptom = case.with_last_run(symptom, container).evidence(limit).cause(Reach::Resource, "");
+    }
+    symptom = symptom
+        .evidence(pod.map(|pod| {
+            Evidence::new(format!("status of {} ({})", pod.object.title(), pod.status.reason), &pod.status.message)
+        }))
+        .evidence(job.filter(|_| container.is_none()).and_then(|job| last_words(site, job)))
+        .evidence(job.map(|job| limits(job, failure.map(|it| it.reason.as_str()))))
+        .step(match (is_final && rollout.chain.len() == 1, root.workload()) {
+            (true, _) => format!("Correct it {}. It runs again only when it is made anew.", site.in_source()),
+            (false, Some(cron_job)) if root.kind == Kind::CRON_JOB => {
+                format!(
+                    "Correct it {}. The next run follows the schedule \"{}\".",
+                    site.in_source(),
+                    cron_job.spec.schedule
+                )
+            }
+            (false, _) => format!("Correct it {}, unless the next try can be expected to pass.", site.in_source()),
+        });
+    if let Some(failure) = failure {
+        symptom = symptom.since(failure.last_transition_time);
+    } else if !is_final {
+        // Whatever keeps the next try from starting matters more.
+        symptom = symptom.needs([Need::Health(site.reference(rollout.object()))]);
+    }
+    Some(match pod {
+        Some(pod) => rollout.place_at_pod(symptom, pod),
+        None => rollout.place(symptom.step("Its pods are gone, and their logs with them."), None),
+    })
+}
+
+/// A Job deletes the pods that are still there when it gives up. Their events stay for a while.
+fn last_words(site: &Site<'_>, job: Typed<'_, Workload>) -> Option<Evidence> {
+    let own = site.events(job.object);
+    let pods: Vec<_> = own.iter().filter_map(|event| event.view.message.strip_prefix("Created pod: ")).collect();
+    let events = site.events_in(&job.meta().namespace)?.filter(|event| match event.involved_object.kind.as_str() {
+        "Pod" => event.is_warning() && pods.contains(&event.involved_object.name.as_str()),
+        _ => event.reason == "FailedCreate" && event.is_about(job.object),
+    });
+    // "Error: ErrImagePull" follows the event that says why.
+    events.max_by_key(|event| (event.message.len() > 30, event.order())).map(|event| from_event(&event))
+}
+
+fn limits(job: Typed<'_, Workload>, reason: Option<&str>) -> Evidence {
+    match reason {
+        Some("DeadlineExceeded") => {
+            from_fields("spec", [("activeDeadlineSeconds", job.spec.active_deadline_seconds.into())])
+        }
+        Some(_) => from_fields("spec", []),
+        None => from_fields(
+            "spec and status",
+            [
+                ("failed so far", counted(job.status.failed, "pod").into()),
+                ("backoffLimit", job.spec.backoff_limit.into()),
+            ],
+        ),
+    }
+}
+
+pub(super) fn suspended(rollout: &Rollout<'_>) -> Option<Symptom> {
+    let job = rollout
+        .of_kind(&Kind::JOB)
+        .filter(|job| job.spec.suspend && !rollout.is_complete() && job.job_failure().is_none())?;
+    let condition = job.true_condition("Suspended");
+    let symptom = Symptom::waiting(Code::ResourceSuspended, format!("{} is suspended", job.object.title()))
+        .evidence(condition.map(from_condition))
+        .evidence(from_fields("spec", [("suspend", true.into())]))
+        .since(condition.map(|condition| condition.last_transition_time).unwrap_or_default())
+        .step(format!("It is held until a queue admits it, or suspend is set to false {}.", rollout.site.in_source()));
+    Some(rollout.place(symptom, None))
+}
+
+/// For a CronJob none of whose Jobs could be seen. Its own status shows that the last run did not succeed.
+pub fn last_run_failed(site: &Site<'_>, cron_job: Typed<'_, Workload>) -> Option<Symptom> {
+    let status = &cron_job.status;
+    if cron_job.has_active() || !status.last_successful_time.is_before(status.last_schedule_time) {
+        return None;
+    }
+    let times = [("lastScheduleTime", status.last_schedule_time), ("lastSuccessfulTime", status.last_successful_time)];
+    let symptom =
+        Symptom::retrying(Code::JobFailed, format!("The last run of {} did not succeed", cron_job.object.title()))
+            .evidence(from_fields("status", times.map(|(name, time)| (name, time.0.map(instant).into()))))
+            .since(status.last_schedule_time)
+            .step(format!("The next run follows the schedule \"{}\".", cron_job.spec.schedule));
+    Some(symptom.run("To see its runs:", site.describe(cron_job.object)))
+}
+
+/// A CronJob's Jobs can be refused like any object.
+pub fn refused_run(site: &Site<'_>, cron_job: Typed<'_, Workload>) -> Option<Symptom> {
+    let events = site.events(cron_job.object);
+    let event = events.iter().rfind(|event| ["FailedCreate", "SuccessfulCreate"].contains(&event.reason.as_str()))?;
+    if !event.is_warning() || event.last().is_before(cron_job.meta().last_written().plus(-1)) {
+        return None;
+    }
+    let what = format!("the Jobs of {}", cron_job.object.title());
+    let mut symptom = super::admission::at_admission(site, &cron_job.meta().namespace, &what, &event.message)
+        .unwrap_or_else(|| {
+            Symptom::retrying(Code::CreateFailed, format!("The API server refuses {what}"))
+                .run("To see the attempts:", site.describe(cron_job.object))
+        });
+    symptom.unblock();
+    Some(symptom.evidence(from_event(event)).since(event.first()))
+}

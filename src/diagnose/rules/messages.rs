@@ -1,0 +1,287 @@
+//! What other programs' messages mean. One that is not recognised is still quoted, and never proves `blocked`.
+
+use crate::model::Kind;
+
+/// Why the API server refused an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refused {
+    Policy,
+    Webhook,
+    PodSecurity,
+    LimitRange,
+    /// A quota that wants a limit set, which no freeing of room will satisfy.
+    QuotaDemandsLimit,
+    QuotaFull,
+    WebhookDown,
+    Invalid,
+    Other,
+}
+
+impl Refused {
+    /// The earliest marker counts: what follows it is the policy's own text, and can say anything.
+    pub fn classify(message: &str) -> Self {
+        const MARKERS: [(&str, Refused); 16] = [
+            ("denied request", Refused::Policy),
+            ("denied the request", Refused::Webhook),
+            ("violates PodSecurity", Refused::PodSecurity),
+            ("unable to validate against any security context constraint", Refused::PodSecurity),
+            ("usage per Container is", Refused::LimitRange),
+            ("usage per Pod is", Refused::LimitRange),
+            ("usage per PersistentVolumeClaim is", Refused::LimitRange),
+            ("limit to request ratio per", Refused::LimitRange),
+            ("failed quota:", Refused::QuotaDemandsLimit),
+            ("exceeded quota:", Refused::QuotaFull),
+            ("status unknown for quota", Refused::QuotaFull),
+            ("insufficient quota to match", Refused::QuotaFull),
+            ("failed calling webhook", Refused::WebhookDown),
+            ("failed calling admission webhook", Refused::WebhookDown),
+            ("conversion webhook for", Refused::WebhookDown),
+            // A policy whose parameters are not there yet has judged nothing.
+            ("denied request: failed to configure", Refused::Other),
+        ];
+        let found = MARKERS
+            .iter()
+            .filter_map(|(marker, kind)| Some((message.find(marker)?, std::cmp::Reverse(marker.len()), *kind)));
+        match found.min_by_key(|(position, longest, _)| (*position, *longest)) {
+            Some((.., Self::QuotaDemandsLimit)) if !message.contains("must specify") => Self::Other,
+            Some((.., kind)) => kind,
+            None if message.contains("\" is invalid: ") => Self::Invalid,
+            None => Self::Other,
+        }
+    }
+}
+
+/// Something that an object names, and that does not exist.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Missing<'a> {
+    pub kind: Kind,
+    pub name: &'a str,
+    /// Set if the object exists, but lacks this key.
+    pub key: Option<&'a str>,
+}
+
+impl<'a> Missing<'a> {
+    pub fn find(message: &'a str) -> Option<Self> {
+        const QUOTED: [(&str, &str, &str); 8] = [
+            ("secret \"", "", "Secret"),
+            ("configmap \"", "", "ConfigMap"),
+            ("serviceaccount \"", "", "ServiceAccount"),
+            ("persistentvolumeclaim \"", "", "PersistentVolumeClaim"),
+            ("persistentvolume \"", "", "PersistentVolume"),
+            ("storageclass.storage.k8s.io \"", "storage.k8s.io", "StorageClass"),
+            ("RuntimeClass \"", "node.k8s.io", "RuntimeClass"),
+            ("runtimeclass.node.k8s.io \"", "node.k8s.io", "RuntimeClass"),
+        ];
+        let quoted = QUOTED.iter().find_map(|(start, group, kind)| {
+            let name = between(message, start, "\" not found").filter(|name| !name.contains('"'))?;
+            Some(Self { kind: Kind::new(group, kind), name, key: None })
+        });
+        let class = between(message, "no PriorityClass with name ", " was found");
+        let class = class.map(|name| Self { kind: Kind::new("scheduling.k8s.io", "PriorityClass"), name, key: None });
+        quoted.or(class).or_else(|| Self::key(message))
+    }
+
+    fn key(message: &'a str) -> Option<Self> {
+        if let Some((key, place)) =
+            message.split_once("couldn't find key ").and_then(|(_, rest)| rest.split_once(" in "))
+        {
+            let (kind, name) = place.split_once(' ')?;
+            return Some(Self { kind: Kind::new("", kind), name: name.rsplit('/').next()?, key: Some(key) });
+        }
+        // For a volume the kubelet names the volume, not its source.
+        let (_, rest) = message.split_once("references non-existent ")?;
+        let (kind, key) = rest.split_once(" key: ")?;
+        Some(Self { kind: if kind == "secret" { Kind::SECRET } else { Kind::CONFIG_MAP }, name: "", key: Some(key) })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PullError {
+    NotFound,
+    Unauthorized,
+    Other,
+}
+
+impl PullError {
+    pub fn classify(message: &str, image: &str) -> Self {
+        // An image can be called anything, and its repository is repeated in URLs.
+        let repository = image.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default();
+        let words = message.replace(image, "").replace(&format!("/{repository}/"), "/").to_lowercase();
+        let says = |markers: &[&str]| markers.iter().any(|marker| words.contains(marker));
+        if says(&["dial tcp", "i/o timeout", "toomanyrequests", "too many requests", "x509:", "tls:"]) {
+            Self::Other
+        } else if says(&[
+            "unauthorized",
+            "forbidden",
+            "denied",
+            "authentication required",
+            "authorization failed",
+            "no basic auth",
+        ]) {
+            Self::Unauthorized
+        } else if says(&[
+            "not found",
+            "notfound",
+            "manifest unknown",
+            "name unknown",
+            "no match for platform",
+            "no matching manifest",
+            "is not present with pull policy",
+        ]) {
+            Self::NotFound
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// Why Argo CD could not get manifests, or compare them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceError {
+    Cluster,
+    /// The address, the login or the revision.
+    Repository,
+    Manifest,
+    Unrecognised,
+}
+
+impl SourceError {
+    pub fn classify(message: &str) -> Self {
+        let lower = message.to_lowercase();
+        let says = |markers: &[&str]| markers.iter().any(|marker| lower.contains(marker));
+        // Helm and Kustomize fetch too, so a network fault is looked for before their names.
+        let is_network = says(&[
+            "dial tcp",
+            "connection refused",
+            "connection reset",
+            "no such host",
+            "i/o timeout",
+            "deadline exceeded",
+            "x509:",
+            "code = unavailable",
+            "code = deadlineexceeded",
+            "code = canceled",
+            "timeout after",
+            "tls handshake",
+            "could not resolve host",
+            "unexpected eof",
+            "signal: killed",
+            "no space left",
+            "unable to access",
+            "unable to connect",
+            "too many requests",
+        ]);
+        if says(&[
+            "failed to get cluster info",
+            "error synchronizing cache state",
+            "failed to get cluster version",
+            "failed to sync cluster",
+        ]) {
+            Self::Cluster
+        } else if is_network
+            || says(&[
+                "failed to list refs",
+                "unable to resolve",
+                "authentication required",
+                "repository not found",
+                "permission denied (publickey",
+                "ssh: ",
+                "git fetch",
+                "git checkout",
+                "failed to checkout",
+                "helm pull",
+                "helm dependency",
+                "helm repo add",
+                "helm registry",
+                "failed to get index",
+                "failed to fetch",
+                "unable to get tags",
+                "error fetching chart",
+                "not our ref",
+                "failed to run '/usr/bin/git",
+                "no version for constraint",
+                "cannot get digest",
+            ])
+        {
+            Self::Repository
+        } else if says(&[
+            "app path does not exist",
+            "app path is not a directory",
+            "failed to unmarshal",
+            "error converting yaml",
+            "error unmarshaling",
+            "yaml: ",
+            "helm template",
+            "kustomize build",
+            "kustomize edit",
+            "jsonnet",
+            "is missing in",
+            "out-of-bounds symlink",
+            "outside repository root",
+            "unable to parse file",
+            "failed to execute go template",
+            "failed to parse template",
+            "error reading helm chart",
+        ]) {
+            Self::Manifest
+        } else {
+            Self::Unrecognised
+        }
+    }
+}
+
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    Some(text.split_once(start)?.1.split_once(end)?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// In the words of kube-apiserver 1.34.
+    #[test]
+    fn refusals_that_all_say_forbidden_are_told_apart() {
+        for (reason, expected) in [
+            (
+                "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: exceeded quota: see wiki",
+                Refused::Policy,
+            ),
+            (
+                "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: failed to configure binding: no params found",
+                Refused::Other,
+            ),
+            ("exceeded quota: budget, requested: pods=1, used: pods=1, limited: pods=1", Refused::QuotaFull),
+            ("failed quota: budget: must specify limits.memory for: main", Refused::QuotaDemandsLimit),
+            ("maximum memory usage per Container is 256Mi, but limit is 1Gi", Refused::LimitRange),
+            ("error looking up service account shop/runner: serviceaccount \"runner\" not found", Refused::Other),
+            ("unable to create new content in namespace shop because it is being terminated", Refused::Other),
+        ] {
+            assert_eq!(Refused::classify(&format!("pods \"api-1\" is forbidden: {reason}")), expected, "{reason}");
+        }
+    }
+
+    /// In the words of the kubelet 1.34.
+    #[test]
+    fn missing_key_is_told_from_a_missing_object() {
+        let missing = Missing::find("couldn't find key db-password in Secret shop/db-login").unwrap();
+        assert_eq!((missing.name, missing.key), ("db-login", Some("db-password")));
+        assert_eq!(Missing::find("container has runAsNonRoot and image will run as root"), None);
+    }
+
+    #[test]
+    fn words_in_an_images_name_do_not_classify_its_error() {
+        let image = "example.com/denied:1";
+        assert_eq!(
+            PullError::classify(&format!("failed to resolve reference \"{image}\": {image}: not found"), image),
+            PullError::NotFound
+        );
+    }
+
+    #[test]
+    fn helm_that_cannot_fetch_is_no_invalid_manifest() {
+        let message =
+            "`helm template .` failed exit status 1: Get \"https://example.com/index.yaml\": dial tcp: no such host";
+        assert_eq!(SourceError::classify(message), SourceError::Repository);
+        assert_eq!(SourceError::classify("something new"), SourceError::Unrecognised);
+    }
+}

@@ -1,0 +1,73 @@
+//! Small functions from what was read to symptoms. They never call each other; this file runs them.
+
+pub mod address;
+pub mod admission;
+pub mod application;
+pub mod appset;
+pub mod autoscaler;
+mod container;
+pub mod deletion;
+pub mod drift;
+pub mod hold;
+mod image;
+pub mod job;
+pub mod messages;
+mod placement;
+mod probe;
+mod reference;
+pub mod source;
+pub mod sync;
+pub mod volume;
+mod workload;
+
+use super::symptom::Symptom;
+use super::tree::{Case, Rollout};
+use crate::model::pod::Container;
+
+type RolloutRule = fn(&Rollout<'_>) -> Option<Symptom>;
+type PodRule = fn(Case<'_, '_>) -> Option<Symptom>;
+type ContainerRule = fn(Case<'_, '_>, Container<'_>) -> Option<Symptom>;
+
+/// Each may fire.
+const ROLLOUT_RULES: [RolloutRule; 8] = [
+    admission::refused,
+    admission::never_created,
+    placement::thrown_off_node,
+    job::failed,
+    job::suspended,
+    workload::paused,
+    workload::update_held,
+    workload::deadline,
+];
+
+/// The first to fire speaks for the pod. What keeps it from its node or sandbox keeps every container from running.
+const POD_RULES: [PodRule; 5] =
+    [placement::gated, placement::unschedulable, placement::node_lost, placement::sandbox, probe::readiness_gate];
+
+/// The first to fire speaks for the container.
+const CONTAINER_RULES: [ContainerRule; 8] = [
+    image::invalid,
+    image::pull_failure,
+    container::cannot_start,
+    container::out_of_memory,
+    probe::kills,
+    container::crashes,
+    container::init_stuck,
+    probe::not_ready,
+];
+
+pub fn of_rollout(rollout: &Rollout<'_>) -> Vec<Symptom> {
+    let mut symptoms: Vec<_> = ROLLOUT_RULES.iter().filter_map(|rule| rule(rollout)).collect();
+    let is_over =
+        rollout.workload.is_some_and(|it| it.job_failure().is_some() || it.true_condition("Complete").is_some());
+    for pod in rollout.current().filter(|pod| pod.is_active() && !is_over) {
+        let case = Case { rollout, pod };
+        let of_container = |container| CONTAINER_RULES.iter().find_map(|rule| rule(case, container));
+        let found: Vec<_> = match POD_RULES.iter().find_map(|rule| rule(case)) {
+            Some(symptom) => vec![symptom],
+            None => pod.view.containers().filter_map(of_container).collect(),
+        };
+        symptoms.extend(found.into_iter().map(|symptom| rollout.place_at_pod(symptom, pod)));
+    }
+    symptoms
+}

@@ -1,0 +1,117 @@
+//! A Deployment, StatefulSet or DaemonSet holds back its own update, or has run out of time.
+
+use crate::diagnose::symptom::{Need, Symptom, from_condition, from_fields};
+use crate::diagnose::tree::Rollout;
+use crate::model::{Kind, Pod, Typed};
+use crate::report::Code;
+use crate::report::words::listed;
+
+pub(super) fn paused(rollout: &Rollout<'_>) -> Option<Symptom> {
+    let deployment = rollout.of_kind(&Kind::DEPLOYMENT).filter(|deployment| deployment.spec.paused)?;
+    let condition = deployment.condition("Progressing").filter(|condition| condition.reason == "DeploymentPaused");
+    let (site, name) = (&rollout.site, format!("deployment/{}", deployment.meta().name));
+    let symptom = Symptom::waiting(Code::Paused, format!("{} is paused", deployment.object.title()))
+        .evidence(condition.map(from_condition))
+        .evidence(from_fields("spec", [("paused", true.into())]))
+        .since(condition.map(|condition| condition.last_transition_time).unwrap_or_default())
+        .step(format!("It is held until someone resumes it. If paused is set {}, change it there.", site.in_source()))
+        .run(
+            "Otherwise this resumes it (it writes):",
+            site.kubectl(rollout.namespace(), &["rollout", "resume", &name]),
+        );
+    Some(rollout.place(symptom, None))
+}
+
+pub(super) fn update_held(rollout: &Rollout<'_>) -> Option<Symptom> {
+    let workload =
+        rollout.of_kind(&Kind::STATEFUL_SET).or(rollout.of_kind(&Kind::DAEMON_SET)).filter(|it| it.is_observed())?;
+    let (site, title, strategy) = (&rollout.site, workload.object.title(), &workload.spec.update_strategy);
+    let old: Vec<_> = rollout.old().collect();
+    let behind = workload.status.replicas.saturating_sub(workload.status.updated_replicas);
+    if behind == 0 || old.is_empty() && rollout.pods_were_read {
+        return None;
+    }
+    let partition = strategy.rolling_update.partition;
+    let broken = old.iter().find(|pod| is_broken(rollout, pod));
+    let delete =
+        |pod: Option<&Typed<'_, Pod>>| site.kubectl(rollout.namespace(), &["delete", "pod", &pod?.meta().name]);
+    let names = if old.is_empty() { behind.to_string() } else { listed(old.iter().map(|pod| &pod.meta().name), 5) };
+    let pods = ("pods of an old revision", names.into());
+    let symptom = if workload.updates_on_delete() {
+        Symptom::waiting(Code::UpdateHeld, format!("{title} replaces a pod only once someone deletes it"))
+            .evidence(from_fields("spec and status", [("updateStrategy.type", "OnDelete".into()), pods]))
+            .step("Delete the old pods, one at a time.")
+            .run("This deletes one (it writes):", delete(broken.or(old.last())))
+    } else if let Some(pod) = broken.filter(|it| workload.object.kind == Kind::STATEFUL_SET && ordinal(it) >= partition)
+    {
+        // https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#forced-rollback
+        let name = &pod.meta().name;
+        let state =
+            pod.containers().find_map(|it| it.status.state.waiting.as_ref().map(|waiting| waiting.message.as_str()));
+        Symptom::retrying(
+            Code::UpdateHeld,
+            format!("{title} waits for its broken old pod {name} before it will update anything"),
+        )
+        .evidence(from_fields(
+            &format!("status of Pod/{name}"),
+            [("status", pod.status_column().into()), ("message", state.into())],
+        ))
+        .evidence(from_fields("status", [pods]))
+        .run("Delete that pod, and it comes back with the new template (this writes):", delete(Some(pod)))
+    } else if partition > 0 && behind <= partition {
+        let symptom =
+            Symptom::waiting(Code::UpdateHeld, format!("{title} updates no pod below its partition of {partition}"))
+                .evidence(from_fields(
+                    "spec and status",
+                    [("updateStrategy.rollingUpdate.partition", partition.into()), pods],
+                ))
+                .step(format!("It is held until the partition is lowered {}.", site.in_source()));
+        // Until the pods above the partition are up, it is the rollout that is under way.
+        rollout
+            .current()
+            .all(|pod| pod.is_ready())
+            .then_some(symptom)
+            .filter(|_| workload.status.replicas >= workload.wanted())?
+    } else {
+        return None;
+    };
+    Some(rollout.place(symptom.since(rollout.revised), None))
+}
+
+/// A StatefulSet that goes in order waits for every pod. A parallel one stops only for the pod that is next.
+fn is_broken(rollout: &Rollout<'_>, pod: &Typed<'_, Pod>) -> bool {
+    let is_parallel = rollout.workload.is_some_and(|it| it.spec.pod_management_policy == "Parallel");
+    let unready_since =
+        pod.condition("Ready").map_or(pod.meta().creation_timestamp, |ready| ready.last_transition_time);
+    let has_failed = pod.status_column().contains("BackOff") || pod.status_column().contains("Err");
+    let is_stuck = has_failed && rollout.site.has_lasted(rollout.revised, 5)
+        || rollout.is_overdue(unready_since.max(rollout.revised), 0);
+    !pod.has("Ready") && is_stuck && !(is_parallel && rollout.current().any(|pod| !pod.is_ready()))
+}
+
+fn ordinal(pod: &Typed<'_, Pod>) -> u32 {
+    pod.meta().name.rsplit('-').next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+}
+
+/// Stands alone only if nothing deeper is found. Otherwise it makes the deeper cause `blocked`.
+pub(super) fn deadline(rollout: &Rollout<'_>) -> Option<Symptom> {
+    let (condition, deployment) = (rollout.passed_deadline()?, rollout.workload?);
+    let site = &rollout.site;
+    let limits = [("progressDeadlineSeconds", deployment.spec.progress_deadline_seconds.into())];
+    let starting = rollout.current().find(|pod| pod.is_active() && !pod.is_ready());
+    let warning = starting.and_then(|pod| site.events(pod.object).into_iter().rfind(|event| event.is_warning()));
+    let symptom =
+        Symptom::blocked(Code::DeadlineExceeded, format!("{} passed its progress deadline", deployment.object.title()))
+            .evidence(from_condition(condition))
+            .evidence(from_fields("spec", limits))
+            .evidence(warning.map(|event| crate::diagnose::symptom::from_event(&event)))
+            .since(condition.last_update_time)
+            .proven(condition.last_update_time)
+            .needs([Need::Health(site.reference(deployment.object))])
+            .step(format!(
+                "It still finishes if its pods turn ready. If they are only slow, raise the deadline {}.",
+                site.in_source()
+            ))
+            .run("To see where it stands:", site.describe(starting.map_or(deployment.object, |pod| pod.object)));
+    Some(rollout.place(symptom, None))
+}

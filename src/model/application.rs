@@ -1,0 +1,423 @@
+//! Argo CD's Application.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::diff::same_but_for_defaults;
+use super::time::parse_duration;
+use super::{Condition, Kind, Stamp, Typed};
+
+/// Present from a request to look at the source until the controller has done so.
+pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Application {
+    pub spec: Spec,
+    /// A sync that is asked for or running.
+    pub operation: Option<Operation>,
+    pub status: Status,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub project: String,
+    pub destination: Destination,
+    #[serde(flatten)]
+    pub from: Sources,
+    source_hydrator: Value,
+    ignore_differences: Value,
+    sync_policy: SyncPolicy,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Destination {
+    pub server: String,
+    pub name: String,
+    pub namespace: String,
+}
+
+/// The singular and plural fields that Argo CD keeps side by side. The plural ones count where present.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Sources {
+    source: Option<Value>,
+    sources: Vec<Value>,
+    revision: Option<String>,
+    revisions: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct SyncPolicy {
+    automated: Option<Automated>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Automated {
+    enabled: Option<bool>,
+    pub prune: bool,
+    pub self_heal: bool,
+    pub allow_empty: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    pub sync: Sync,
+    pub health: Health,
+    pub conditions: Vec<Condition>,
+    pub resources: Vec<Resource>,
+    pub operation_state: Option<OperationState>,
+    /// Only whole syncs that succeeded, oldest first.
+    pub history: Vec<Deployed>,
+    pub reconciled_at: Stamp,
+    pub controller_namespace: String,
+    pub source_hydrator: Hydrator,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Deployed {
+    #[serde(flatten)]
+    pub at: Sources,
+    deployed_at: Stamp,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sync {
+    pub status: String,
+    #[serde(flatten)]
+    pub at: Sources,
+    compared_to: Option<Spec>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Health {
+    pub status: String,
+    pub message: String,
+    pub last_transition_time: Stamp,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Hydrator {
+    pub current_operation: Hydration,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Hydration {
+    pub phase: String,
+    pub message: String,
+    #[serde(rename = "drySHA")]
+    pub dry_sha: String,
+    #[serde(rename = "hydratedSHA")]
+    pub hydrated_sha: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(default)]
+pub struct Id {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Resource {
+    #[serde(flatten)]
+    pub id: Id,
+    pub version: String,
+    pub status: String,
+    /// Kept by Argo CD 2; by Argo CD 3 only on request.
+    pub health: Option<Health>,
+    pub hook: bool,
+    requires_pruning: bool,
+    pub requires_deletion_confirmation: bool,
+    pub sync_wave: i64,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Operation {
+    pub sync: SyncRequest,
+    pub initiated_by: Initiator,
+    retry: Retry,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SyncRequest {
+    #[serde(flatten)]
+    at: Sources,
+    pub dry_run: bool,
+    pub resources: Vec<Id>,
+    pub auto_heal_attempts_count: u32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Initiator {
+    pub automated: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Retry {
+    limit: i64,
+    backoff: Backoff,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Backoff {
+    duration: String,
+    factor: Option<u32>,
+    max_duration: String,
+}
+
+/// The latest sync that was started, however old.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OperationState {
+    pub phase: String,
+    pub message: String,
+    pub operation: Operation,
+    pub retry_count: u32,
+    pub started_at: Stamp,
+    pub finished_at: Stamp,
+    pub sync_result: SyncResult,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct SyncResult {
+    #[serde(flatten)]
+    at: Sources,
+    pub resources: Vec<Outcome>,
+}
+
+/// What a sync did to one resource.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Outcome {
+    #[serde(flatten)]
+    pub id: Id,
+    pub version: String,
+    pub status: String,
+    pub message: String,
+    pub hook_type: String,
+    pub hook_phase: String,
+    pub sync_phase: String,
+}
+
+impl Application {
+    /// The policy, if automatic sync is on.
+    pub fn automated(&self) -> Option<&Automated> {
+        self.spec.sync_policy.automated.as_ref().filter(|automated| automated.enabled != Some(false))
+    }
+
+    pub fn is_synced(&self) -> bool {
+        self.status.sync.status == "Synced"
+    }
+
+    pub fn is_out_of_sync(&self) -> bool {
+        self.status.sync.status == "OutOfSync"
+    }
+
+    /// The latest sync, unless it was a dry run.
+    pub fn last_sync(&self) -> Option<&OperationState> {
+        self.status.operation_state.as_ref().filter(|state| !state.operation.sync.dry_run)
+    }
+
+    pub fn running_sync(&self) -> Option<&OperationState> {
+        self.last_sync().filter(|state| state.is_running())
+    }
+
+    pub fn has_operation(&self) -> bool {
+        self.operation.is_some() || self.running_sync().is_some()
+    }
+
+    /// The sources that people edit.
+    pub fn sources(&self) -> &[Value] {
+        self.spec.source_hydrator.get("drySource").map_or(self.spec.from.sources(), std::slice::from_ref)
+    }
+
+    pub fn compared(&self) -> &[String] {
+        self.status.sync.at.revisions()
+    }
+
+    /// The revisions of the last sync that succeeded.
+    pub fn synced(&self) -> &[String] {
+        let whole = self.status.history.last().map_or(&[][..], |deployed| deployed.at.revisions());
+        match self.last_sync() {
+            // Self-healing repeats part of a sync, and changes no version.
+            Some(state) if state.has_succeeded() && (whole.is_empty() || !state.is_self_heal()) => state.revisions(),
+            _ => whole,
+        }
+    }
+
+    pub fn synced_at(&self) -> Stamp {
+        let succeeded = self.last_sync().filter(|state| state.has_succeeded()).map(|state| state.finished_at);
+        succeeded.or(self.status.history.last().map(|deployed| deployed.deployed_at)).unwrap_or_default()
+    }
+
+    /// Whether the latest sync was of the revisions and sources that are wanted now.
+    pub fn last_sync_is_current(&self) -> bool {
+        self.last_sync().is_some_and(|state| {
+            let result = &state.sync_result.at;
+            state.revisions() == self.compared() && (result.sources().is_empty() || self.has_sources_of(result))
+        })
+    }
+
+    /// Whether the status came from comparing the present spec. `generation` proves nothing here, as it rises with
+    /// every write of the status.
+    pub fn status_is_of_spec(&self) -> bool {
+        let Some(compared) = &self.status.sync.compared_to else { return !self.status.sync.status.is_empty() };
+        let (wanted, seen) = (&self.spec.destination, &compared.destination);
+        // Argo CD 2 adds the address that it inferred from a name.
+        let same_cluster = if wanted.name.is_empty() { wanted.server == seen.server } else { wanted.name == seen.name };
+        same_cluster
+            && wanted.namespace == seen.namespace
+            && self.has_sources_of(&compared.from)
+            && same_but_for_defaults(&self.spec.ignore_differences, &compared.ignore_differences)
+    }
+
+    fn has_sources_of(&self, other: &Sources) -> bool {
+        let (ours, theirs) = (self.spec.from.sources(), other.sources());
+        !self.spec.source_hydrator.is_null()
+            || ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| same_but_for_defaults(a, b))
+    }
+}
+
+impl Typed<'_, Application> {
+    /// `namespace/name`, as argocd spells it.
+    pub fn qualified_name(&self) -> String {
+        format!("{}/{}", self.meta().namespace, self.meta().name).trim_start_matches('/').to_owned()
+    }
+
+    pub fn awaits_refresh(&self) -> bool {
+        self.meta().annotation(REFRESH).is_some()
+    }
+
+    pub fn skips_reconcile(&self) -> bool {
+        // Read with Go's `strconv.ParseBool`.
+        let value = self.meta().annotation("argocd.argoproj.io/skip-reconcile");
+        matches!(value, Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
+    }
+
+    /// Where the projects and settings are.
+    pub fn control_namespace(&self) -> &str {
+        if self.status.controller_namespace.is_empty() {
+            &self.meta().namespace
+        } else {
+            &self.status.controller_namespace
+        }
+    }
+}
+
+impl Destination {
+    pub fn is_own_cluster(&self) -> bool {
+        self.name == "in-cluster" || self.server.trim_end_matches('/') == "https://kubernetes.default.svc"
+    }
+
+    /// What Argo CD calls the cluster.
+    pub fn cluster(&self) -> &str {
+        match self {
+            _ if self.is_own_cluster() => "in-cluster",
+            _ if self.name.is_empty() => &self.server,
+            _ => &self.name,
+        }
+    }
+}
+
+impl Sources {
+    pub fn sources(&self) -> &[Value] {
+        if self.sources.is_empty() { self.source.as_slice() } else { &self.sources }
+    }
+
+    pub fn revisions(&self) -> &[String] {
+        if self.revisions.is_empty() { self.revision.as_slice() } else { &self.revisions }
+    }
+}
+
+impl Id {
+    pub fn kind(&self) -> Kind {
+        Kind::new(&self.group, &self.kind)
+    }
+
+    pub fn title(&self) -> String {
+        format!("{}/{}", self.kind, self.name)
+    }
+}
+
+impl Resource {
+    pub fn is_out_of_sync(&self) -> bool {
+        self.status == "OutOfSync"
+    }
+
+    /// In the cluster but no longer in the source. Hooks, and everything under a comparison error, also carry the flag.
+    pub fn is_extraneous(&self) -> bool {
+        self.requires_pruning && self.is_out_of_sync() && !self.hook
+    }
+}
+
+impl OperationState {
+    pub fn is_running(&self) -> bool {
+        self.phase == "Running" || self.phase == "Terminating"
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.phase == "Succeeded"
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.phase == "Failed" || self.phase == "Error"
+    }
+
+    pub fn is_between_tries(&self) -> bool {
+        self.phase == "Running" && self.finished_at.0.is_some()
+    }
+
+    /// Whether a failure now would be followed by another try.
+    pub fn will_retry(&self) -> bool {
+        let limit = self.operation.retry.limit;
+        self.is_between_tries() || self.phase == "Running" && (limit < 0 || i64::from(self.retry_count) < limit)
+    }
+
+    pub fn is_self_heal(&self) -> bool {
+        self.operation.initiated_by.automated && !self.operation.sync.resources.is_empty()
+    }
+
+    pub fn revisions(&self) -> &[String] {
+        let result = self.sync_result.at.revisions();
+        if result.iter().all(String::is_empty) { self.operation.sync.at.revisions() } else { result }
+    }
+
+    /// Worked out as the controller does. The time in its message is one step too early.
+    pub fn next_try(&self) -> Stamp {
+        let backoff = &self.operation.retry.backoff;
+        let seconds = |text: &str, default| parse_duration(text).map_or(default, |duration| duration.as_secs());
+        let factor = u64::from(backoff.factor.unwrap_or(2)).saturating_pow(self.retry_count);
+        let pause = seconds(&backoff.duration, 5).saturating_mul(factor).min(seconds(&backoff.max_duration, 180));
+        self.finished_at.plus(pause.try_into().unwrap_or(i64::MAX))
+    }
+}
+
+impl Outcome {
+    pub fn is_hook(&self) -> bool {
+        !self.hook_type.is_empty()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status == "SyncFailed" || self.hook_phase == "Failed" || self.hook_phase == "Error"
+    }
+}

@@ -1,0 +1,146 @@
+//! Kinds, and what is known of the common ones without asking a cluster.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Written as kubectl accepts it: `Pod`, `Deployment.apps`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Kind {
+    pub group: Cow<'static, str>,
+    pub name: Cow<'static, str>,
+}
+
+/// Where the API server keeps a kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Api {
+    pub kind: Kind,
+    pub version: String,
+    pub plural: String,
+    pub short_names: Vec<String>,
+    pub namespaced: bool,
+}
+
+macro_rules! well_known {
+    ($($constant:ident $group:literal $version:literal $name:literal $plural:literal [$($short:literal)*] $namespaced:literal;)*) => {
+        impl Kind {
+            $(pub const $constant: Self = Self { group: Cow::Borrowed($group), name: Cow::Borrowed($name) };)*
+        }
+
+        /// The kinds that need no discovery.
+        pub fn well_known() -> &'static [Api] {
+            static APIS: std::sync::LazyLock<Vec<Api>> = std::sync::LazyLock::new(|| vec![$(Api {
+                kind: Kind::$constant,
+                version: $version.into(),
+                plural: $plural.into(),
+                short_names: vec![$($short.into()),*],
+                namespaced: $namespaced,
+            }),*]);
+            &APIS
+        }
+    };
+}
+
+well_known! {
+    APPLICATION "argoproj.io" "v1alpha1" "Application" "applications" ["app" "apps"] true;
+    APPLICATION_SET "argoproj.io" "v1alpha1" "ApplicationSet" "applicationsets" ["appset" "appsets"] true;
+    APP_PROJECT "argoproj.io" "v1alpha1" "AppProject" "appprojects" ["appproj" "appprojs"] true;
+    AUTOSCALER "autoscaling" "v2" "HorizontalPodAutoscaler" "horizontalpodautoscalers" ["hpa"] true;
+    CLAIM "" "v1" "PersistentVolumeClaim" "persistentvolumeclaims" ["pvc"] true;
+    CONFIG_MAP "" "v1" "ConfigMap" "configmaps" ["cm"] true;
+    CONTROLLER_REVISION "apps" "v1" "ControllerRevision" "controllerrevisions" [] true;
+    CRON_JOB "batch" "v1" "CronJob" "cronjobs" ["cj"] true;
+    DAEMON_SET "apps" "v1" "DaemonSet" "daemonsets" ["ds"] true;
+    DEPLOYMENT "apps" "v1" "Deployment" "deployments" ["deploy"] true;
+    DISRUPTION_BUDGET "policy" "v1" "PodDisruptionBudget" "poddisruptionbudgets" ["pdb"] true;
+    EVENT "" "v1" "Event" "events" ["ev"] true;
+    INGRESS "networking.k8s.io" "v1" "Ingress" "ingresses" ["ing"] true;
+    JOB "batch" "v1" "Job" "jobs" [] true;
+    NAMESPACE "" "v1" "Namespace" "namespaces" ["ns"] false;
+    NODE "" "v1" "Node" "nodes" ["no"] false;
+    POD "" "v1" "Pod" "pods" ["po"] true;
+    REPLICA_SET "apps" "v1" "ReplicaSet" "replicasets" ["rs"] true;
+    SECRET "" "v1" "Secret" "secrets" [] true;
+    SERVICE "" "v1" "Service" "services" ["svc"] true;
+    SERVICE_ACCOUNT "" "v1" "ServiceAccount" "serviceaccounts" ["sa"] true;
+    STATEFUL_SET "apps" "v1" "StatefulSet" "statefulsets" ["sts"] true;
+}
+
+impl Kind {
+    pub fn new(group: &str, name: &str) -> Self {
+        Self { group: group.to_owned().into(), name: name.to_owned().into() }
+    }
+
+    pub fn from_api_version(api_version: &str, name: &str) -> Self {
+        Self::new(api_version.split_once('/').map_or("", |(group, _)| group), name)
+    }
+
+    pub fn is(&self, group: &str, name: &str) -> bool {
+        self.group == group && self.name == name
+    }
+
+    pub fn api(&self) -> Option<&'static Api> {
+        well_known().iter().find(|api| api.kind == *self)
+    }
+
+    /// Whether the kind makes pods from a template, in a way that the rollout tree knows.
+    pub fn is_workload(&self) -> bool {
+        [Self::DEPLOYMENT, Self::REPLICA_SET, Self::STATEFUL_SET, Self::DAEMON_SET, Self::JOB, Self::CRON_JOB]
+            .contains(self)
+    }
+
+    /// Whether the kind is plain configuration, with no status that a rollout could wait for.
+    pub fn is_inert(&self) -> bool {
+        match &*self.group {
+            "" => !["Pod", "Service", "PersistentVolumeClaim", "ReplicationController"].contains(&&*self.name),
+            "networking.k8s.io" => *self != Self::INGRESS,
+            "argoproj.io" => *self == Self::APP_PROJECT,
+            "apps" => *self == Self::CONTROLLER_REVISION,
+            "admissionregistration.k8s.io"
+            | "apiextensions.k8s.io"
+            | "coordination.k8s.io"
+            | "discovery.k8s.io"
+            | "events.k8s.io"
+            | "flowcontrol.apiserver.k8s.io"
+            | "node.k8s.io"
+            | "rbac.authorization.k8s.io"
+            | "scheduling.k8s.io"
+            | "storage.k8s.io" => true,
+            _ => false,
+        }
+    }
+}
+
+impl Api {
+    /// Whether kubectl would take `word` for this kind: `deploy`, `Deployment`, `deployments.apps`, `deploy.v1.apps`.
+    pub fn answers_to(&self, word: &str) -> bool {
+        let word = word.to_lowercase();
+        let (name, group) = word.split_once('.').unwrap_or((&word, ""));
+        let group = group.strip_prefix(&format!("{}.", self.version)).unwrap_or(group);
+        let named = self.kind.name.eq_ignore_ascii_case(name)
+            || self.plural == name
+            || self.short_names.iter().any(|short| short == name);
+        named && self.kind.group.starts_with(group)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.group.is_empty() { f.write_str(&self.name) } else { write!(f, "{}.{}", self.name, self.group) }
+    }
+}
+
+impl From<String> for Kind {
+    fn from(text: String) -> Self {
+        let (name, group) = text.split_once('.').unwrap_or((&text, ""));
+        Self::new(group, name)
+    }
+}
+
+impl From<Kind> for String {
+    fn from(kind: Kind) -> Self {
+        kind.to_string()
+    }
+}

@@ -1,0 +1,340 @@
+//! Pods, and their containers paired with their statuses.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Condition, Stamp, Typed};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Pod {
+    pub spec: PodSpec,
+    pub status: PodStatus,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodSpec {
+    containers: Vec<ContainerSpec>,
+    init_containers: Vec<ContainerSpec>,
+    pub restart_policy: String,
+    pub node_name: String,
+    pub scheduler_name: String,
+    pub runtime_class_name: String,
+    pub termination_grace_period_seconds: Option<i64>,
+    pub scheduling_gates: Vec<Named>,
+    pub image_pull_secrets: Vec<Named>,
+    pub readiness_gates: Vec<ReadinessGate>,
+    pub volumes: Vec<Volume>,
+    pub node_selector: Value,
+    pub affinity: Value,
+    pub tolerations: Value,
+    pub topology_spread_constraints: Value,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Named {
+    pub name: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ReadinessGate {
+    pub condition_type: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Volume {
+    name: String,
+    persistent_volume_claim: Option<ClaimSource>,
+    ephemeral: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClaimSource {
+    claim_name: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContainerSpec {
+    pub name: String,
+    pub image: String,
+    restart_policy: String,
+    pub resources: Resources,
+    pub ports: Vec<Port>,
+    pub startup_probe: Option<Probe>,
+    pub liveness_probe: Option<Probe>,
+    pub readiness_probe: Option<Probe>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Resources {
+    pub limits: Value,
+    pub requests: Value,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Port {
+    pub host_port: Option<u32>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Probe {
+    pub http_get: Option<Endpoint>,
+    pub tcp_socket: Option<Endpoint>,
+    pub grpc: Option<Endpoint>,
+    pub initial_delay_seconds: i32,
+    pub period_seconds: i32,
+    pub timeout_seconds: i32,
+    pub failure_threshold: i32,
+    pub success_threshold: i32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Endpoint {
+    pub path: String,
+    pub port: Value,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodStatus {
+    pub phase: String,
+    pub reason: String,
+    pub message: String,
+    pub conditions: Vec<Condition>,
+    container_statuses: Vec<ContainerStatus>,
+    init_container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContainerStatus {
+    name: String,
+    pub ready: bool,
+    pub started: Option<bool>,
+    pub restart_count: u32,
+    pub state: State,
+    pub last_state: State,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub waiting: Option<Waiting>,
+    pub running: Option<Run>,
+    pub terminated: Option<Run>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Waiting {
+    pub reason: String,
+    pub message: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Run {
+    pub started_at: Stamp,
+    pub finished_at: Stamp,
+    pub exit_code: i64,
+    pub reason: String,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Init,
+    /// An init container with `restartPolicy: Always`.
+    Sidecar,
+    Main,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Container<'a> {
+    pub role: Role,
+    pub spec: &'a ContainerSpec,
+    pub status: &'a ContainerStatus,
+}
+
+const NO_STATE: State = State { waiting: None, running: None, terminated: None };
+static NO_STATUS: ContainerStatus = ContainerStatus {
+    name: String::new(),
+    ready: false,
+    started: None,
+    restart_count: 0,
+    state: NO_STATE,
+    last_state: NO_STATE,
+};
+
+impl Pod {
+    /// In the order in which they start.
+    pub fn containers(&self) -> impl Iterator<Item = Container<'_>> {
+        fn pair<'a>(role: Role, spec: &'a ContainerSpec, statuses: &'a [ContainerStatus]) -> Container<'a> {
+            let status = statuses.iter().find(|status| status.name == spec.name).unwrap_or(&NO_STATUS);
+            Container { role, spec, status }
+        }
+        let init = self.spec.init_containers.iter().map(|spec| {
+            let role = if spec.restart_policy == "Always" { Role::Sidecar } else { Role::Init };
+            pair(role, spec, &self.status.init_container_statuses)
+        });
+        init.chain(self.spec.containers.iter().map(|spec| pair(Role::Main, spec, &self.status.container_statuses)))
+    }
+
+    pub fn condition(&self, r#type: &str) -> Option<&Condition> {
+        Condition::find(&self.status.conditions, r#type)
+    }
+
+    pub fn has(&self, r#type: &str) -> bool {
+        self.condition(r#type).is_some_and(Condition::is_true)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status.phase == "Failed"
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_failed() || self.status.phase == "Succeeded"
+    }
+
+    pub fn is_scheduled(&self) -> bool {
+        !self.spec.node_name.is_empty() || self.has("PodScheduled")
+    }
+
+    /// Whether containers are started again even after a clean exit.
+    pub fn runs_for_ever(&self) -> bool {
+        !["Never", "OnFailure"].contains(&self.spec.restart_policy.as_str())
+    }
+
+    /// kubectl's READY column, in which native sidecars count.
+    pub fn ready_column(&self) -> String {
+        let counted = || self.containers().filter(|container| container.role != Role::Init);
+        let ready = counted().filter(|container| container.status.ready && container.status.state.running.is_some());
+        format!("{}/{}", ready.count(), counted().count())
+    }
+
+    /// kubectl's RESTARTS column: plain init containers count only until the pod is initialised.
+    pub fn restarts_column(&self) -> u32 {
+        let left_out = if self.is_initializing() { Role::Main } else { Role::Init };
+        let counted = self.containers().filter(|container| container.role != left_out);
+        counted.fold(0, |sum, container| sum.saturating_add(container.status.restart_count))
+    }
+
+    fn is_initializing(&self) -> bool {
+        !self.status.init_container_statuses.is_empty() && !self.has("Initialized")
+    }
+
+    fn init_status(&self) -> Option<String> {
+        let (index, container) = self.containers().enumerate().find(|(_, container)| container.holds_up_the_rest())?;
+        Some(match container.reason() {
+            Some(reason) if reason != "PodInitializing" => format!("Init:{reason}"),
+            _ => format!("Init:{index}/{}", self.spec.init_containers.len()),
+        })
+    }
+}
+
+impl Typed<'_, Pod> {
+    /// Whether the pod counts toward its workload: neither ended nor on its way out.
+    pub fn is_active(&self) -> bool {
+        !self.has_ended() && !self.meta().is_deleting()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.is_active() && self.has("Ready")
+    }
+
+    /// kubectl's STATUS column.
+    pub fn status_column(&self) -> String {
+        if self.meta().is_deleting() && !self.has_ended() {
+            return "Terminating".into();
+        }
+        if let Some(status) = self.init_status().filter(|_| !self.status.init_container_statuses.is_empty()) {
+            return status;
+        }
+        let of_container = self.containers().filter(|it| it.role == Role::Main).find_map(|it| it.reason());
+        let gated = (!self.spec.scheduling_gates.is_empty()).then_some("SchedulingGated");
+        let of_pod = Some(self.status.reason.as_str()).filter(|reason| !reason.is_empty());
+        of_container.or(gated).or(of_pod).unwrap_or(&self.status.phase).to_owned()
+    }
+
+    /// The names of the claims that the pod mounts.
+    pub fn claims(&self) -> Vec<String> {
+        let name = |volume: &Volume| match (&volume.persistent_volume_claim, &volume.ephemeral) {
+            (Some(source), _) => Some(source.claim_name.clone()),
+            (None, Some(_)) => Some(format!("{}-{}", self.meta().name, volume.name)),
+            (None, None) => None,
+        };
+        self.spec.volumes.iter().filter_map(name).collect()
+    }
+}
+
+impl<'a> Container<'a> {
+    pub fn name(&self) -> &'a str {
+        &self.spec.name
+    }
+
+    /// The newest run that has ended.
+    pub fn last_run(&self) -> Option<&'a Run> {
+        self.status.state.terminated.as_ref().or(self.status.last_state.terminated.as_ref())
+    }
+
+    pub fn is_backing_off(&self) -> bool {
+        self.status.state.waiting.as_ref().is_some_and(|waiting| waiting.reason == "CrashLoopBackOff")
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.status.state.running.is_some() || self.last_run().is_some()
+    }
+
+    /// Whether later containers have to wait for this one.
+    pub fn holds_up_the_rest(&self) -> bool {
+        match self.role {
+            Role::Init => self.status.state.terminated.as_ref().is_none_or(|run| run.exit_code != 0),
+            Role::Sidecar => self.status.started != Some(true),
+            Role::Main => false,
+        }
+    }
+
+    fn reason(&self) -> Option<&'a str> {
+        let state = &self.status.state;
+        let waiting = state.waiting.as_ref().map(|waiting| waiting.reason.as_str());
+        waiting.or(state.terminated.as_ref().map(|run| run.reason.as_str())).filter(|reason| !reason.is_empty())
+    }
+}
+
+impl Run {
+    pub fn seconds(&self) -> Option<i64> {
+        self.started_at.seconds_until(self.finished_at)
+    }
+}
+
+impl Probe {
+    /// Seconds from a container's start until the kubelet has counted `failures` in a row.
+    pub fn seconds_for(&self, failures: i32) -> i64 {
+        i64::from(self.initial_delay_seconds) + i64::from(self.period_seconds) * i64::from(failures)
+    }
+}
+
+impl Default for Probe {
+    fn default() -> Self {
+        Self {
+            http_get: None,
+            tcp_socket: None,
+            grpc: None,
+            initial_delay_seconds: 0,
+            period_seconds: 10,
+            timeout_seconds: 1,
+            failure_threshold: 3,
+            success_threshold: 1,
+        }
+    }
+}

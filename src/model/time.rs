@@ -1,0 +1,57 @@
+//! Times and durations as Kubernetes and Argo CD write them.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+pub type Time = DateTime<Utc>;
+
+/// A time field. One that is missing or cannot be read is `None`, and costs nothing else of its object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stamp(pub Option<Time>);
+
+impl Stamp {
+    pub fn of(value: &Value) -> Self {
+        let time = value.as_str().and_then(|text| DateTime::parse_from_rfc3339(text).ok());
+        // A container that never started has the epoch as its start.
+        Self(time.map(|time| time.to_utc()).filter(|time| time.timestamp() > 0))
+    }
+
+    /// True only if both times are known.
+    pub fn is_before(self, other: Self) -> bool {
+        matches!((self.0, other.0), (Some(this), Some(other)) if this < other)
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0.or(other.0))
+    }
+
+    pub fn plus(self, seconds: i64) -> Self {
+        Self(self.0.and_then(|time| time.checked_add_signed(TimeDelta::try_seconds(seconds)?)))
+    }
+
+    pub fn seconds_until(self, later: Self) -> Option<i64> {
+        Some((later.0? - self.0?).num_seconds())
+    }
+}
+
+impl From<Time> for Stamp {
+    fn from(time: Time) -> Self {
+        Self(Some(time))
+    }
+}
+
+impl<'de> Deserialize<'de> for Stamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::of(&Value::deserialize(deserializer)?))
+    }
+}
+
+/// Reads a Go duration such as `1h30m`. A bare number is seconds.
+pub fn parse_duration(text: &str) -> Option<std::time::Duration> {
+    if let Ok(seconds) = text.parse::<u32>() {
+        return Some(std::time::Duration::from_secs(seconds.into()));
+    }
+    let nanoseconds = go_parse_duration::parse_duration(text).ok()?;
+    Some(std::time::Duration::from_nanos(nanoseconds.try_into().ok()?))
+}

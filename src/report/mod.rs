@@ -1,0 +1,253 @@
+//! The report. Its JSON form is a contract: fields may be added, never renamed or removed.
+
+mod code;
+mod fleet;
+mod screen;
+pub mod text;
+pub mod words;
+
+use chrono::{DateTime, Utc};
+pub use code::Code;
+use serde::Serialize;
+
+type Time = DateTime<Utc>;
+
+/// In rising order: over several findings or targets the greatest counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Healthy,
+    Progressing,
+    Waiting,
+    #[default]
+    Unknown,
+    Retrying,
+    Blocked,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    schema: u32,
+    pub verdict: Verdict,
+    pub targets: Vec<Target>,
+    /// Not written, so that the same state gives the same JSON at any time.
+    #[serde(skip)]
+    pub time: Time,
+    #[serde(skip)]
+    pub context: String,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub verdict: Verdict,
+    /// Why the verdict is what it is, where no finding says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reconciled_at: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub synced_at: Option<Time>,
+    pub sources: Vec<Source>,
+    pub findings: Vec<Finding>,
+    pub resources: Vec<Resource>,
+    pub notes: Vec<String>,
+    pub unread: Vec<Unread>,
+    /// What to do about an `unknown` verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Source {
+    pub repo: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chart: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compared: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub synced: Option<String>,
+    /// The revision of a sync that is running, or that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempted: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub code: Code,
+    pub verdict: Verdict,
+    pub resource: Reference,
+    pub path: Vec<String>,
+    /// Other resources that have the same cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Reference>,
+    /// How many pods or resources show it.
+    pub count: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serving: Option<Serving>,
+    pub summary: String,
+    pub evidence: Vec<Evidence>,
+    pub changed: Vec<Changed>,
+    /// What `changed` was compared with, or why there was nothing.
+    #[serde(rename = "changedSince", skip_serializing_if = "Option::is_none")]
+    pub changed_since: Option<String>,
+    pub next: Vec<String>,
+    /// With the code, equal for findings of different targets that have one cause.
+    #[serde(skip)]
+    pub cause: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Reference {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub cluster: String,
+}
+
+/// A workload's ready pods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Serving {
+    pub old: u32,
+    pub new: u32,
+    pub wanted: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Evidence {
+    pub from: String,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last: Option<Time>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Changed {
+    pub field: String,
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Resource {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wave: Option<i64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hook: bool,
+    /// Listed, but without a say in the verdict.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignored: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pods: Vec<Pod>,
+}
+
+/// What the last sync did to a resource, the most telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Failed,
+    Pending,
+    Skipped,
+    Created,
+    Updated,
+    Applied,
+    Pruned,
+    Unchanged,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Pod {
+    pub name: String,
+    pub ready: String,
+    pub status: String,
+    pub restarts: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Unread {
+    pub what: String,
+    pub why: String,
+}
+
+impl Report {
+    pub fn new(mut targets: Vec<Target>, time: Time, context: String) -> Self {
+        targets.sort_by_cached_key(|it| (std::cmp::Reverse(it.verdict), it.title()));
+        let verdict = targets.first().map(|target| target.verdict).unwrap_or_default();
+        Self { schema: 1, verdict, targets, time, context }
+    }
+}
+
+impl Verdict {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Healthy => 0,
+            Self::Blocked => 1,
+            Self::Progressing | Self::Waiting | Self::Retrying => 3,
+            Self::Unknown => 4,
+        }
+    }
+
+    pub fn is_failure(self) -> bool {
+        self >= Self::Retrying
+    }
+}
+
+impl Target {
+    pub fn is_application(&self) -> bool {
+        self.kind == "Application"
+    }
+
+    /// `argocd/shop` for an Application, and `Deployment/api in shop` for anything else.
+    pub fn title(&self) -> String {
+        match (self.is_application(), self.namespace.as_str()) {
+            (true, "") => self.name.clone(),
+            (true, namespace) => format!("{namespace}/{}", self.name),
+            (false, "") => format!("{}/{}", self.kind, self.name),
+            (false, namespace) => format!("{}/{} in {namespace}", self.kind, self.name),
+        }
+    }
+}
+
+impl Reference {
+    pub fn title(&self) -> String {
+        format!("{}/{}", self.kind, self.name)
+    }
+}
+
+impl Evidence {
+    pub fn new(from: impl Into<String>, text: impl AsRef<str>) -> Self {
+        let lines: Vec<_> =
+            text.as_ref().lines().map(words::printable).filter(|line| !line.trim().is_empty()).collect();
+        Self { from: from.into(), text: lines.join("\n"), count: None, last: None }
+    }
+}

@@ -1,0 +1,91 @@
+//! The layout of text: a label column, quotations and commands. All text is made printable here.
+
+use std::fmt::Write;
+
+use owo_colors::{OwoColorize, Style};
+
+use super::words::{name_of, printable, span};
+use super::{Evidence, Time, Verdict};
+
+const LABEL_WIDTH: usize = 8;
+
+/// Always styled. The stream that it is written to strips the styles where they are not wanted.
+pub(super) struct Screen {
+    text: String,
+    now: Time,
+}
+
+impl Screen {
+    pub fn new(now: Time) -> Self {
+        Self { text: String::new(), now }
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    pub fn age(&self, time: Time) -> String {
+        span((self.now - time).num_seconds())
+    }
+
+    pub fn blank(&mut self) {
+        self.text.push('\n');
+    }
+
+    pub fn plain(&mut self, text: &str) {
+        let _ = writeln!(self.text, "{}", printable(text).trim_end());
+    }
+
+    pub fn labelled(&mut self, label: &str, text: &str) {
+        self.styled(&format!("{label:LABEL_WIDTH$}"), Style::new().bold(), text);
+    }
+
+    pub fn headline(&mut self, verdict: Verdict, text: &str) {
+        self.styled(&format!("{:LABEL_WIDTH$}", name_of(verdict).to_uppercase()), style(verdict).bold(), text);
+    }
+
+    pub fn row(&mut self, verdict: Verdict, width: usize, text: &str) {
+        self.styled(&format!("{:width$}", name_of(verdict)), style(verdict), text);
+    }
+
+    /// The label stands before the first line only.
+    pub fn block(&mut self, label: &str, lines: impl IntoIterator<Item = String>) {
+        for (index, line) in lines.into_iter().enumerate() {
+            self.labelled(if index == 0 { label } else { "" }, &line);
+        }
+    }
+
+    pub fn quote(&mut self, evidence: &Evidence) {
+        for line in evidence.text.lines() {
+            self.plain(&format!("  | {line}"));
+        }
+    }
+
+    pub fn steps(&mut self, steps: &[String]) {
+        for (index, step) in steps.iter().enumerate() {
+            if step.starts_with("$ ") {
+                self.command(step);
+            } else {
+                self.labelled(if index == 0 { "Next" } else { "" }, step);
+            }
+        }
+    }
+
+    pub fn command(&mut self, command: &str) {
+        let _ = writeln!(self.text, "  {}", printable(command).cyan());
+    }
+
+    fn styled(&mut self, head: &str, style: Style, text: &str) {
+        let _ = writeln!(self.text, "{} {}", head.style(style), printable(text).trim_end());
+    }
+}
+
+fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Healthy => Style::new().green(),
+        Verdict::Progressing | Verdict::Waiting => Style::new().cyan(),
+        Verdict::Unknown => Style::new().magenta(),
+        Verdict::Retrying => Style::new().yellow(),
+        Verdict::Blocked => Style::new().red(),
+    }
+}

@@ -1,0 +1,61 @@
+//! What was asked, what was read, and when: the whole input of a diagnosis.
+
+pub mod credentials;
+pub mod dump;
+pub mod query;
+pub mod question;
+pub mod recording;
+pub mod redact;
+pub mod yaml;
+
+use std::collections::BTreeMap;
+
+pub use query::{Answer, Cause, Cluster, Failure, Query, Scope};
+pub use question::{Question, Target, Via};
+pub use redact::Redactor;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Object, Time};
+
+#[derive(Debug)]
+pub struct Snapshot {
+    pub time: Time,
+    pub question: Question,
+    pub origin: Origin,
+    pub answers: BTreeMap<Query, Answer>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    /// A cluster, with the kubeconfig context's name and namespace. The name is empty without a kubeconfig.
+    Cluster { context: String, namespace: String },
+    /// The output of `kubectl get`. What it leaves out may well exist.
+    Dump(Vec<Object>),
+}
+
+impl Snapshot {
+    pub fn new(time: Time, question: Question, mut origin: Origin) -> Self {
+        if let Origin::Dump(objects) = &mut origin {
+            sort(objects);
+            // Lists that overlap hold an object twice.
+            objects.dedup_by(|a, b| {
+                !a.meta.name.is_empty()
+                    && (&a.kind, &a.meta.namespace, &a.meta.name) == (&b.kind, &b.meta.namespace, &b.meta.name)
+            });
+        }
+        Self { time, question, origin, answers: BTreeMap::new() }
+    }
+
+    /// Lists are sorted here, so that nothing later depends on the order in which objects arrived.
+    pub fn insert(&mut self, query: Query, mut answer: Answer) {
+        if let Answer::Objects(objects) = &mut answer {
+            sort(objects);
+        }
+        self.answers.insert(query, answer);
+    }
+}
+
+fn sort(objects: &mut [Object]) {
+    objects.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+}

@@ -1,0 +1,168 @@
+//! Everything that a diagnosis can ask of the world, and the answers that it can get.
+//!
+//! These types are the recording format. Add variants and optional fields; never rename or remove one.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Kind, Object};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cluster {
+    /// The one that the connection flags lead to.
+    #[default]
+    Home,
+    Context(String),
+    /// What Argo CD's API shows of one Application and its tree.
+    ArgoCd {
+        namespace: String,
+        application: String,
+    },
+}
+
+/// The objects of one kind in one namespace, or in all if that is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Scope {
+    pub cluster: Cluster,
+    pub kind: Kind,
+    /// Empty for the server's preferred version.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub version: String,
+    pub namespace: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Query {
+    Get {
+        scope: Scope,
+        name: String,
+    },
+    List {
+        scope: Scope,
+    },
+    ListNamed {
+        scope: Scope,
+        name: String,
+    },
+    ListLabelled {
+        scope: Scope,
+        selector: String,
+    },
+    /// `namespace/name` of each object, as lines.
+    Names {
+        scope: Scope,
+    },
+    /// The end of a container's log, as lines.
+    Log {
+        cluster: Cluster,
+        namespace: String,
+        pod: String,
+        container: String,
+        previous: bool,
+    },
+    /// The kind that kubectl would take a word for.
+    Kind {
+        word: String,
+    },
+    /// The name of a kubeconfig context that has this address, as one line.
+    ContextAt {
+        server: String,
+    },
+    /// The same, for a context that has this name.
+    ContextNamed {
+        name: String,
+    },
+    /// How `--refresh` went for an Application. It is never wanted: the driver puts it there.
+    Refreshed {
+        namespace: String,
+        name: String,
+    },
+    /// Asked of git in the working directory.
+    IsAncestor {
+        ancestor: String,
+        descendant: String,
+    },
+    /// Asked of git in the working directory. One line, in RFC 3339.
+    CommitTime {
+        commit: String,
+    },
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Answer {
+    Objects(Vec<Object>),
+    Lines(Vec<String>),
+    Kind {
+        kind: Kind,
+        namespaced: bool,
+    },
+    Holds(bool),
+    /// There is no such thing. For a list: the cluster does not serve the kind.
+    Absent,
+    Unreadable(Failure),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Failure {
+    pub cause: Cause,
+    pub why: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    Kubeconfig,
+    Login,
+    Forbidden,
+    Unreachable,
+    /// The file, the recording or the route does not hold it.
+    LeftOut,
+    Other,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, why: impl AsRef<str>) -> Self {
+        Self { cause, why: super::credentials::scrub(why.as_ref()).into_owned() }
+    }
+}
+
+impl Scope {
+    pub fn new(cluster: &Cluster, kind: Kind, namespace: &str) -> Self {
+        let namespace = if kind.api().is_some_and(|api| !api.namespaced) { "" } else { namespace };
+        Self { cluster: cluster.clone(), kind, version: String::new(), namespace: namespace.to_owned() }
+    }
+
+    /// Well-known kinds are always read in the version that their views are written for.
+    pub fn in_version(self, version: &str) -> Self {
+        if self.kind.api().is_some() { self } else { Self { version: version.to_owned(), ..self } }
+    }
+}
+
+impl Query {
+    /// The cluster that has the answer, if it is a cluster that has it.
+    pub fn cluster(&self) -> Option<&Cluster> {
+        match self {
+            Self::Log { cluster, .. } => Some(cluster),
+            Self::Kind { .. } => Some(&Cluster::Home),
+            _ => self.scope().map(|scope| &scope.cluster),
+        }
+    }
+
+    pub fn scope(&self) -> Option<&Scope> {
+        match self {
+            Self::Get { scope, .. }
+            | Self::List { scope }
+            | Self::ListNamed { scope, .. }
+            | Self::ListLabelled { scope, .. }
+            | Self::Names { scope } => Some(scope),
+            _ => None,
+        }
+    }
+
+    pub fn is_for_git(&self) -> bool {
+        matches!(self, Self::IsAncestor { .. } | Self::CommitTime { .. })
+    }
+}

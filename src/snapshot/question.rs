@@ -1,0 +1,48 @@
+//! What the user asked.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Question {
+    pub targets: Vec<Target>,
+    pub namespace: Option<String>,
+    pub revisions: Vec<String>,
+    pub or_later: bool,
+    pub no_logs: bool,
+    pub destination_context: Option<String>,
+    pub via: Option<Via>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Target {
+    /// `NAME`, `KIND/NAME` or `NAMESPACE/NAME`. Only the cluster can tell the last two apart.
+    Named {
+        prefix: Option<String>,
+        name: String,
+    },
+    /// Applications by label.
+    Selector(String),
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Via {
+    Direct,
+    Argocd,
+}
+
+impl Question {
+    /// Lays what is asked now over what a recording was made for.
+    pub fn amend(&mut self, now: &Self) {
+        if !now.targets.is_empty() {
+            (self.targets, self.namespace) = (now.targets.clone(), now.namespace.clone());
+        }
+        if !now.revisions.is_empty() {
+            (self.revisions, self.or_later) = (now.revisions.clone(), now.or_later);
+        }
+        self.no_logs |= now.no_logs;
+    }
+}

@@ -1,0 +1,80 @@
+//! A snapshot as a JSON file.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Answer, Origin, Query, Question, Snapshot};
+use crate::model::Time;
+
+/// The format that this release writes, and the newest that it reads.
+const FORMAT: u64 = 1;
+const MARKER: &str = "rolloutWhyRecording";
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Written<'a> {
+    rollout_why_recording: u64,
+    time: Time,
+    question: &'a Question,
+    origin: &'a Origin,
+    reads: Vec<Read<&'a Query, &'a Answer>>,
+}
+
+#[derive(Deserialize)]
+struct Loaded {
+    time: Time,
+    question: Question,
+    origin: Origin,
+    reads: Vec<Read<Query, Answer>>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Read<Q, A> {
+    query: Q,
+    answer: A,
+}
+
+pub fn is_recording(document: &Value) -> bool {
+    document.get(MARKER).is_some()
+}
+
+pub fn load(document: Value) -> Result<Snapshot, String> {
+    if document[MARKER] != FORMAT {
+        let format = &document[MARKER];
+        return Err(format!(
+            "it is a recording of format {format}, and this release reads {FORMAT}: upgrade the plugin"
+        ));
+    }
+    let loaded = Loaded::deserialize(document).map_err(|error| format!("the recording is damaged: {error}"))?;
+    let mut snapshot = Snapshot::new(loaded.time, loaded.question, loaded.origin);
+    for read in loaded.reads {
+        snapshot.insert(read.query, read.answer);
+    }
+    Ok(snapshot)
+}
+
+/// Writes the file whole or not at all, for its owner's eyes only.
+pub fn save(snapshot: &Snapshot, path: &Path) -> io::Result<()> {
+    // The rename below would put a plain file in the place of a device or a pipe.
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    let written = Written {
+        rollout_why_recording: FORMAT,
+        time: snapshot.time,
+        question: &snapshot.question,
+        origin: &snapshot.origin,
+        reads: snapshot.answers.iter().map(|(query, answer)| Read { query, answer }).collect(),
+    };
+    let mut writer = BufWriter::new(file.as_file());
+    serde_json::to_writer_pretty(&mut writer, &written)?;
+    writeln!(writer)?;
+    writer.into_inner()?.sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
