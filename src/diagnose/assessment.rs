@@ -1,7 +1,7 @@
 //! All that is known about one resource or Application, and the verdict that follows from it.
 
 use super::symptom::{Reach, Symptom};
-use crate::report::words::{listed, printable};
+use crate::report::words::{instant, listed, printable};
 use crate::report::{Target, Verdict};
 
 #[derive(Debug, Default)]
@@ -64,7 +64,13 @@ impl Assessment {
         if target.verdict == Verdict::Unknown {
             target.next = self.next;
         }
-        for Symptom { mut finding, reach, .. } in self.symptoms {
+        for Symptom { mut finding, reach, deadline, outlook, .. } in self.symptoms {
+            finding.next.extend(outlook);
+            let deadline = deadline.0.filter(|_| finding.verdict == Verdict::Retrying);
+            finding.next.extend(
+                deadline.map(|time| format!("This turns BLOCKED at its progress deadline, {}.", instant(time))),
+            );
+            finding.next.iter_mut().for_each(|step| *step = printable(step));
             finding.summary = printable(&finding.summary);
             // What was not named as a shared cause is shared only where the words are the same.
             if reach == Reach::Resource {

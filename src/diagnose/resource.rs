@@ -7,7 +7,7 @@ use super::symptom::Symptom;
 use super::tree::{self, Case, Rollout};
 use super::{application, custom, rules};
 use crate::model::{Kind, Object};
-use crate::report::words::{counted, instant};
+
 use crate::report::{self, Code, Verdict};
 
 pub fn assess<'a>(site: &Site<'a>, object: &'a Object) -> (Assessment, report::Resource) {
@@ -29,6 +29,8 @@ pub fn assess_in<'a>(site: &Site<'a>, object: &'a Object, namespace: &str) -> (A
         assessment.symptoms.extend(rollouts.iter().flat_map(stuck_pods));
     } else {
         let is_affirmed = of_object(site, object, &rollouts, &mut assessment);
+        let serving = if let [only] = rollouts.as_slice() { only.serving() } else { None };
+        assessment.symptoms.iter_mut().filter(|it| !it.is_inherited).for_each(|it| it.finding.serving = serving);
         for rollout in &rollouts {
             let mut below = of_rollout(rollout);
             // Runs come and go under a resource that is well: a schedule's, a backup's, a workflow's retries.
@@ -78,7 +80,7 @@ fn of_object<'a>(site: &Site<'a>, object: &'a Object, rollouts: &[Rollout<'a>], 
             }
             (None, None)
         }
-        kind if kind.is_workload() || *kind == Kind::POD || kind.is_inert() && *kind != Kind::NODE => (None, None),
+        kind if kind.is_workload() || *kind == Kind::POD || kind.is_inert() && !kind.has_own_health() => (None, None),
         _ => return custom::assess(site, object, assessment),
     };
     assessment.symptoms.extend(symptom.map(|symptom| symptom.at(site, &[object])));
@@ -114,14 +116,9 @@ fn of_rollout(rollout: &Rollout<'_>) -> Assessment {
         );
         assessment.demote("Left from an earlier rollout", |symptom| symptom.finding.code != Code::DeletionStuck);
     }
-    if let Some(deadline) = rollout.coming_deadline().0 {
-        let retrying = assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.verdict == Verdict::Retrying);
-        retrying.for_each(|symptom| {
-            symptom
-                .finding
-                .next
-                .insert(0, format!("This turns BLOCKED at its progress deadline, {}.", instant(deadline)))
-        });
+    assessment.symptoms.iter_mut().for_each(|symptom| symptom.deadline = rollout.coming_deadline());
+    if rollout.of_kind(&Kind::DAEMON_SET).is_some_and(|it| it.is_observed() && it.wanted() == 0) {
+        assessment.notes.push(format!("{title} selects no node, so it runs no pod"));
     }
     assessment
 }
@@ -162,7 +159,7 @@ fn progress(rollout: &Rollout<'_>) -> String {
             format!("{title} waits out minReadySeconds ({})", workload.spec.min_ready_seconds)
         }
         (Some(_), Some(serving)) => {
-            format!("{title} has {} of {} ready", serving.new, counted(serving.wanted, "new pod"))
+            format!("{title} has {} of {} new pods ready", serving.new, serving.wanted)
         }
         _ => format!("{title} is not done"),
     }

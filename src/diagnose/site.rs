@@ -127,9 +127,19 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// Asks now for a list that is likely to be needed, to save a round trip.
-    pub fn prefetch(&self, kind: Kind, namespace: &str) {
-        self.reader.list(&self.scope(kind, namespace));
+    /// Asks for what lies under a kind in the same round as for the kind itself, to save round trips.
+    pub fn prefetch(&self, kind: &Kind, namespace: &str, seems_well: bool) {
+        let has_revisions = *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET;
+        let likely = [
+            (Kind::POD, kind.is_workload()),
+            (Kind::REPLICA_SET, *kind == Kind::DEPLOYMENT),
+            (Kind::JOB, *kind == Kind::CRON_JOB),
+            (Kind::CONTROLLER_REVISION, has_revisions && !seems_well),
+            (Kind::EVENT, !seems_well && !kind.is_inert()),
+        ];
+        for (kind, _) in likely.into_iter().filter(|(_, is_likely)| *is_likely && !namespace.is_empty()) {
+            self.reader.list(&self.scope(kind, namespace));
+        }
     }
 
     /// The events about an object, oldest first. `None` if they could not be read.
@@ -147,7 +157,9 @@ impl<'a> Site<'a> {
     pub fn events_in(&self, namespace: &str) -> Option<impl Iterator<Item = Typed<'a, Event>> + use<'a>> {
         // Events about objects that have no namespace go to `default`.
         let namespace = if namespace.is_empty() { "default" } else { namespace };
-        Some(self.list(Kind::EVENT, namespace)?.iter().filter_map(Object::event))
+        let events = self.list(Kind::EVENT, namespace)?.iter().filter_map(Object::event);
+        // Policy engines warn about objects that they only audit.
+        Some(events.filter(|event| !event.reason.ends_with("Violation")))
     }
 
     pub fn place(&self, what: &str, namespace: &str) -> String {

@@ -19,6 +19,12 @@ pub struct Symptom {
     pub log: Option<Log>,
     /// When the cluster last showed that it is `blocked`.
     pub proven: Stamp,
+    /// When its workload's progress deadline will make it `blocked`.
+    pub deadline: Stamp,
+    /// Steps about the sync around it. They come last, and pass to whatever explains it.
+    pub outlook: Vec<String>,
+    /// Whether it is a child Application's, which the parent's own sync has no bearing on.
+    pub is_inherited: bool,
 }
 
 /// How far one cause reaches.
@@ -67,6 +73,9 @@ impl Symptom {
             withholds: Vec::new(),
             log: None,
             proven: Stamp(None),
+            deadline: Stamp(None),
+            outlook: Vec::new(),
+            is_inherited: false,
         }
     }
 
@@ -154,6 +163,7 @@ impl Symptom {
     /// For a failure that something still to come may cure.
     pub fn unblock(&mut self) {
         self.finding.verdict = self.finding.verdict.min(Verdict::Retrying);
+        self.deadline = Stamp(None);
     }
 }
 

@@ -143,6 +143,9 @@ impl<'a> Search<'a> {
 
     fn run(&self) -> Result<Subject<'a>, BadQuestion> {
         let reader = self.reader;
+        if self.kind.is_workload() {
+            Site::home(reader).prefetch(&self.kind, &self.namespace, false);
+        }
         if !self.namespace.is_empty() || !(self.is_argo_cds() || reader.dump().is_some()) {
             return Ok(match reader.get(&self.scope(&self.namespace), &self.name) {
                 Seen::Found(object) => Subject::Object(object),

@@ -91,6 +91,13 @@ impl Kind {
             .contains(self)
     }
 
+    /// Whether an inert kind has a status all the same, which is worth judging once it has been read.
+    pub fn has_own_health(&self) -> bool {
+        *self == Self::NODE
+            || self.is("", "PersistentVolume")
+            || self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
     /// Whether the kind is plain configuration, with no status that a rollout could wait for.
     pub fn is_inert(&self) -> bool {
         match &*self.group {

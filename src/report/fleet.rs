@@ -35,6 +35,8 @@ pub(super) fn render(screen: &mut Screen, targets: &[Target]) {
     for cause in &causes {
         screen.plain(&format!("{}  {}", cause.letter, why(cause.finding)));
         cause.finding.evidence.iter().for_each(|evidence| screen.quote(evidence));
+        let first = cause.targets.first().and_then(|index| targets.get(*index)).filter(|_| cause.targets.len() > 1);
+        screen.block("Shown", first.map(|target| format!("as in {}", target.title())));
         screen.steps(&cause.finding.next);
     }
     let remarks = shared(targets, |target| target.summary.iter().chain(&target.notes).cloned().collect());

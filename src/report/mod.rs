@@ -12,6 +12,8 @@ use serde::Serialize;
 
 type Time = DateTime<Utc>;
 
+const QUOTED_AT_EACH_END: usize = 8;
+
 /// In rising order: over several findings or targets the greatest counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -246,8 +248,12 @@ impl Reference {
 
 impl Evidence {
     pub fn new(from: impl Into<String>, text: impl AsRef<str>) -> Self {
-        let lines: Vec<_> =
+        let mut lines: Vec<_> =
             text.as_ref().lines().map(words::printable).filter(|line| !line.trim().is_empty()).collect();
-        Self { from: from.into(), text: lines.join("\n"), count: None, last: None }
+        // Helm can print a whole chart. The cause is at one end or the other.
+        if lines.len() > 2 * QUOTED_AT_EACH_END + 1 {
+            lines.splice(QUOTED_AT_EACH_END..lines.len() - QUOTED_AT_EACH_END, ["[...]".to_owned()]);
+        }
+        Self { from: words::printable(&from.into()), text: lines.join("\n"), count: None, last: None }
     }
 }

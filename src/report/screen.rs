@@ -8,6 +8,7 @@ use super::words::{name_of, printable, span};
 use super::{Evidence, Time, Verdict};
 
 const LABEL_WIDTH: usize = 8;
+const BLOCK_LINES: usize = 9;
 
 /// Always styled. The stream that it is written to strips the styles where they are not wanted.
 pub(super) struct Screen {
@@ -50,6 +51,11 @@ impl Screen {
 
     /// The label stands before the first line only.
     pub fn block(&mut self, label: &str, lines: impl IntoIterator<Item = String>) {
+        let mut lines: Vec<_> = lines.into_iter().collect();
+        if lines.len() > BLOCK_LINES {
+            let more = lines.drain(BLOCK_LINES - 1..).count();
+            lines.push(format!("and {more} more, in -o yaml"));
+        }
         for (index, line) in lines.into_iter().enumerate() {
             self.labelled(if index == 0 { label } else { "" }, &line);
         }

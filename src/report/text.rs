@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::screen::Screen;
-use super::words::{counted, listed, name_of, short_revisions};
+use super::words::{listed, name_of, short_revisions};
 use super::{Code, Evidence, Finding, Report, Resource, Serving, Source, Target, Verdict, fleet};
 
 /// Later findings get their summary and first evidence only.
 const FULL_FINDINGS: usize = 2;
 const CHANGES: usize = 8;
 const NAMES: usize = 10;
-const WORKLOADS: usize = 8;
 
 /// With ANSI styles.
 pub fn render(report: &Report) -> String {
@@ -34,7 +33,7 @@ fn single(screen: &mut Screen, target: &Target, context: &str) {
     if target.verdict != Verdict::Healthy {
         screen.block("Argo CD", argo_cd(screen, target, context));
     }
-    screen.block("Synced", changes(&target.resources));
+    screen.block(if target.verdict == Verdict::Healthy { "Synced" } else { "Sync" }, changes(&target.resources));
     for (index, finding) in target.findings.iter().enumerate() {
         screen.blank();
         if index > 0 {
@@ -63,7 +62,9 @@ fn headline(screen: &Screen, target: &Target) -> String {
     match (target.verdict, lasting) {
         (Verdict::Healthy, _) => {
             let synced = revisions(target, |source| source.synced.as_ref().or(source.compared.as_ref()));
-            let times = [("synced", target.synced_at), ("compared", target.reconciled_at)];
+            let later = revisions(target, |source| source.compared.as_ref()).filter(|it| Some(it) != synced.as_ref());
+            let compared = later.map_or("compared".into(), |revision| format!("still so at {revision},"));
+            let times = [("synced", target.synced_at), (&compared, target.reconciled_at)];
             let times: Vec<_> =
                 times.iter().filter_map(|(what, at)| Some(format!("{what} {} ago", screen.age((*at)?)))).collect();
             match synced {
@@ -93,7 +94,7 @@ pub(super) fn revisions(target: &Target, pick: impl Fn(&Source) -> Option<&Strin
 }
 
 fn describe_serving(Serving { old, new, wanted }: Serving) -> String {
-    let pods = counted(wanted, "pod");
+    let pods = format!("{wanted} pods");
     match (old, new) {
         (0, 0) => format!("NOTHING: 0 of {pods} ready"),
         (0, _) => format!("{new} of {pods} ready"),
@@ -113,8 +114,7 @@ fn workloads(resources: &[Resource]) -> Vec<String> {
         let ignored = if resource.ignored { "; does not count" } else { "" };
         format!("{}/{}: {} pods ready{containers}{ignored}", resource.kind, resource.name, ready.replace('/', " of "))
     };
-    let more = workloads.len().checked_sub(WORKLOADS).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-    workloads.iter().take(WORKLOADS).map(describe).chain(more).collect()
+    workloads.iter().map(describe).collect()
 }
 
 fn argo_cd(screen: &Screen, target: &Target, context: &str) -> Option<String> {
@@ -135,7 +135,10 @@ fn changes(resources: &[Resource]) -> Vec<String> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for resource in resources {
         let hook = resource.phase.as_ref().filter(|_| resource.hook).map(|phase| format!("{phase} hook"));
-        let place: Vec<_> = hook.into_iter().chain(resource.wave.map(|wave| format!("wave {wave}"))).collect();
+        let place: Vec<_> = hook
+            .into_iter()
+            .chain(resource.wave.filter(|wave| *wave != 0).map(|wave| format!("wave {wave}")))
+            .collect();
         let place = if place.is_empty() { String::new() } else { format!(" ({})", place.join(", ")) };
         if let Some(change) = resource.change {
             groups.entry(change).or_default().push(format!("{}/{}{place}", resource.kind, resource.name));
@@ -154,7 +157,10 @@ fn details(screen: &mut Screen, finding: &Finding) {
     } else {
         &finding.path
     };
-    let mut place = path.join(" > ");
+    // A pod's name already holds its ReplicaSet's.
+    let is_implied = |index: usize| path[index].starts_with("ReplicaSet/") && index > 0 && index + 1 < path.len();
+    let mut place =
+        (0..path.len()).filter(|index| !is_implied(*index)).map(|index| &*path[index]).collect::<Vec<_>>().join(" > ");
     if !resource.namespace.is_empty() {
         place += &format!(", in namespace {}", resource.namespace);
     }

@@ -21,12 +21,18 @@ const fn pattern(hints: &'static [&'static str], source: &'static str) -> Patter
 
 const KEY_WORDS: &[&str] = &["passw", "pwd", "secret", "token", "key", "sig"];
 
-static PATTERNS: [Pattern; 10] = [
+static PATTERNS: [Pattern; 12] = [
     pattern(&["@"], r"://[^/\s:@]*:(?<secret>[^\s/]+)@"),
     pattern(&["@"], r"https?://(?<secret>[^/\s:@]{16,})@"),
     // Argo CD quotes the whole command line when Helm fails.
     pattern(&["helm template"], r"(?s) --set[a-z-]* (?<secret>.*?)(` failed|$)"),
-    // The API server quotes a whole pod template, as JSON or as Go, when it refuses a change to it.
+    // The kubelet quotes the command of a lifecycle hook, and of a probe that times out.
+    pattern(
+        &["hook ([", "command '", "command \""],
+        r#"(?s)(hook \(\[|\bcommand ['"])(?<secret>.*?)(\]\) for Container|['"] (exited with|timed out))"#,
+    ),
+    // The API server quotes a whole pod template, as JSON or as Go, when it refuses a change to it, or else a diff.
+    pattern(&["template: invalid value"], r"template: Invalid value: [\w.]*\{(?<secret>.*)\}: field is immutable"),
     pattern(&["value"], r#"(\bValue|"[Vv]alue"):\s*"(?<secret>(\\.|[^"\\])+)""#),
     pattern(
         &["args", "command"],
@@ -94,6 +100,10 @@ mod tests {
             ),
             (r#"EnvVar{Name:"A", Value:"b\"c"}"#, r#"EnvVar{Name:"A", Value:"[redacted]"}"#),
             (r#"{"Args":["-p","x]"],"Env":null}"#, r#"{"Args":[[redacted]],"Env":null}"#),
+            (
+                "Exec lifecycle hook ([login -p x]) for Container \"a\" failed - error: command 'login -p x' exited with 1: no",
+                "Exec lifecycle hook ([[redacted]]) for Container \"a\" failed - error: command '[redacted]' exited with 1: no",
+            ),
             ("DB_PASSWORD=hunter2 started", "DB_PASSWORD=[redacted] started"),
             (r#"{"api_key": "abc", "n": 1}"#, r#"{"api_key": "[redacted]", "n": 1}"#),
             ("using password: hunter2", "using password: [redacted]"),

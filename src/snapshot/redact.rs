@@ -38,9 +38,11 @@ impl Redactor {
         let mut credentials = BTreeSet::new();
         let last_applied = take_last_applied(&mut value);
         summarize_managed_fields(&mut value);
+        drop_bulk(&mut value);
         let global_projects = global_projects(&value);
         self.hide_in_object(&mut value, &mut credentials);
         let drift = last_applied.map(|mut applied| {
+            drop_bulk(&mut applied);
             self.hide_in_object(&mut applied, &mut credentials);
             drift(&applied, &value)
         });
@@ -210,6 +212,15 @@ fn summarize_managed_fields(object: &mut Value) {
     let managers = metadata.remove("managedFields").unwrap_or_default();
     if let Some(time) = items(&managers).iter().map(|manager| &manager["time"]).max_by_key(|time| Stamp::of(time)) {
         metadata.insert("lastWritten".into(), time.clone());
+    }
+}
+
+/// Of a node and of a CRD, rules read only the conditions.
+fn drop_bulk(object: &mut Value) {
+    if object["kind"] == "Node" && object["apiVersion"] == "v1" {
+        object["status"] = json!({"conditions": object["status"]["conditions"]});
+    } else if object["kind"] == "CustomResourceDefinition" {
+        object["spec"] = Value::Null;
     }
 }
 

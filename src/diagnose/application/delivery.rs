@@ -96,6 +96,14 @@ impl<'a> Delivery<'a> {
         !self.home.is_within(last_sync.map_or(self.app.meta().last_written(), |state| state.finished_at), SETTLING)
     }
 
+    /// Whether the last sync applied what is wanted now. Under `manifest-generate-paths` a commit elsewhere in the
+    /// repository moves the revision, and starts no sync.
+    pub fn was_synced_as_it_is(&self) -> bool {
+        let skips_commits = self.app.meta().annotation("argocd.argoproj.io/manifest-generate-paths").is_some();
+        self.app.last_sync_is_current()
+            || skips_commits && self.app.automated().is_some() && self.app.last_sync().is_some()
+    }
+
     /// Whether the source has moved on since the last sync began, with something to apply.
     pub fn newer_is_waiting(&self) -> bool {
         let app = self.app;

@@ -3,6 +3,7 @@
 use super::{Delivery, Entry};
 use crate::diagnose::assessment::Assessment;
 use crate::diagnose::reader::Seen;
+use crate::diagnose::site::command;
 use crate::diagnose::symptom::{Need, Symptom, from_fields};
 use crate::model::application::Health;
 use crate::report::words::{counted, instant, listed, short_revisions};
@@ -15,6 +16,19 @@ pub fn demand_proof(delivery: &Delivery<'_>, assessment: &mut Assessment) {
     assessment.under_way.splice(0..0, sync_under_way(delivery));
     assessment.symptoms.extend(delivery.entries.iter().filter_map(|entry| kept_health(delivery, entry)));
     unexplained(delivery, assessment);
+    // Argo CD decides on an automatic sync in the same pass in which it finds the difference.
+    if assessment.symptoms.is_empty()
+        && delivery.is_left_out_of_sync()
+        && delivery.has_settled()
+        && !delivery.differing().all(Entry::is_extraneous)
+    {
+        assessment
+            .unseen
+            .push("It is OutOfSync, automatic sync has not started, and nothing that was read says why".into());
+        let windows = command(["argocd", "proj", "windows", "list", &delivery.app.spec.project]);
+        assessment.next =
+            vec!["A sync window leaves no trace in the Application. To see the project's:".into(), windows];
+    }
     if let Some(failure) = delivery.home.reader.failed_refresh(delivery.app.object) {
         delivery.home.note_unread("the source as it is now (--refresh)", &failure.why);
         assessment.unseen.push("Argo CD could not be asked to look at the source, so its status may be old".into());

@@ -59,6 +59,7 @@ pub fn assess_child<'a>(home: &Site<'a>, child: Typed<'a, Application>) -> Asses
     let (mut assessment, _) = assess(home, child, &[]);
     for symptom in &mut assessment.symptoms {
         symptom.needs.clear();
+        symptom.is_inherited = true;
         symptom.withholds.push(Need::Health(home.reference(child.object)));
     }
     for line in [&mut assessment.under_way, &mut assessment.unseen, &mut assessment.notes].into_iter().flatten() {

@@ -6,7 +6,6 @@ use super::{Delivery, Entry};
 use crate::diagnose::assessment::Assessment;
 use crate::diagnose::reader::Seen;
 use crate::diagnose::resource;
-use crate::diagnose::site::Site;
 use crate::model::application::Health;
 use crate::model::{Kind, Object};
 use crate::report::Code;
@@ -66,7 +65,11 @@ fn look<'a>(
         }
     }
     for (scope, indexes) in by_scope {
-        prefetch(&site, &scope, delivery.app.status.health.status == "Healthy" && delivery.failed_sync().is_none());
+        site.prefetch(
+            &scope.kind,
+            &scope.namespace,
+            delivery.app.status.health.status == "Healthy" && delivery.failed_sync().is_none(),
+        );
         let by_listing = indexes.len() > ONE_BY_ONE && !scope.kind.is_inert();
         for index in indexes {
             let name = &delivery.entries[index].id.name;
@@ -78,22 +81,6 @@ fn look<'a>(
                 None => assessment.under_way.extend(missing(&delivery.entries[index])),
             }
         }
-    }
-}
-
-/// Asks for what lies under a kind in the same round as for the kind itself.
-fn prefetch(site: &Site<'_>, scope: &Scope, seems_well: bool) {
-    let kind = &scope.kind;
-    let has_revisions = *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET;
-    let likely = [
-        (Kind::POD, kind.is_workload()),
-        (Kind::REPLICA_SET, *kind == Kind::DEPLOYMENT),
-        (Kind::JOB, *kind == Kind::CRON_JOB),
-        (Kind::CONTROLLER_REVISION, has_revisions && !seems_well),
-        (Kind::EVENT, !seems_well && !kind.is_inert()),
-    ];
-    for (kind, _) in likely.into_iter().filter(|(_, is_likely)| *is_likely && !scope.namespace.is_empty()) {
-        site.prefetch(kind, &scope.namespace);
     }
 }
 
@@ -124,7 +111,7 @@ fn judge<'a>(delivery: &mut Delivery<'a>, index: usize, object: &'a Object, all:
     }
     // "A Job failed and no sync will retry it."
     let will_retry = app.running_sync().is_some_and(|state| state.will_retry());
-    for symptom in &mut assessment.symptoms {
+    for symptom in assessment.symptoms.iter_mut().filter(|symptom| !symptom.is_inherited) {
         if will_retry && symptom.finding.code == Code::JobFailed {
             symptom.unblock();
         }

@@ -21,7 +21,9 @@ pub fn allow_for_what_is_to_come(delivery: &Delivery<'_>, assessment: &mut Asses
         {
             symptom.unblock();
         }
-        let advice = if app.running_sync().is_some() {
+        let advice = if symptom.is_inherited && !newer_is_waiting {
+            Vec::new()
+        } else if app.running_sync().is_some() {
             let words = if newer_is_waiting {
                 format!(
                     "{newer} cannot be synced while the present sync runs. If it holds the fix, end that sync (this writes):"
@@ -45,7 +47,7 @@ pub fn allow_for_what_is_to_come(delivery: &Delivery<'_>, assessment: &mut Asses
         } else {
             vec![format!("This is from before {newer}, which is about to be synced.")]
         };
-        symptom.finding.next.extend(advice);
+        symptom.outlook.extend(advice);
     }
     holds.retain(|hold| !is_hold_told || hold.finding.code == Code::PrunePending);
     assessment.symptoms.extend(holds);

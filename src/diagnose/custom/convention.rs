@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Reading;
+use super::fields;
 use super::vocabulary::{Sense, sense, words};
 use crate::diagnose::symptom::{from_condition, from_fields, plain};
 use crate::model::object::items;
@@ -29,44 +30,21 @@ const SUMMARIES: [&str; 14] = [
 ];
 
 /// One thing that a status says.
-struct Sign {
-    sense: Sense,
-    evidence: Evidence,
-    since: Stamp,
+pub struct Sign {
+    pub sense: Sense,
+    pub evidence: Evidence,
+    pub since: Stamp,
+    /// Of a part only. It counts unless the resource as a whole says that it is well.
+    pub is_partial: bool,
 }
 
 pub fn read(object: &Object) -> Reading {
     if let Some(held) = suspension(object) {
         return Reading::Held(held);
     }
-    let (status, generation) = (object.at("/status"), object.meta.generation);
-    let is_behind = |observed: &Value| number(observed).is_some_and(|observed| observed < generation);
-    let status_is_old = is_behind(&status["observedGeneration"]);
-    let (mut fresh, mut old) = (Vec::new(), status_is_old.then_some(&status["observedGeneration"]));
-    for value in conditions(status) {
-        // A condition's own generation beats the status's, which some controllers move only on success.
-        let observed = &value["observedGeneration"];
-        match Condition::deserialize(value) {
-            Ok(it) if is_behind(observed) => old = old.or(SUMMARIES.contains(&it.r#type.as_str()).then_some(observed)),
-            Ok(it) if !status_is_old || !observed.is_null() => fresh.push(it),
-            _ => {}
-        }
-    }
-    let is_summary = |it: &&Condition| SUMMARIES.contains(&it.r#type.as_str());
-    let is_ready = fresh.iter().any(|it| it.r#type == "Ready" && it.is_true());
-    let is_busy =
-        fresh.iter().any(|it| it.is_true() && sense(&it.r#type) == Sense::Busy && sense(&it.reason) != Sense::Good);
-    let mut signs: Vec<_> = fresh.iter().map(|condition| of_condition(condition, is_ready, is_busy)).collect();
-    if !status_is_old {
-        // An operator that has a Ready condition keeps it truer than a phase, which may be of something else.
-        signs.extend(of_fields(object).into_iter().filter(|sign| !is_ready || sign.sense != Sense::Busy));
-    }
-    if let Some(observed) = old.filter(|_| status_is_old || !fresh.iter().any(|it| is_summary(&it))) {
-        let evidence = from_fields(
-            "status",
-            [("observedGeneration", format!("{}, of generation {generation}", plain(observed)).into())],
-        );
-        signs.push(Sign { sense: Sense::Busy, evidence, since: Stamp(None) });
+    let mut signs = signs(object);
+    if signs.iter().any(|sign| sign.sense == Sense::Good && !sign.is_partial) {
+        signs.retain(|sign| !sign.is_partial);
     }
     let worst = signs.iter().map(|sign| sign.sense).max().unwrap_or(Sense::Neutral);
     let since = Stamp(signs.iter().filter(|sign| sign.sense == worst).filter_map(|sign| sign.since.0).min());
@@ -80,10 +58,42 @@ pub fn read(object: &Object) -> Reading {
     }
 }
 
+/// What the status says about the present generation.
+fn signs(object: &Object) -> Vec<Sign> {
+    let (status, generation) = (object.at("/status"), object.meta.generation);
+    let is_behind = |observed: &Value| number(observed).is_some_and(|observed| observed < generation);
+    let status_is_old = is_behind(&status["observedGeneration"]);
+    let (mut fresh, mut old) = (Vec::new(), status_is_old.then_some(&status["observedGeneration"]));
+    for value in conditions(status) {
+        // A condition's own generation beats the status's, which some controllers move only on success.
+        let observed = &value["observedGeneration"];
+        match Condition::deserialize(value) {
+            Ok(it) if is_behind(observed) => old = old.or(is_summary(&it).then_some(observed)),
+            Ok(it) if !status_is_old || !observed.is_null() => fresh.push(it),
+            _ => {}
+        }
+    }
+    // What is scaled to zero is not meant to be available.
+    fresh.retain(|it| !(it.r#type == "Available" && object.at("/spec/replicas") == 0));
+    let is_ready = fresh.iter().any(|it| it.r#type == "Ready" && it.is_true());
+    let is_busy = fresh.iter().any(is_at_work);
+    let mut signs: Vec<_> = fresh.iter().map(|condition| of_condition(condition, is_ready, is_busy)).collect();
+    if !status_is_old {
+        // An operator keeps a Ready condition truer than a phase, which may be that of something else.
+        signs.extend(fields::signs(object).into_iter().filter(|sign| !is_ready || sign.sense != Sense::Busy));
+    }
+    if let Some(observed) = old.filter(|_| status_is_old || !fresh.iter().any(is_summary)) {
+        let text = format!("{}, of generation {generation}", plain(observed));
+        let evidence = from_fields("status", [("observedGeneration", text.into())]);
+        signs.push(Sign { sense: Sense::Busy, evidence, since: Stamp(None), is_partial: false });
+    }
+    signs
+}
+
 fn suspension(object: &Object) -> Option<Evidence> {
-    let field =
-        ["suspend", "suspended", "paused", "pause"].into_iter().find(|field| object.at("/spec")[field] == true)?;
-    Some(from_fields("spec", [(field, true.into())]))
+    let fields = ["suspend", "suspended", "paused", "pause", "updateStrategy/paused"];
+    let field = fields.into_iter().find(|field| object.at(&format!("/spec/{field}")) == true)?;
+    Some(from_fields("spec", [(&*field.replace('/', "."), true.into())]))
 }
 
 /// Some controllers write it as a string, and a few as a hash.
@@ -92,109 +102,51 @@ pub fn number(value: &Value) -> Option<i64> {
 }
 
 /// The resource's own, and those one level down: one list for each listener, parent or ingress.
-fn conditions(status: &Value) -> Vec<&Value> {
-    let fields = status.as_object().into_iter().flatten().filter(|(key, _)| !key.to_lowercase().contains("history"));
-    let holders =
-        fields.flat_map(|(_, value)| if value.is_array() { items(value) } else { std::slice::from_ref(value) });
-    let lists = [status].into_iter().chain(holders).map(|holder| items(&holder["conditions"]));
-    // Where conditions are appended and never removed, a Ready at the end outdates all before it.
-    lists
-        .flat_map(|list| match list {
-            [earlier @ .., last]
-                if last["type"] == "Ready"
-                    && last["status"] == "True"
-                    && earlier.iter().all(|it| it["status"] == "True") =>
-            {
-                let is_log = |it: &Value| {
-                    sense(it["type"].as_str().unwrap_or_default()) != Sense::Good
-                        && !Stamp::of(&last["lastTransitionTime"]).is_before(Stamp::of(&it["lastTransitionTime"]))
-                };
-                if earlier.iter().all(is_log) { std::slice::from_ref(last) } else { list }
-            }
-            _ => list,
-        })
-        .collect()
+fn conditions(status: &Value) -> impl Iterator<Item = &Value> {
+    let holders = [status].into_iter().chain(fields::parts(status).map(|(_, part)| part));
+    holders.flat_map(|holder| without_outdated(items(&holder["conditions"])))
+}
+
+/// Some operators append conditions and never turn one off. A Ready at the end then outdates those before it.
+fn without_outdated(list: &[Value]) -> &[Value] {
+    let [earlier @ .., last] = list else { return list };
+    let time = |condition: &Value| Stamp::of(&condition["lastTransitionTime"]);
+    let is_log =
+        list.iter().all(|it| it["status"] == "True") && earlier.iter().all(|it| time(it).is_before(time(last)));
+    if is_log && last["type"] == "Ready" { std::slice::from_ref(last) } else { list }
+}
+
+fn is_summary(condition: &Condition) -> bool {
+    SUMMARIES.contains(&condition.r#type.as_str()) || condition.r#type.starts_with("Complete")
+}
+
+/// As in a Deployment, Progressing can stay true after success.
+fn is_at_work(condition: &Condition) -> bool {
+    condition.is_true() && sense(&condition.r#type) == Sense::Busy && sense(&condition.reason) != Sense::Good
 }
 
 fn of_condition(condition: &Condition, is_ready: bool, is_busy: bool) -> Sign {
-    let (kind, reason) = (sense(&condition.r#type), sense(&condition.reason));
-    let is_summary = SUMMARIES.contains(&condition.r#type.as_str());
-    let sense = match (condition.status.as_str(), kind) {
-        ("True", Sense::Bad) => Sense::Bad,
-        ("True", Sense::Held) if words(&condition.r#type).len() == 1 => Sense::Held,
-        // As in a Deployment, Progressing stays true after success.
-        ("True", Sense::Busy) if !is_ready && reason != Sense::Good => Sense::Busy,
-        ("True", Sense::Good) if reason == Sense::Bad && condition.r#type.starts_with("Complete") => Sense::Bad,
-        ("True", _) if condition.r#type.starts_with("Partially") || condition.r#type == "Fallback" => Sense::Bad,
-        ("True", Sense::Good) if is_summary || condition.r#type.starts_with("Complete") => Sense::Good,
-        ("True", _) | (_, Sense::Bad | Sense::Held) => Sense::Neutral,
+    let (name, is_summary) = (condition.r#type.as_str(), is_summary(condition));
+    let (kind, reason) = (sense(name), sense(&condition.reason));
+    let says = |choice: &[&str]| words(&condition.reason).iter().any(|word| choice.contains(&word.as_str()));
+    let whole = |sense| (sense, false);
+    let (sense, is_partial) = match (condition.status.as_str(), kind) {
+        ("True", Sense::Bad) => whole(Sense::Bad),
+        ("True", Sense::Held) if words(name).len() == 1 => whole(Sense::Held),
+        ("True", Sense::Busy) if !is_ready && is_at_work(condition) => whole(Sense::Busy),
+        ("True", _) if name.starts_with("Partially") || name == "Fallback" => whole(Sense::Bad),
+        ("True", _) if name.starts_with("Complete") && reason == Sense::Bad => whole(Sense::Bad),
+        ("True", _) if is_summary => whole(Sense::Good),
+        ("True", Sense::Neutral) if reason == Sense::Bad => (Sense::Bad, true),
+        ("True", _) | (_, Sense::Bad | Sense::Held) => whole(Sense::Neutral),
         // A part that is off, or not wanted, does not count against a resource that is Ready.
-        _ if is_ready && !is_summary => Sense::Neutral,
-        _ if reason == Sense::Bad
-            && (kind != Sense::Neutral
-                || words(&condition.reason).iter().any(|it| ["failed", "error"].contains(&it.as_str()))) =>
-        {
-            Sense::Bad
-        }
-        (_, Sense::Good) if reason == Sense::Held => Sense::Held,
-        ("False", Sense::Good) if is_summary && reason != Sense::Busy && !is_busy => Sense::Bad,
-        (_, Sense::Good) if is_summary || reason == Sense::Busy || condition.r#type.starts_with("Complete") => {
-            Sense::Busy
-        }
-        _ => Sense::Neutral,
+        _ if !is_summary && (is_ready || says(&["disabled", "skipped", "required"])) => whole(Sense::Neutral),
+        _ if reason == Sense::Bad && (kind != Sense::Neutral || says(&["failed", "error"])) => whole(Sense::Bad),
+        (status, Sense::Good) if sense(status) == Sense::Bad => whole(Sense::Bad),
+        (_, Sense::Good) if reason == Sense::Held => whole(Sense::Held),
+        ("False", _) if SUMMARIES.contains(&name) && reason != Sense::Busy && !is_busy => whole(Sense::Bad),
+        (_, Sense::Good) => (Sense::Busy, !is_summary && reason != Sense::Busy),
+        _ => whole(Sense::Neutral),
     };
-    Sign { sense, evidence: from_condition(condition), since: condition.last_transition_time }
-}
-
-/// Phases, states, flags, errors and counts.
-fn of_fields(object: &Object) -> Vec<Sign> {
-    let status = object.at("/status");
-    let details = ["message", "reason", "errorMessage", "errorDescription", "description", "statusMessage"];
-    let sign = |sense, holder: &Value, field: &str, value: &Value| {
-        let details = details.iter().filter(|detail| **detail != field).map(|detail| (*detail, holder[detail].clone()));
-        Sign {
-            sense,
-            evidence: from_fields("status", [(field, value.clone())].into_iter().chain(details)),
-            since: Stamp(None),
-        }
-    };
-    let mut signs = Vec::new();
-    for (key, value) in status.as_object().into_iter().flatten() {
-        let name = words(key);
-        let is_state = name.last().is_some_and(|last| ["phase", "state", "status", "health"].contains(&last.as_str()));
-        // These tell of what is wanted, or of what is over.
-        let is_of_now = !name.iter().any(|word| ["desired", "previous", "target"].contains(&word.as_str()));
-        match value {
-            Value::String(text) if is_state && is_of_now => signs.push(sign(sense(text), status, key, value)),
-            Value::String(text)
-                if ["error", "errorMessage", "errorDescription", "failureMessage", "failureReason"]
-                    .contains(&key.as_str())
-                    && !text.is_empty() =>
-            {
-                signs.push(sign(Sense::Bad, status, key, value));
-            }
-            Value::Bool(flag) if ["healthy", "ready", "readyToUse"].contains(&key.as_str()) => {
-                let otherwise = if key == "healthy" { Sense::Bad } else { Sense::Busy };
-                signs.push(sign(if *flag { Sense::Good } else { otherwise }, status, key, value));
-            }
-            Value::Object(_) if key == "error" && value["message"].is_string() => {
-                signs.push(sign(Sense::Bad, status, "error.message", &value["message"]))
-            }
-            Value::Object(_) if is_of_now => {
-                let inner = if is_state { &["health", "state", "status", "phase"][..] } else { &["health"] };
-                let texts = inner.iter().filter_map(|field| Some((field, value[field].as_str()?)));
-                signs.extend(
-                    texts.map(|(field, text)| sign(sense(text), value, &format!("{key}.{field}"), &value[field])),
-                );
-            }
-            _ => {}
-        }
-    }
-    let ready = ["readyReplicas", "availableReplicas"].iter().find_map(|field| status[field].as_i64());
-    if let Some((ready, wanted)) =
-        ready.zip(object.at("/spec/replicas").as_i64()).filter(|(ready, wanted)| ready < wanted)
-    {
-        signs.push(sign(Sense::Busy, &Value::Null, "ready replicas", &format!("{ready} of {wanted}").into()));
-    }
-    signs
+    Sign { sense, evidence: from_condition(condition), since: condition.last_transition_time, is_partial }
 }

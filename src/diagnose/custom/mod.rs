@@ -1,6 +1,7 @@
 //! Custom resources: by convention, and with knowledge of the few kinds that most clusters have.
 
 mod convention;
+mod fields;
 mod operators;
 mod rollouts;
 mod vocabulary;
@@ -62,6 +63,8 @@ fn failure<'a>(site: &Site<'a>, chain: Vec<&'a Object>, reading: Reading) -> Opt
     let object = *chain.last()?;
     let (said, since, is_failing) = match reading {
         Reading::Well | Reading::Held(_) => return None,
+        // A status that shows nothing wrong is believed. With no status at all, only events can speak.
+        Reading::Silent if object.at("/status").as_object().is_some_and(|status| !status.is_empty()) => return None,
         Reading::Silent => (Vec::new(), Stamp(None), false),
         Reading::UnderWay(evidence) => (vec![evidence], Stamp(None), false),
         Reading::Failing(said, since) => (said, since, true),
@@ -94,7 +97,7 @@ fn failure<'a>(site: &Site<'a>, chain: Vec<&'a Object>, reading: Reading) -> Opt
         format!("{root} waits for {title}, which reports a failure")
     };
     let symptom = Symptom::retrying(Code::ResourceFailing, summary)
-        .cause(Reach::Everywhere, format!("{:?}", site.reference(object)))
+        .cause(Reach::Everywhere, site.place(&title, &object.meta.namespace))
         .evidences(said)
         .evidence(warning.map(|event| from_event(event)))
         .since(since.or(warning.map(|event| event.first()).unwrap_or_default()))

@@ -54,6 +54,14 @@ const BAD: &[&str] = &[
     "unschedulable",
     "unsupported",
     "cannot",
+    "down",
+    "incorrect",
+    "mismatch",
+    "noncompliant",
+    "terminal",
+    "violation",
+    "violations",
+    "warn",
 ];
 const HELD: &[&str] = &["paused", "suspended", "hibernated", "hibernating", "halted", "stopped"];
 const BUSY: &[&str] = &[
@@ -110,6 +118,7 @@ const GOOD: &[&str] = &[
     "bound",
     "complete",
     "completed",
+    "compliant",
     "configured",
     "deployed",
     "established",
@@ -123,6 +132,7 @@ const GOOD: &[&str] = &[
     "ready",
     "reconciled",
     "resolved",
+    "running",
     "succeeded",
     "success",
     "successful",
@@ -153,7 +163,7 @@ pub fn words(text: &str) -> Vec<String> {
 pub fn sense(text: &str) -> Sense {
     let words = words(text);
     let of_word = |(index, word): (usize, &String)| {
-        let is_negated = index > 0 && ["no", "not", "without"].contains(&words[index - 1].as_str());
+        let is_negated = index > 0 && ["no", "non", "not", "without"].contains(&words[index - 1].as_str());
         let lists = [(BAD, Sense::Bad), (HELD, Sense::Held), (BUSY, Sense::Busy), (GOOD, Sense::Good)];
         let plain =
             lists.iter().find(|(list, _)| list.contains(&word.as_str())).map_or(Sense::Neutral, |(_, sense)| *sense);

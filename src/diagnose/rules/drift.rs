@@ -25,7 +25,7 @@ pub fn differences(delivery: &Delivery<'_>, is_held: bool) -> Vec<Symptom> {
     let is_fight = heals > 1 && app.is_out_of_sync() && app.last_sync_is_current();
     let has_drifted = !is_held
         && delivery.failed_sync().is_none()
-        && (is_fight || delivery.is_left_out_of_sync() && delivery.has_settled());
+        && (is_fight || delivery.is_left_out_of_sync() && delivery.has_settled() && delivery.was_synced_as_it_is());
     let of_entry = |entry: &Entry<'_>| {
         shared(delivery, entry)
             .or_else(|| (has_drifted && !entry.is_extraneous()).then(|| drift(delivery, entry, heals)))
@@ -59,10 +59,14 @@ fn shared(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
 fn drift(delivery: &Delivery<'_>, entry: &Entry<'_>, heals: u32) -> Symptom {
     let (app, title) = (delivery.app, entry.id.title());
     let is_missing = matches!(entry.live, Some(Seen::Absent));
-    let summary = match (is_missing, app.last_sync_is_current()) {
-        (true, true) => format!("{title} was synced, and is now missing from the cluster"),
-        (false, true) => format!("{title} differs from the source again after a good sync"),
-        (_, false) => format!("{title} differs from the source, and automatic sync leaves it so"),
+    let (summary, step) = if is_missing {
+        (format!("{title} was synced, and is now missing from the cluster"), "Find out what deleted it.".into())
+    } else {
+        let fix = format!("correct it {}, or list it under ignoreDifferences", delivery.site.in_source());
+        (
+            format!("{title} differs from the source again after a good sync"),
+            format!("If the cluster drops or rewrites a field, {fix}."),
+        )
     };
     let state = [
         ("OutOfSync", title.into()),
@@ -73,10 +77,7 @@ fn drift(delivery: &Delivery<'_>, entry: &Entry<'_>, heals: u32) -> Symptom {
         .evidence(entry.object().map(drifting_fields))
         .evidence(from_fields(&format!("status at {}", short_revisions(app.compared())), state))
         .withholds(is_missing.then(|| Need::Existence(delivery.reference(entry.id))))
-        .step(format!(
-            "If the cluster drops or rewrites a field, correct it {}, or list it under ignoreDifferences.",
-            delivery.site.in_source()
-        ))
+        .step(step)
         .run("To see the difference:", delivery.argocd("diff", &[]));
     let heals_itself = app.automated().is_some_and(|policy| policy.self_heal);
     let symptom = symptom.run(

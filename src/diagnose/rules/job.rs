@@ -28,7 +28,7 @@ pub(super) fn failed(rollout: &Rollout<'_>) -> Option<Symptom> {
         return None;
     }
     let symptom = match (is_final, rollout.chain.len() > 1) {
-        (true, false) => Symptom::blocked(Code::JobFailed, format!("{title} has failed, and has no try left")),
+        (true, false) => Symptom::blocked(Code::JobFailed, format!("{title} has failed")),
         (true, true) => Symptom::retrying(Code::JobFailed, format!("The last run of {} failed", root.title())),
         (false, _) => Symptom::retrying(Code::JobFailed, format!("A pod of {} has failed", root.title())),
     };

@@ -21,7 +21,7 @@ pub fn errors(home: &Site<'_>, app: Typed<'_, Application>) -> Vec<Symptom> {
     let is_of_spec = |it: &&Condition| it.r#type == "InvalidSpecError" || app.status_is_of_spec();
     let conditions = app.status.conditions.iter().filter(is_error).filter(is_of_spec);
     let mut symptoms: Vec<_> = conditions.map(of_condition).chain(hydration(app)).collect();
-    if app.awaits_refresh() {
+    if app.awaits_refresh() || app.skips_reconcile() {
         symptoms.iter_mut().for_each(Symptom::unblock);
     }
     symptoms.into_iter().map(|symptom| symptom.at(home, &[app.object])).collect()

@@ -16,7 +16,9 @@ pub fn failures(delivery: &Delivery<'_>) -> Vec<Symptom> {
         .iter()
         .filter_map(|entry| Some((entry, entry.outcome.filter(|it| it.has_failed() && it.hook_type != "SyncFail")?)));
     let failed: Vec<_> = failed.collect();
-    let symptoms = if failed.is_empty() {
+    // Ending a sync marks its running hooks as failed, through no fault of theirs.
+    let was_ended = state.message.starts_with("Operation terminat");
+    let symptoms = if failed.is_empty() || was_ended {
         vec![whole(delivery, state)]
     } else {
         // What a newer revision no longer asks for has stopped being a failure.
@@ -55,7 +57,7 @@ fn of_resource(delivery: &Delivery<'_>, state: &OperationState, entry: &Entry<'_
             Symptom::new(Code::SyncFailed, verdict, format!("{title} turned Degraded during the sync, and {outlook}"))
                 .step(correct)
         };
-        symptom.needs([Need::Health(reference.clone())])
+        symptom.cause(Reach::Resource, "the sync").needs([Need::Health(reference.clone())])
     } else {
         let namespace = between(message, "namespaces \"", "\" not found");
         let refused = || {
@@ -71,6 +73,12 @@ fn of_resource(delivery: &Delivery<'_>, state: &OperationState, entry: &Entry<'_
                 }
                 None if message.contains("is not permitted in project") => {
                     format!("Remove it {}, or have the project allow it.", site.in_source())
+                }
+                None if message.contains("because it is being terminated") => {
+                    format!("Namespace {} is being deleted. Let that finish, or find what holds it.", id.namespace)
+                }
+                None if message.contains("is forbidden: User") => {
+                    "Give Argo CD's account on that cluster the right to apply it.".into()
                 }
                 None if message.contains("CRD is installed") => {
                     "Install the CRD, or put it in an earlier sync wave.".into()
@@ -109,12 +117,15 @@ fn whole(delivery: &Delivery<'_>, state: &OperationState) -> Symptom {
 }
 
 fn with_outlook(delivery: &Delivery<'_>, state: &OperationState, symptom: Symptom) -> Symptom {
-    let symptom = symptom.since(state.started_at);
-    match state.next_try().0 {
-        _ if state.has_failed() && delivery.newer_is_waiting() => symptom,
-        _ if state.has_failed() => symptom
-            .run("If the cause is mended outside the source, sync again (this writes):", delivery.argocd("sync", &[])),
-        Some(time) => symptom.step(format!("Argo CD tries again at {} (retry {}).", instant(time), state.retry_count)),
-        None => symptom,
-    }
+    let outlook = match state.next_try().0 {
+        Some(time) if state.is_running() => {
+            vec![format!("Argo CD tries again at {} (retry {}).", instant(time), state.retry_count)]
+        }
+        _ if state.is_running() || delivery.newer_is_waiting() => Vec::new(),
+        _ => vec![
+            "If the cause is mended outside the source, sync again (this writes):".into(),
+            delivery.argocd("sync", &[]),
+        ],
+    };
+    Symptom { outlook, ..symptom.since(state.started_at) }
 }

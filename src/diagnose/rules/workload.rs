@@ -1,10 +1,10 @@
 //! A Deployment, StatefulSet or DaemonSet holds back its own update, or has run out of time.
 
-use crate::diagnose::symptom::{Need, Symptom, from_condition, from_fields};
+use crate::diagnose::symptom::{Need, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::tree::Rollout;
 use crate::model::{Kind, Pod, Typed};
-use crate::report::Code;
 use crate::report::words::listed;
+use crate::report::{Code, Verdict};
 
 pub(super) fn paused(rollout: &Rollout<'_>) -> Option<Symptom> {
     let deployment = rollout.of_kind(&Kind::DEPLOYMENT).filter(|deployment| deployment.spec.paused)?;
@@ -75,7 +75,12 @@ pub(super) fn update_held(rollout: &Rollout<'_>) -> Option<Symptom> {
     } else {
         return None;
     };
-    Some(rollout.place(symptom.since(rollout.revised), None))
+    let mut symptom = symptom.since(rollout.revised);
+    if let Some(pod) = broken.filter(|_| symptom.finding.verdict == Verdict::Waiting) {
+        symptom.finding.verdict = Verdict::Retrying;
+        symptom = symptom.evidence(from_fields(&pod.object.title(), [("status", pod.status_column().into())]));
+    }
+    Some(rollout.place(symptom, None))
 }
 
 /// A StatefulSet that goes in order waits for every pod. A parallel one stops only for the pod that is next.
@@ -104,7 +109,7 @@ pub(super) fn deadline(rollout: &Rollout<'_>) -> Option<Symptom> {
         Symptom::blocked(Code::DeadlineExceeded, format!("{} passed its progress deadline", deployment.object.title()))
             .evidence(from_condition(condition))
             .evidence(from_fields("spec", limits))
-            .evidence(warning.map(|event| crate::diagnose::symptom::from_event(&event)))
+            .evidence(warning.map(|event| from_event(&event)))
             .since(condition.last_update_time)
             .proven(condition.last_update_time)
             .needs([Need::Health(site.reference(deployment.object))])

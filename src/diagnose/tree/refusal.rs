@@ -92,10 +92,17 @@ impl<'a> Rollout<'a> {
         // The Deployment repeats the failure of any of its ReplicaSets. The pod's name says whose it is.
         let condition = deployment.view.true_condition("ReplicaFailure").filter(|_| deployment.is_observed())?;
         let current = deployment.condition("Progressing").and_then(|it| it.message.split('"').nth(1));
+        let is_of_current = |it: &Typed<'_, Event>| {
+            it.involved_object.kind == "ReplicaSet" && Some(it.involved_object.name.as_str()) == current
+        };
+        let events = self.site.events_in(self.namespace()).into_iter().flatten();
+        let mut events: Vec<_> = events.filter(|it| it.reason == "FailedCreate" && is_of_current(it)).collect();
+        events.sort_by_key(Typed::<Event>::order);
         let refused = condition.message.split_once("pods \"").map(|(_, name)| name);
         let is_current = current.zip(refused).map(|(set, pod)| pod.starts_with(set));
-        let is_latest_attempt = is_current.unwrap_or(deployment.status.updated_replicas == 0);
-        is_latest_attempt.then(|| Refusal::of_condition(deployment.object, condition))
+        let is_current = is_current.unwrap_or(deployment.status.updated_replicas == 0);
+        Refusal::of_events(deployment.object, &events)
+            .or(is_current.then(|| Refusal::of_condition(deployment.object, condition)))
     }
 }
 
