@@ -6,7 +6,7 @@ use super::{BadQuestion, rules};
 use crate::model::{Kind, Object};
 use crate::report::words::{listed, printable};
 use crate::report::{self, Unread};
-use crate::snapshot::{Cause, Cluster, Failure, Scope, Target};
+use crate::snapshot::{Cause, Cluster, Failure, Query, Scope, Target};
 
 pub enum Subject<'a> {
     Object(&'a Object),
@@ -27,6 +27,19 @@ struct Search<'a> {
 
 pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuestion> {
     let question = reader.question();
+    // Argo CD's green would otherwise stand for a cluster that the user meant to have read.
+    if let Some(name) = question.destination_context.clone()
+        && matches!(reader.line(Query::ContextNamed { name: name.clone() }), Seen::Absent)
+    {
+        let failure = Failure::new(Cause::Kubeconfig, format!("the kubeconfig has no context {name}"));
+        let search = Search {
+            reader,
+            kind: Kind::APPLICATION,
+            namespace: String::new(),
+            name: format!("--destination-context {name}"),
+        };
+        return Ok(vec![search.unread(Some(failure))]);
+    }
     let mut found = Vec::new();
     for target in &question.targets {
         found.extend(match target {

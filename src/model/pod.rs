@@ -66,6 +66,7 @@ pub struct ContainerSpec {
     restart_policy: String,
     pub resources: Resources,
     pub ports: Vec<Port>,
+    pub lifecycle: Value,
     pub startup_probe: Option<Probe>,
     pub liveness_probe: Option<Probe>,
     pub readiness_probe: Option<Probe>,
@@ -312,6 +313,11 @@ impl<'a> Container<'a> {
 }
 
 impl Run {
+    /// By SIGKILL or SIGTERM, and not for want of memory.
+    pub fn was_signalled(&self) -> bool {
+        [137, 143].contains(&self.exit_code) && self.reason != "OOMKilled"
+    }
+
     pub fn seconds(&self) -> Option<i64> {
         self.started_at.seconds_until(self.finished_at)
     }

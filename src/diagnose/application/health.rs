@@ -2,7 +2,6 @@
 
 use super::{Delivery, Entry};
 use crate::diagnose::assessment::Assessment;
-use crate::diagnose::reader::Seen;
 use crate::diagnose::site::command;
 use crate::diagnose::symptom::{Need, Symptom, from_fields};
 use crate::model::application::Health;
@@ -16,6 +15,7 @@ pub fn demand_proof(delivery: &Delivery<'_>, assessment: &mut Assessment) {
     assessment.under_way.splice(0..0, sync_under_way(delivery));
     assessment.symptoms.extend(delivery.entries.iter().filter_map(|entry| kept_health(delivery, entry)));
     unexplained(delivery, assessment);
+    unread(delivery, assessment);
     // Argo CD decides on an automatic sync in the same pass in which it finds the difference.
     if assessment.symptoms.is_empty()
         && delivery.is_left_out_of_sync()
@@ -82,17 +82,39 @@ fn kept_health(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
     )
 }
 
-fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
-    let health = &delivery.app.status.health;
-    let tree = delivery.argocd("get", &["-o", "tree=detailed"]);
+/// Argo CD is waiting for something, and we cannot see what.
+fn unread(delivery: &Delivery<'_>, assessment: &mut Assessment) {
+    let (app, site) = (delivery.app, &delivery.site);
     let is_unread = |entry: &&Entry<'_>| {
         let is_vouched_for =
             entry.resource.is_none_or(|it| it.health.as_ref().is_some_and(|health| health.status == "Healthy"));
-        !is_vouched_for
-            && (!delivery.site.is_reachable
-                || entry.live.as_ref().is_some_and(|live| matches!(live, Seen::Unread(_) | Seen::Pending)))
+        !is_vouched_for && (!site.is_reachable || entry.live.as_ref().is_some_and(|live| live.failure().is_some()))
     };
-    let unread: Vec<_> = delivery.entries.iter().filter(is_unread).collect();
+    let unread: Vec<_> = delivery.entries.iter().filter(is_unread).map(|entry| entry.id.title()).collect();
+    let awaits = app
+        .running_sync()
+        .map(|state| state.message.as_str())
+        .filter(|message| unread.iter().any(|title| message.contains(title)));
+    let Some(state) =
+        awaits.or((app.status.health.status == "Progressing" && !unread.is_empty()).then_some("Progressing"))
+    else {
+        return;
+    };
+    let (what, advice) = if site.is_reachable {
+        (listed(unread, 3), "Get access to what is unread, or see what Argo CD sees:")
+    } else {
+        (
+            format!("its cluster, {},", site.name),
+            "Give --destination-context with a context for that cluster, or see what Argo CD sees:",
+        )
+    };
+    assessment.unseen.push(format!("Argo CD says \"{state}\", and {what} could not be read"));
+    assessment.next = vec![advice.into(), delivery.argocd("get", &["-o", "tree=detailed"])];
+}
+
+fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
+    let health = &delivery.app.status.health;
+    let tree = delivery.argocd("get", &["-o", "tree=detailed"]);
     let has = |fits: &dyn Fn(&Symptom) -> bool| assessment.symptoms.iter().any(fits);
     let own = |symptom: Symptom| {
         let symptom = symptom.evidence(from_fields(
@@ -124,20 +146,6 @@ fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
                 Verdict::Waiting,
                 "Argo CD says that one of its resources is Suspended",
             )));
-        }
-        "Progressing" if !unread.is_empty() => {
-            let what = if delivery.site.is_reachable {
-                listed(unread.iter().map(|entry| entry.id.title()), 3)
-            } else {
-                format!("its cluster, {},", delivery.site.name)
-            };
-            assessment.unseen.push(format!("Argo CD says Progressing, and {what} could not be read"));
-            let advice = if delivery.site.is_reachable {
-                "Ask for access, or see what Argo CD sees:"
-            } else {
-                "Give --destination-context with a context for that cluster, or see what Argo CD sees:"
-            };
-            assessment.next = vec![advice.into(), tree.clone()];
         }
         "Unknown" if assessment.symptoms.is_empty() && delivery.is_fresh() => {
             assessment.unseen.push("Argo CD cannot tell its health".into());

@@ -5,7 +5,7 @@ use super::reference;
 use crate::diagnose::logs::Log;
 use crate::diagnose::symptom::{Reach, Symptom, from_event, from_fields};
 use crate::diagnose::tree::Case;
-use crate::model::pod::{Container, Role};
+use crate::model::pod::{Container, Role, Run};
 use crate::report::{Code, Evidence};
 
 pub(super) fn cannot_start(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
@@ -15,13 +15,6 @@ pub(super) fn cannot_start(case: Case<'_, '_>, container: Container<'_>) -> Opti
     let crash = case.crash(container);
     // A container that never ran ends up in CrashLoopBackOff too.
     let run = crash.filter(|run| ["StartError", "ContainerCannotRun"].contains(&run.reason.as_str()));
-    let hook = crash.and_then(|run| {
-        case.last_event(|it| {
-            it.reason == "FailedPostStartHook"
-                && it.container() == Some(container.name())
-                && !it.last().is_before(run.started_at)
-        })
-    });
     let status = waiting.map(|it| (&it.reason, &it.message)).or(run.map(|it| (&it.reason, &it.message)));
     let status = status.map(|(reason, message)| {
         Evidence::new(
@@ -29,7 +22,7 @@ pub(super) fn cannot_start(case: Case<'_, '_>, container: Container<'_>) -> Opti
             if message.is_empty() { reason } else { message },
         )
     });
-    let said = status.or(hook.map(|event| from_event(&event)))?;
+    let said = status.or_else(|| failed_hook(case, container, crash?))?;
     let symptom = match Missing::find(&said.text) {
         Some(missing) => reference::missing(case.site(), case.namespace(), &case.owner(), &missing),
         None => Symptom::retrying(Code::CannotStart, format!("{} cannot be started", case.name_of(container)))
@@ -37,6 +30,18 @@ pub(super) fn cannot_start(case: Case<'_, '_>, container: Container<'_>) -> Opti
             .step(format!("Correct the container {}, or its image {}.", case.site().in_source(), container.spec.image)),
     };
     Some(symptom.evidence(said).since(case.unready_since()).withholds([case.containers()]))
+}
+
+/// The kubelet kills a container whose postStart hook fails. Only an event says so, and BackOff events crowd it out.
+fn failed_hook(case: Case<'_, '_>, container: Container<'_>, run: &Run) -> Option<Evidence> {
+    let spec = Some(container.spec).filter(|spec| !spec.lifecycle["postStart"].is_null())?;
+    let is_only_killer = run.was_signalled() && spec.liveness_probe.is_none() && spec.startup_probe.is_none();
+    match case.last_event(|it| it.reason == "FailedPostStartHook" && it.container() == Some(container.name())) {
+        Some(event) => (run.was_signalled() || !event.last().is_before(run.started_at)).then(|| from_event(&event)),
+        None => is_only_killer.then(|| {
+            from_fields("status and spec", [("exit code", run.exit_code.into()), ("lifecycle.postStart", "set".into())])
+        }),
+    }
 }
 
 pub(super) fn out_of_memory(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {

@@ -76,7 +76,7 @@ fn drift(delivery: &Delivery<'_>, entry: &Entry<'_>, heals: u32) -> Symptom {
     let symptom = Symptom::retrying(Code::Drift, summary)
         .evidence(entry.object().map(drifting_fields))
         .evidence(from_fields(&format!("status at {}", short_revisions(app.compared())), state))
-        .withholds(is_missing.then(|| Need::Existence(delivery.reference(entry.id))))
+        .withholds([Need::Existence(delivery.reference(entry.id))])
         .step(step)
         .run("To see the difference:", delivery.argocd("diff", &[]));
     let heals_itself = app.automated().is_some_and(|policy| policy.self_heal);

@@ -59,9 +59,9 @@ fn was_killed_by(case: Case<'_, '_>, container: Container<'_>, name: &str, probe
         .saturating_add(timeouts)
         .saturating_add(grace)
         .saturating_add(SLACK);
-    // SIGKILL and SIGTERM, or a clean exit on SIGTERM.
-    let was_signalled = [137, 143].contains(&run.exit_code);
+    let was_signalled = run.was_signalled();
     match killing {
+        // A program may answer SIGTERM with a clean exit.
         Some(killing) => !killing.last().is_before(run.started_at) || was_signalled || run.exit_code == 0,
         None => was_signalled && (seconds <= latest || failure(case, container, name).is_some()),
     }

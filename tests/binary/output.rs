@@ -1,0 +1,104 @@
+//! Formats, colour, recordings and usage errors.
+
+use std::os::unix::fs::PermissionsExt;
+
+use rollout_why::snapshot::yaml;
+use serde_json::{Value, json};
+
+use crate::server::{Reply, Server, objects_of};
+use crate::user::{Run, User};
+
+const APP: &str = "image-tag-missing";
+
+#[test]
+fn demo_needs_no_cluster_and_says_what_it_is() {
+    User::new().run("--demo").expect(0, "[admission-denied]").expect(0, "This is a demo");
+}
+
+#[test]
+fn yaml_holds_what_json_holds() {
+    let user = User::new();
+    let json: Value = serde_json::from_str(&user.run("--demo -o json").stdout).unwrap();
+    assert_eq!(json["verdict"], "blocked");
+    assert_eq!(yaml::documents(&user.run("--demo -o yaml").stdout).unwrap(), [json]);
+}
+
+#[test]
+fn colour_is_off_in_a_pipe_unless_asked_for() {
+    let mut user = User::new();
+    let is_coloured = |user: &User, flags: &str| user.run(&format!("--demo {flags}")).stdout.contains('\x1b');
+    assert!(
+        !is_coloured(&user, "")
+            && is_coloured(&user, "--color always")
+            && !is_coloured(&user, "--color always -o json")
+    );
+    user.environment.push(("CLICOLOR_FORCE", "1".into()));
+    assert!(is_coloured(&user, "") && !is_coloured(&user, "--color never"));
+    user.environment.push(("NO_COLOR", "1".into()));
+    assert!(!is_coloured(&user, ""));
+}
+
+#[test]
+fn recording_is_private_redacted_and_replays_the_same() {
+    let mut objects = objects_of(APP);
+    for deployment in objects.iter_mut().filter(|object| object["kind"] == "Deployment") {
+        deployment["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "DSN", "value": "hunter2"}]);
+    }
+    let user = User::of(&Server::start(objects, |_| Reply::Usual));
+    user.write("saved.json", "an older file");
+    let live = user.run(&format!("{APP} -o json --record saved.json"));
+    let saved = std::fs::read_to_string(user.path("saved.json")).unwrap();
+    assert!(saved.contains("DSN") && !saved.contains("hunter2") && !saved.contains("from-file"));
+    assert_eq!(user.path("saved.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    user.run("--from saved.json -o json").expect(3, &live.stdout);
+}
+
+#[test]
+fn report_is_printed_even_if_it_cannot_be_saved() {
+    User::of(&Server::of(APP))
+        .run(&format!("{APP} --record no/such/folder.json"))
+        .expect(2, "[image-not-found]")
+        .expect(2, "cannot write");
+}
+
+#[test]
+fn file_with_a_byte_order_mark_reads_like_stdin() {
+    let user = User::new();
+    let text = json!({"kind": "List", "items": objects_of(APP)}).to_string();
+    user.write("plain", &text);
+    user.write("utf-8", format!("\u{feff}{text}"));
+    user.write("utf-16", format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let stdin = std::fs::File::open(user.path("plain")).unwrap();
+    let piped = Run::from(user.plugin("--from - -o json").stdin(stdin).output().unwrap());
+    for name in ["utf-8", "utf-16"] {
+        user.run(&format!("--from {name} -o json")).expect(3, &piped.expect(3, "image-not-found").stdout);
+    }
+}
+
+#[test]
+fn closed_pipe_keeps_the_verdicts_exit_code() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let user = User::of(&Server::of("policy-denies-deployment"));
+    assert_eq!(user.plugin("policy-denies-deployment").stdout(writer).status().unwrap().code(), Some(1));
+}
+
+#[test]
+fn bad_usage_exits_2_and_names_the_cause() {
+    let user = User::of(&Server::of(APP));
+    for (arguments, words) in [
+        ("--no-logs", "name an Application"),
+        ("a/b/c", "KIND/NAME"),
+        ("shop --revision main", "seven digits"),
+        ("shop --revision abc12", "seven digits"),
+        ("shop --revision=", "seven digits"),
+        ("shop --or-later", "--revision"),
+        ("shop --all", "cannot be used"),
+        ("-l =prod", "label selector"),
+        ("shop --request-timeout soon", "duration"),
+        ("--from gone.json", "cannot read gone.json"),
+        ("deploy/api -n image-tag-missing --revision 1234567", "is for Applications"),
+    ] {
+        user.run(arguments).expect(2, words);
+    }
+}

@@ -1,0 +1,77 @@
+//! `--from` with what `kubectl get` prints.
+
+use rollout_why::snapshot::{dump, yaml};
+use serde_json::{Value, json};
+
+use crate::recorded::{load, outline, report_of};
+
+/// Judges only some kinds of a fixture's objects.
+fn judge(name: &str, kinds: &[&str]) -> Vec<String> {
+    let mut recorded = load(name);
+    let items: Vec<_> =
+        recorded.objects().into_iter().filter(|object| kinds.iter().any(|kind| object["kind"] == *kind)).collect();
+    outline(&report_of(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string(), recorded.time()))
+}
+
+#[test]
+fn what_is_left_out_is_not_taken_for_missing() {
+    assert_eq!(judge("sidecar-healthy", &["Deployment"]), ["healthy"]);
+    assert_eq!(judge("sidecar-healthy", &["Application"]), ["healthy"]);
+    assert_eq!(judge("image-tag-missing", &["Deployment"]), ["unknown"]);
+    assert_eq!(judge("image-tag-missing", &["Application"]), ["unknown"]);
+    assert_eq!(judge("policy-denies-statefulset", &["StatefulSet"]), ["unknown"]);
+}
+
+#[test]
+fn what_is_there_is_judged() {
+    let missing_tag = ["retrying", "retrying image-not-found Deployment/api"];
+    assert_eq!(judge("image-tag-missing", &["Deployment", "ReplicaSet", "Pod"]), missing_tag);
+    assert_eq!(judge("image-tag-missing", &["Deployment", "Pod"]), missing_tag);
+    assert_eq!(
+        judge("policy-denies-deployment", &["Deployment"]),
+        ["blocked", "blocked admission-denied Deployment/api"]
+    );
+    assert_eq!(judge("sync-immutable-field", &["Application"]), ["blocked", "blocked sync-failed Deployment/api"]);
+    assert!(judge("configmap-missing", &["Pod"])[1].starts_with("retrying missing-reference Pod/"));
+}
+
+#[test]
+fn lone_deployment_is_not_blamed_for_an_old_replica_sets_denial() {
+    assert_eq!(judge("old-denial-new-failure", &["Deployment"]), ["unknown"]);
+}
+
+#[test]
+fn every_way_to_write_the_objects_gives_one_report() {
+    let mut recorded = load("policy-denies-deployment");
+    let objects = recorded.objects();
+    let each = |write: &dyn Fn(&Value) -> String| objects.iter().map(write).collect::<String>();
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
+    let report = |text: &str| json!(report_of(text, recorded.time()));
+    let expected = report(&list.to_string());
+    assert_eq!(expected["verdict"], "blocked");
+    for text in [
+        yaml::to_string(&list).unwrap(),
+        yaml::to_string(&list).unwrap().replace('\n', "\r\n"),
+        each(&|object| format!("---\n{}", yaml::to_string(object).unwrap())) + "---\n",
+        each(&|object| format!("{object:#}\n")),
+        format!("{list}\n{list}"),
+    ] {
+        assert_eq!(report(&text), expected);
+    }
+}
+
+#[test]
+fn bad_files_are_refused_with_the_cause() {
+    for (text, cause) in [
+        ("", "no objects"),
+        (r#"{"kind": "List", "items": []}"#, "no objects"),
+        (r#"{"kind": "Pod", "apiVersion""#, "not valid JSON"),
+        ("kind: Pod\n  apiVersion: [", "not valid YAML"),
+        ("NAME  READY  STATUS", "no kind"),
+        (r#"{"rolloutWhyRecording": 99}"#, "upgrade"),
+        (r#"{"rolloutWhyRecording": 1}"#, "damaged"),
+    ] {
+        let error = dump::read(text, chrono::DateTime::UNIX_EPOCH).unwrap_err();
+        assert!(error.contains(cause), "{text}: {error}");
+    }
+}

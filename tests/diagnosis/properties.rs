@@ -1,0 +1,107 @@
+//! What holds for every recording, however it is shuffled, damaged or cut short.
+
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed};
+use rollout_why::diagnose::diagnose;
+use rollout_why::report::{Verdict, text};
+use rollout_why::snapshot::dump;
+use serde_json::{Value, json};
+
+use crate::recorded::{Recorded, fixtures, load};
+
+static ALL: LazyLock<Vec<Recorded>> = LazyLock::new(|| fixtures().iter().map(load).collect());
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn shuffle(items: &mut [Value], picks: &[Index]) {
+    for last in (1..items.len()).rev() {
+        items.swap(last, picks[last % picks.len()].index(last + 1));
+    }
+}
+
+fn pointers(value: &Value, here: String, found: &mut Vec<String>) {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, it)| pointers(it, format!("{here}/{}", key.replace('/', "~1")), found))
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(index, it)| pointers(it, format!("{here}/{index}"), found))
+        }
+        _ => {}
+    }
+    found.push(here);
+}
+
+/// Mostly of the field's own type, so that the object still parses and the rules get to see it.
+fn junk(old: &Value, pick: Index) -> Value {
+    let choice = match old {
+        Value::Number(_) => json!([0, -1, i32::MAX, i32::MIN, u32::MAX, i64::MAX, null]),
+        Value::String(_) => {
+            json!(["", "\u{1b}[31m\u{e9}\n\u{202e}", "9999-12-31T23:59:59Z", "0001-01-01T00:00:00Z", "\"", null])
+        }
+        _ => json!([null, [], {}, true, "x"]),
+    };
+    pick.get(choice.as_array().unwrap()).clone()
+}
+
+proptest! {
+    #![proptest_config(seeded(3))]
+
+    #[test]
+    fn order_of_objects_never_changes_the_report(picks in prop::collection::vec(any::<Index>(), 64)) {
+        for recorded in ALL.iter() {
+            let mut shuffled = recorded.clone();
+            shuffled.lists().for_each(|list| shuffle(list, &picks));
+            shuffle(shuffled.0["reads"].as_array_mut().unwrap(), &picks);
+            prop_assert_eq!(shuffled.json(), recorded.json());
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn damaged_objects_cause_no_panic_and_reach_no_terminal(which: Index, edits in prop::collection::vec(any::<[Index; 3]>(), 1..12)) {
+        let mut recorded = which.get(&ALL).clone();
+        let mut objects: Vec<_> = recorded.lists().flatten().collect();
+        for [object, field, value] in edits.into_iter().take(if objects.is_empty() { 0 } else { usize::MAX }) {
+            let (object, mut found) = (object.get_mut(&mut objects), Vec::new());
+            pointers(object, String::new(), &mut found);
+            if let Some(old) = object.pointer_mut(field.get::<String>(&found)) {
+                *old = junk(old, value);
+            }
+        }
+        if let Ok(report) = diagnose(&dump::read(&recorded.0.to_string(), recorded.time()).unwrap()).report {
+            let styled = text::render(&report);
+            prop_assert!(!styled.contains('\u{202e}') && !styled.contains("\u{1b}[31m\u{e9}"), "{styled}");
+        }
+    }
+}
+
+/// Argo CD's own green stands where the resources cannot be read, so the Applications that it misjudges are left out.
+#[test]
+fn losing_a_kind_turns_nothing_green_or_blocked() {
+    for (folder, recorded) in fixtures().iter().zip(ALL.iter()) {
+        let whole = recorded.report();
+        let is_vouched_for = whole.targets.iter().all(|target| target.health.as_deref() == Some("Healthy"));
+        for kind in [
+            "Pod",
+            "ReplicaSet.apps",
+            "Deployment.apps",
+            "Job.batch",
+            "ControllerRevision.apps",
+            "AppProject.argoproj.io",
+        ] {
+            let verdict = recorded.clone().forbid(kind).report().verdict;
+            let is_wrong = verdict != whole.verdict
+                && (verdict == Verdict::Blocked || verdict == Verdict::Healthy && !is_vouched_for);
+            assert!(!is_wrong, "{} without {kind} is {verdict:?}", folder.display());
+        }
+    }
+}
