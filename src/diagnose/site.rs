@@ -135,7 +135,7 @@ impl<'a> Site<'a> {
             (Kind::REPLICA_SET, *kind == Kind::DEPLOYMENT),
             (Kind::JOB, *kind == Kind::CRON_JOB),
             (Kind::CONTROLLER_REVISION, has_revisions && !seems_well),
-            (Kind::EVENT, !seems_well && !kind.is_inert()),
+            (Kind::EVENT, !seems_well && !kind.is_inert() && !kind.is_application()),
         ];
         for (kind, _) in likely.into_iter().filter(|(_, is_likely)| *is_likely && !namespace.is_empty()) {
             self.reader.list(&self.scope(kind, namespace));

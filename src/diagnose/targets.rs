@@ -54,7 +54,7 @@ pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuesti
     let mut subjects = Vec::<Subject<'a>>::new();
     for subject in found.into_iter().flat_map(|subject| expand(reader, subject)) {
         if let Subject::Object(object) = subject {
-            if !question.revisions.is_empty() && ![Kind::APPLICATION, Kind::APPLICATION_SET].contains(&object.kind) {
+            if !question.revisions.is_empty() && !object.kind.is_application() {
                 return Err(BadQuestion(format!("--revision is for Applications, and {} is none", object.title())));
             }
             let identity = |it: &'a Object| (&it.kind, &it.meta.namespace, &it.meta.name);
@@ -83,9 +83,7 @@ fn named<'a>(reader: &'a Reader<'a>, prefix: Option<&str>, name: &str) -> Result
                 .map_or_else(|| kind.to_string(), |api| format!("{}.{}.{}", api.plural, api.version, kind.group))
                 .to_lowercase(),
         ))),
-        Seen::Found((kind, _)) if kind == Kind::APPLICATION || kind == Kind::APPLICATION_SET => {
-            search(kind, given.unwrap_or_default()).run()
-        }
+        Seen::Found((kind, _)) if kind.is_application() => search(kind, given.unwrap_or_default()).run(),
         Seen::Found((kind, namespaced)) => {
             search(kind, if namespaced { given.unwrap_or(reader.default_namespace()) } else { "" }).run()
         }
@@ -137,7 +135,7 @@ fn roots(objects: &[Object]) -> Vec<&Object> {
     let is_owned =
         |object: &Object| objects.iter().any(|owner| owner.kind != Kind::POD && super::tree::owns(owner, object));
     let tiers: [&dyn Fn(&Object) -> bool; 3] = [
-        &|object| object.kind == Kind::APPLICATION || object.kind == Kind::APPLICATION_SET,
+        &|object| object.kind.is_application(),
         &|object| !object.kind.is_inert() && (object.meta.owner_references.is_empty() || !is_owned(object)),
         &|object| object.kind != Kind::EVENT,
     ];
@@ -150,16 +148,12 @@ impl<'a> Search<'a> {
         Scope::new(&Cluster::Home, self.kind.clone(), namespace)
     }
 
-    fn is_argo_cds(&self) -> bool {
-        self.kind == Kind::APPLICATION || self.kind == Kind::APPLICATION_SET
-    }
-
     fn run(&self) -> Result<Subject<'a>, BadQuestion> {
         let reader = self.reader;
         if self.kind.is_workload() {
             Site::home(reader).prefetch(&self.kind, &self.namespace, false);
         }
-        if !self.namespace.is_empty() || !(self.is_argo_cds() || reader.dump().is_some()) {
+        if !self.namespace.is_empty() || !(self.kind.is_application() || reader.dump().is_some()) {
             return Ok(match reader.get(&self.scope(&self.namespace), &self.name) {
                 Seen::Found(object) => Subject::Object(object),
                 // Only a list tells a missing object from a missing kind.
@@ -210,7 +204,7 @@ impl<'a> Search<'a> {
     }
 
     fn missing(&self) -> Subject<'a> {
-        let names = self.reader.names(&self.scope(if self.is_argo_cds() { "" } else { &self.namespace }));
+        let names = self.reader.names(&self.scope(if self.kind.is_application() { "" } else { &self.namespace }));
         let distance = |qualified: &str| {
             let name = qualified.rsplit('/').next().unwrap_or(qualified);
             let distance = strsim::damerau_levenshtein(name, &self.name);
@@ -239,7 +233,7 @@ impl<'a> Search<'a> {
         let contexts = Some(command(["kubectl", "config", "get-contexts"]));
         let kind = self.kind.to_string().to_lowercase();
         let (summary, advice, command) = match failure.as_ref().map(|failure| failure.cause) {
-            None if self.is_argo_cds() => (
+            None if self.kind.is_application() => (
                 "Argo CD is not installed on this cluster",
                 "Choose its cluster with --context, or name a workload as in deploy/NAME. The contexts:",
                 contexts,

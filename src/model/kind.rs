@@ -85,6 +85,11 @@ impl Kind {
         well_known().iter().find(|api| api.kind == *self)
     }
 
+    /// An Application, or a set of them.
+    pub fn is_application(&self) -> bool {
+        *self == Self::APPLICATION || *self == Self::APPLICATION_SET
+    }
+
     /// Whether the kind makes pods from a template, in a way that the rollout tree knows.
     pub fn is_workload(&self) -> bool {
         [Self::DEPLOYMENT, Self::REPLICA_SET, Self::STATEFUL_SET, Self::DAEMON_SET, Self::JOB, Self::CRON_JOB]

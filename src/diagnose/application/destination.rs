@@ -70,8 +70,8 @@ fn by_flag<'a>(home: &Site<'a>, app: Typed<'a, Application>) -> Seen<Cluster> {
     };
     let is_named = matches!(question.targets.as_slice(), [Target::Named { name, .. }] if *name == app.meta().name)
         && home.source.is_none();
-    let is_parent = app.spec.destination.is_own_cluster()
-        && app.status.resources.iter().any(|it| it.id.group == "argoproj.io" && it.id.kind.starts_with("Application"));
+    let is_parent =
+        app.spec.destination.is_own_cluster() && app.status.resources.iter().any(|it| it.id.kind().is_application());
     if is_named && !is_parent {
         Seen::Found(context(home, flag))
     } else {

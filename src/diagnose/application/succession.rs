@@ -21,6 +21,9 @@ pub fn allow_for_what_is_to_come(delivery: &Delivery<'_>, assessment: &mut Asses
         {
             symptom.unblock();
         }
+        if let Some(step) = not_yet_applied(delivery, entry, symptom) {
+            symptom.finding.next = vec![step];
+        }
         let advice = if symptom.is_inherited && !newer_is_waiting {
             Vec::new()
         } else if app.running_sync().is_some() {
@@ -53,6 +56,27 @@ pub fn allow_for_what_is_to_come(delivery: &Delivery<'_>, assessment: &mut Asses
     assessment.symptoms.extend(holds);
 }
 
+/// What a pod lacks is in the source already, so making it by hand would be the wrong advice.
+fn not_yet_applied(delivery: &Delivery<'_>, user: Option<&Entry<'_>>, symptom: &Symptom) -> Option<String> {
+    let lacked = lacked(delivery, symptom).filter(|_| symptom.finding.code == Code::MissingReference)?;
+    let (title, wave) =
+        (lacked.id.title(), |entry: &Entry<'_>| entry.resource.map_or(0, |resource| resource.sync_wave));
+    let is_pre_sync = |entry: &Entry<'_>| entry.outcome.is_some_and(|outcome| outcome.hook_type == "PreSync");
+    Some(match user.filter(|user| is_pre_sync(user) || !user.is_hook() && wave(user) < wave(lacked)) {
+        Some(user) => format!(
+            "{title} is synced only after {} is healthy, so each waits for the other. Put it in an earlier wave or phase {}.",
+            user.id.title(),
+            delivery.site.in_source()
+        ),
+        None => format!("{title} has a change in the source that is not applied yet."),
+    })
+}
+
+fn lacked<'d, 'a>(delivery: &'d Delivery<'a>, symptom: &Symptom) -> Option<&'d Entry<'a>> {
+    let mut wanted = delivery.differing().filter(|entry| !entry.is_extraneous());
+    wanted.find(|entry| symptom.needs.contains(&Need::Existence(delivery.reference(entry.id))))
+}
+
 /// The running sync has not reached the resource yet, or the last one ended too lately for a controller to react.
 fn may_be_outdated(delivery: &Delivery<'_>, entry: Option<&Entry<'_>>, symptom: &Symptom) -> bool {
     let Some(state) = delivery.app.last_sync() else { return false };
@@ -66,8 +90,7 @@ fn may_be_outdated(delivery: &Delivery<'_>, entry: Option<&Entry<'_>>, symptom: 
 
 /// Whether the waiting revision changes the failing resource, or adds something that it lacks.
 fn would_be_replaced(delivery: &Delivery<'_>, entry: Option<&Entry<'_>>, symptom: &Symptom) -> bool {
-    let adds = |it: &Entry<'_>| symptom.needs.contains(&Need::Existence(delivery.reference(it.id)));
     symptom.finding.code == Code::SyncFailed
         || entry.is_some_and(|it| it.is_out_of_sync() || it.is_hook())
-        || delivery.differing().any(adds)
+        || lacked(delivery, symptom).is_some()
 }

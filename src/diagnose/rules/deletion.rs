@@ -34,12 +34,12 @@ pub fn stuck(site: &Site<'_>, object: &Object) -> Option<Symptom> {
     ];
     // A namespace says what is left in it.
     let conditions = if object.kind == Kind::NAMESPACE { object.conditions() } else { Vec::new() };
-    let warning = site
-        .events(object)
-        .into_iter()
-        .rfind(|event| event.is_warning() && !event.last().is_before(meta.deletion_timestamp));
+    // An Application's events only repeat its status, and its namespace has thousands.
+    let events = if object.kind.is_application() { Vec::new() } else { site.events(object) };
+    let warning =
+        events.into_iter().rfind(|event| event.is_warning() && !event.last().is_before(meta.deletion_timestamp));
     let symptom = Symptom::retrying(Code::DeletionStuck, summary)
-        .evidence(from_fields("metadata", fields))
+        .evidence(from_fields(&format!("metadata of {title}"), fields))
         .evidences(conditions.iter().filter(|condition| condition.is_true()).map(from_condition))
         .evidence(warning.map(|event| from_event(&event)))
         .since(meta.deletion_timestamp)
