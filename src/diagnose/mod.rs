@@ -8,6 +8,7 @@ mod logs;
 mod reader;
 mod resource;
 mod rules;
+mod search;
 mod site;
 mod symptom;
 mod targets;

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use crate::model::kind::well_known;
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, Time};
 use crate::snapshot::{Answer, Cause, Failure, Origin, Query, Question, Scope, Snapshot};
@@ -138,7 +139,7 @@ impl<'a> Reader<'a> {
 
     /// The kind that a word names, and whether it is namespaced.
     pub fn kind(&self, word: &str) -> Seen<(Kind, bool)> {
-        if let Some(api) = crate::model::kind::well_known().iter().find(|api| api.answers_to(word)) {
+        if let Some(api) = well_known().iter().find(|api| api.answers_to(word)) {
             return Seen::Found((api.kind.clone(), api.namespaced));
         }
         if let Some(objects) = self.dump() {

@@ -8,6 +8,7 @@ use super::tree::{self, Case, Rollout};
 use super::{application, custom, rules};
 use crate::model::{Kind, Object};
 
+use crate::model::{Pod, Typed};
 use crate::report::{self, Code, Verdict};
 
 pub fn assess<'a>(site: &Site<'a>, object: &'a Object) -> (Assessment, report::Resource) {
@@ -143,8 +144,7 @@ fn progress(rollout: &Rollout<'_>) -> String {
     let title = rollout.object().title();
     match (rollout.workload, rollout.serving()) {
         (Some(workload), _) if !rollout.serves() => {
-            let has_ended =
-                |pod: crate::model::Typed<'_, crate::model::Pod>| pod.is_active() && pod.status_column() == "Completed";
+            let has_ended = |pod: Typed<'_, Pod>| pod.is_active() && pod.status_column() == "Completed";
             let hint = if rollout.current().any(has_ended) {
                 ": one container has ended, and another keeps its pod alive"
             } else {

@@ -8,7 +8,7 @@ use super::reader::{Reader, Seen};
 use crate::model::{Event, Kind, Object, Stamp, Typed};
 use crate::report::words::printable;
 use crate::report::{Reference, Unread};
-use crate::snapshot::{Cause, Cluster, Scope};
+use crate::snapshot::{Cause, Cluster, Failure, Scope};
 
 /// How long silence passes for progress, beyond what an object's own spec allows.
 pub const SILENCE: i64 = 60;
@@ -93,7 +93,7 @@ impl<'a> Site<'a> {
     /// Notes a failed read of one object. An object that does not parse counts as one.
     pub fn noted(&self, scope: &Scope, name: &str, seen: Seen<&'a Object>) -> Seen<&'a Object> {
         let seen = seen.and_then(|object| match object.malformed() {
-            Some(why) => Seen::Unread(crate::snapshot::Failure::new(Cause::Other, format!("does not parse: {why}"))),
+            Some(why) => Seen::Unread(Failure::new(Cause::Other, format!("does not parse: {why}"))),
             None => Seen::Found(object),
         });
         if let Some(failure) = seen.failure() {

@@ -1,28 +1,17 @@
 //! From the question to the objects that it is about.
 
 use super::reader::{Reader, Seen};
-use super::site::{Site, command};
-use super::{BadQuestion, rules};
+use super::search::Search;
+use super::site::Site;
+use super::{BadQuestion, rules, tree};
 use crate::model::{Kind, Object};
-use crate::report::words::{listed, printable};
-use crate::report::{self, Unread};
-use crate::snapshot::{Cause, Cluster, Failure, Query, Scope, Target};
+use crate::report;
+use crate::snapshot::{Cause, Failure, Query, Target};
 
 pub enum Subject<'a> {
     Object(&'a Object),
     /// Nothing to diagnose, and why.
     Unknown(Box<report::Target>),
-}
-
-/// Where Argo CD is installed unless someone chose otherwise.
-const USUAL_NAMESPACE: &str = "argocd";
-
-/// What is being looked for. The namespace is empty if it may be in any.
-struct Search<'a> {
-    reader: &'a Reader<'a>,
-    kind: Kind,
-    namespace: String,
-    name: String,
 }
 
 pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuestion> {
@@ -132,8 +121,7 @@ fn expand<'a>(reader: &'a Reader<'a>, subject: Subject<'a>) -> Vec<Subject<'a>> 
 
 /// What a file is about: its Applications, or else whatever nothing else in it owns.
 fn roots(objects: &[Object]) -> Vec<&Object> {
-    let is_owned =
-        |object: &Object| objects.iter().any(|owner| owner.kind != Kind::POD && super::tree::owns(owner, object));
+    let is_owned = |object: &Object| objects.iter().any(|owner| owner.kind != Kind::POD && tree::owns(owner, object));
     let tiers: [&dyn Fn(&Object) -> bool; 3] = [
         &|object| object.kind.is_application(),
         &|object| !object.kind.is_inert() && (object.meta.owner_references.is_empty() || !is_owned(object)),
@@ -141,150 +129,4 @@ fn roots(objects: &[Object]) -> Vec<&Object> {
     ];
     let found = tiers.iter().map(|tier| objects.iter().filter(|object| tier(object)).collect::<Vec<_>>());
     found.into_iter().find(|roots| !roots.is_empty()).unwrap_or_else(|| objects.iter().take(1).collect())
-}
-
-impl<'a> Search<'a> {
-    fn scope(&self, namespace: &str) -> Scope {
-        Scope::new(&Cluster::Home, self.kind.clone(), namespace)
-    }
-
-    fn run(&self) -> Result<Subject<'a>, BadQuestion> {
-        let reader = self.reader;
-        if self.kind.is_workload() {
-            Site::home(reader).prefetch(&self.kind, &self.namespace, false);
-        }
-        if !self.namespace.is_empty() || !(self.kind.is_application() || reader.dump().is_some()) {
-            return Ok(match reader.get(&self.scope(&self.namespace), &self.name) {
-                Seen::Found(object) => Subject::Object(object),
-                // Only a list tells a missing object from a missing kind.
-                Seen::Absent if matches!(reader.list_named(&self.scope(&self.namespace), &self.name), Seen::Absent) => {
-                    self.unread(None)
-                }
-                Seen::Absent => self.missing(),
-                seen => self.unread(seen.failure()),
-            });
-        }
-        let likely =
-            [reader.default_namespace(), USUAL_NAMESPACE].into_iter().filter(|namespace| !namespace.is_empty());
-        let likely: Vec<_> = likely.map(|namespace| reader.get(&self.scope(namespace), &self.name)).collect();
-        for seen in &likely {
-            match seen {
-                Seen::Found(object) => return Ok(Subject::Object(object)),
-                // A namesake further on must not stand in for one that a passing fault hides.
-                Seen::Unread(failure) if ![Cause::Forbidden, Cause::LeftOut].contains(&failure.cause) => {
-                    return Ok(self.unread(seen.failure()));
-                }
-                Seen::Pending => return Ok(self.unread(seen.failure())),
-                Seen::Absent | Seen::Unread(_) => {}
-            }
-        }
-        match reader.list_named(&self.scope(""), &self.name) {
-            Seen::Found(found) => match found.as_slice() {
-                [] => Ok(self.missing()),
-                [only] => Ok(Subject::Object(only)),
-                several => {
-                    let namespaces = listed(several.iter().map(|it| &it.meta.namespace), 5);
-                    Err(BadQuestion(format!(
-                        "{} {} is in several namespaces: {namespaces}. Choose one with -n",
-                        self.kind.name, self.name
-                    )))
-                }
-            },
-            Seen::Unread(failure)
-                if failure.cause == Cause::Forbidden && matches!(likely.last(), Some(Seen::Absent)) =>
-            {
-                let summary = format!(
-                    "There is no {} {} in {USUAL_NAMESPACE}, and other namespaces may not be searched",
-                    self.kind.name, self.name
-                );
-                Ok(self.unknown(&summary, ["Check the name, or give its namespace with -n.".into()]))
-            }
-            seen => Ok(self.unread(seen.failure())),
-        }
-    }
-
-    fn missing(&self) -> Subject<'a> {
-        let names = self.reader.names(&self.scope(if self.kind.is_application() { "" } else { &self.namespace }));
-        let distance = |qualified: &str| {
-            let name = qualified.rsplit('/').next().unwrap_or(qualified);
-            let distance = strsim::damerau_levenshtein(name, &self.name);
-            (distance <= 1 + self.name.len() / 6 || name.contains(&self.name)).then_some(distance)
-        };
-        let mut near: Vec<_> =
-            names.iter().filter_map(|name| Some((distance(name)?, name.trim_start_matches('/')))).collect();
-        near.sort_unstable();
-        let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
-        let place = if self.namespace.is_empty() { String::new() } else { format!(" in {}", self.namespace) };
-        let hint = if near.is_empty() { String::new() } else { format!(". Near names: {}", near.join(", ")) };
-        self.unknown(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list())
-    }
-
-    fn how_to_list(&self) -> Vec<String> {
-        let kind = self.kind.to_string().to_lowercase();
-        let list = Site::home(self.reader).kubectl("", &["get", &kind, "-A"]).filter(|_| self.reader.dump().is_none());
-        list.into_iter()
-            .flat_map(|list| ["Check the name and the context. To see what there is:".into(), list])
-            .collect()
-    }
-
-    /// With no failure, the cluster does not serve the kind.
-    fn unread(&self, failure: Option<Failure>) -> Subject<'a> {
-        let site = Site::home(self.reader);
-        let contexts = Some(command(["kubectl", "config", "get-contexts"]));
-        let kind = self.kind.to_string().to_lowercase();
-        let (summary, advice, command) = match failure.as_ref().map(|failure| failure.cause) {
-            None if self.kind.is_application() => (
-                "Argo CD is not installed on this cluster",
-                "Choose its cluster with --context, or name a workload as in deploy/NAME. The contexts:",
-                contexts,
-            ),
-            None => ("The cluster does not serve this kind", "Check the context. The contexts:", contexts),
-            Some(Cause::Kubeconfig) => {
-                ("No cluster is configured", "Give a working --kubeconfig and --context. The contexts:", contexts)
-            }
-            Some(Cause::Login) => (
-                "The login was refused, or has expired",
-                "Log in again. To check it:",
-                site.kubectl("", &["auth", "whoami"]),
-            ),
-            Some(Cause::Unreachable) => (
-                "The cluster cannot be reached",
-                "Check the network, the VPN and the context. To try it:",
-                site.kubectl("", &["cluster-info"]),
-            ),
-            Some(Cause::Forbidden) => (
-                "You may not read it",
-                "Give a namespace that you may read with -n, or ask for access. To check:",
-                site.kubectl(
-                    if self.namespace.is_empty() { USUAL_NAMESPACE } else { &self.namespace },
-                    &["auth", "can-i", "get", &kind],
-                ),
-            ),
-            Some(Cause::LeftOut) => ("It is not among what was read", "Check the name.", None),
-            Some(Cause::Other) => (
-                "It could not be read",
-                "Try again. To see whether the cluster is well:",
-                site.kubectl("", &["get", "--raw", "/readyz"]),
-            ),
-        };
-        let mut target = self.target(summary, [advice.to_owned()].into_iter().chain(command));
-        let what = site.place(&format!("{} {}", self.kind.name, self.name), &self.namespace);
-        target.unread.extend(failure.map(|failure| Unread { what, why: printable(&failure.why) }));
-        Subject::Unknown(target)
-    }
-
-    fn unknown(&self, summary: &str, next: impl IntoIterator<Item = String>) -> Subject<'a> {
-        Subject::Unknown(self.target(summary, next))
-    }
-
-    fn target(&self, summary: &str, next: impl IntoIterator<Item = String>) -> Box<report::Target> {
-        Box::new(report::Target {
-            kind: self.kind.name.to_string(),
-            namespace: self.namespace.clone(),
-            name: self.name.clone(),
-            summary: Some(printable(summary)),
-            next: next.into_iter().collect(),
-            ..report::Target::default()
-        })
-    }
 }

@@ -12,9 +12,9 @@ pub struct Stamp(pub Option<Time>);
 
 impl Stamp {
     pub fn of(value: &Value) -> Self {
-        let time = value.as_str().and_then(|text| DateTime::parse_from_rfc3339(text).ok());
+        let time = value.as_str().and_then(|text| text.parse::<Time>().ok());
         // A container that never started has the epoch as its start.
-        Self(time.map(|time| time.to_utc()).filter(|time| time.timestamp() > 0))
+        Self(time.filter(|time| time.timestamp() > 0))
     }
 
     /// True only if both times are known.

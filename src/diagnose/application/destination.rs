@@ -3,6 +3,7 @@
 
 use crate::diagnose::reader::Seen;
 use crate::diagnose::site::Site;
+use crate::model::application::Resource;
 use crate::model::{Application, Kind, Object, Typed};
 use crate::report::words::printable;
 use crate::snapshot::{Cause, Cluster, Failure, Query, Scope, Target, Via};
@@ -125,7 +126,7 @@ fn if_tracked<'a>(home: &Site<'a>, app: Typed<'a, Application>, cluster: Cluster
     let mut resources: Vec<_> = app.status.resources.iter().filter(|it| it.id.kind() != Kind::SECRET).collect();
     resources.sort_by_key(|it| (it.status != "Synced", it.id.kind().is_inert()));
     let most = if home.reader.dump().is_some() { usize::MAX } else { SAMPLES };
-    let look = |it: &&crate::model::application::Resource| {
+    let look = |it: &&Resource| {
         home.reader.get(&Scope::new(&cluster, it.id.kind(), &it.id.namespace).in_version(&it.version), &it.id.name)
     };
     let samples: Vec<_> = resources.iter().take(most).map(look).collect();

@@ -6,7 +6,7 @@ use crate::diagnose::site::command;
 use crate::diagnose::symptom::{Need, Symptom, from_fields};
 use crate::model::application::Health;
 use crate::report::words::{counted, instant, listed, short_revisions};
-use crate::report::{Code, Verdict};
+use crate::report::{Code, Evidence, Verdict};
 
 /// Argo CD compares every three minutes unless it is set otherwise.
 const LONG_UNCOMPARED: i64 = 15 * 60;
@@ -73,7 +73,7 @@ fn kept_health(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
     }
     let symptom = Symptom::retrying(Code::ResourceFailing, format!("Argo CD calls {} Degraded", entry.id.title()))
         .evidence(from_fields("Argo CD's health check", [(status.as_str(), message.as_str().into())]))
-        .evidence(crate::report::Evidence::new("Argo CD's health check", status))
+        .evidence(Evidence::new("Argo CD's health check", status))
         .needs([Need::Health(delivery.reference(entry.id))]);
     Some(
         symptom

@@ -3,7 +3,7 @@
 use super::Delivery;
 use crate::diagnose::assessment::Assessment;
 use crate::diagnose::reader::Seen;
-use crate::diagnose::symptom::{Symptom, from_fields};
+use crate::diagnose::symptom::{Reach, Symptom, from_fields};
 use crate::model::Stamp;
 use crate::report::words::{listed, short_revision, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
@@ -141,7 +141,7 @@ fn pending(delivery: &Delivery<'_>, unseen: &[&String]) -> Symptom {
         format!("Argo CD is at {at}, and has not seen {names}")
     };
     let symptom = Symptom::new(Code::RevisionPending, Verdict::Progressing, summary)
-        .cause(crate::diagnose::symptom::Reach::Everywhere, &names)
+        .cause(Reach::Everywhere, &names)
         .evidence(from_fields("spec and status", fields.map(|(name, value)| (name, value.into()))));
     delivery.own(if followed.iter().all(|revision| is_commit(revision)) {
         symptom.step("The Application is pinned, and moves only when its targetRevision is changed.")

@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Reading;
-use super::fields;
 use super::vocabulary::{Sense, sense, words};
+use super::{Reading, fields};
 use crate::diagnose::symptom::{from_condition, from_fields, plain};
 use crate::model::object::items;
 use crate::model::{Condition, Object, Stamp};

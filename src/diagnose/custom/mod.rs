@@ -9,7 +9,7 @@ mod vocabulary;
 use super::assessment::Assessment;
 use super::site::{SILENCE, Site};
 use super::symptom::{Need, Reach, Symptom, from_event};
-use crate::model::{Object, Stamp};
+use crate::model::{Kind, Object, Stamp};
 use crate::report::{Code, Evidence};
 
 /// How far references from one resource to the next are followed.
@@ -49,7 +49,7 @@ pub fn assess<'a>(site: &Site<'a>, object: &'a Object, assessment: &mut Assessme
         reading => failure(site, vec![object], reading),
     };
     let provided = operators::provides(object)
-        .map(|name| Need::Existence(site.reference_to(&crate::model::Kind::SECRET, &object.meta.namespace, name)));
+        .map(|name| Need::Existence(site.reference_to(&Kind::SECRET, &object.meta.namespace, name)));
     assessment.symptoms.extend(symptom.map(|symptom| symptom.withholds(provided)));
     is_well
 }

@@ -6,6 +6,7 @@ use crate::diagnose::logs::Log;
 use crate::diagnose::symptom::{Reach, Symptom, from_event, from_fields};
 use crate::diagnose::tree::Case;
 use crate::model::pod::{Container, Role, Run};
+use crate::report::words::instant;
 use crate::report::{Code, Evidence};
 
 pub(super) fn cannot_start(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
@@ -82,10 +83,7 @@ pub(super) fn init_stuck(case: Case<'_, '_>, container: Container<'_>) -> Option
         format!("{} has not ended, so nothing after it starts", case.name_of(container)),
     )
     .cause(Reach::Resource, container.name())
-    .evidence(from_fields(
-        &format!("status of {}", container.name()),
-        [("running since", crate::report::words::instant(started).into())],
-    ))
+    .evidence(from_fields(&format!("status of {}", container.name()), [("running since", instant(started).into())]))
     .step("Find out what it is waiting for.");
     Some(symptom.since(run.started_at).log(Log::current(case.pod.object, &container)).withholds([case.containers()]))
 }

@@ -1,6 +1,6 @@
 //! An object that was deleted is still there.
 
-use super::placement::broken_node;
+use super::node;
 use crate::diagnose::site::{SILENCE, Site};
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
 use crate::model::{Kind, Object};
@@ -15,7 +15,7 @@ pub fn stuck(site: &Site<'_>, object: &Object) -> Option<Symptom> {
     let (meta, title) = (&object.meta, object.title());
     let due = meta.deletion_timestamp.0.filter(|_| site.has_lasted(meta.deletion_timestamp, SILENCE))?;
     if let Some(pod) = object.pod().filter(|pod| !pod.has_ended())
-        && let Some(Some(symptom)) = broken_node(site, &pod, &format!("the terminating {title}"))
+        && let Some(symptom) = node::fault(site, &pod, &format!("the terminating {title}")).found()
     {
         return Some(symptom);
     }

@@ -1,11 +1,12 @@
 //! Argo CD leaves a difference alone on purpose, for a person or a clock.
 
 use crate::diagnose::application::{Delivery, Entry};
+use crate::diagnose::site::command;
 use crate::diagnose::symptom::{Reach, Symptom, from_fields};
 use crate::model::object::items;
 use crate::model::project::{Window, forbidding, next_opening};
 use crate::model::selector::Selector;
-use crate::model::{Kind, Object};
+use crate::model::{Kind, Object, Stamp};
 use crate::report::words::{instant, listed, short_revisions};
 use crate::report::{Code, Evidence};
 use crate::snapshot::redact::GLOBAL_PROJECTS;
@@ -83,7 +84,7 @@ fn step(delivery: &Delivery<'_>) -> Option<Symptom> {
     )
     .cause(Reach::Everywhere, format!("{} {step}", set.title()))
     .evidence(from_fields(&set.title(), fields))
-    .since(crate::model::Stamp::of(&own["lastTransitionTime"]));
+    .since(Stamp::of(&own["lastTransitionTime"]));
     Some(delivery.own(if ahead.is_empty() && (*limit == 0 || *limit == "0" || *limit == "0%") {
         symptom.run("That step updates nothing by itself. To sync it (this writes):", delivery.argocd("sync", &[]))
     } else {
@@ -129,7 +130,7 @@ fn window(delivery: &Delivery<'_>) -> Option<Symptom> {
 }
 
 fn unknown_window(delivery: &Delivery<'_>, message: &str) -> Symptom {
-    let list = crate::diagnose::site::command(["argocd", "proj", "windows", "list", &delivery.app.spec.project]);
+    let list = command(["argocd", "proj", "windows", "list", &delivery.app.spec.project]);
     let symptom = Symptom::waiting(Code::SyncWindow, "A sync window holds the sync back")
         .evidence(Evidence::new("sync", message));
     delivery.own(symptom.run("To see when it opens:", list))

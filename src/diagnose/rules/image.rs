@@ -3,8 +3,8 @@
 use super::messages::PullError;
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_event, from_fields};
 use crate::diagnose::tree::Case;
-use crate::model::Event;
 use crate::model::pod::Container;
+use crate::model::{Event, Kind};
 use crate::report::{Code, Evidence};
 
 pub(super) fn invalid(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
@@ -61,9 +61,8 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
         PullError::Unauthorized => {
             let secrets: Vec<_> = case.pod.spec.image_pull_secrets.iter().map(|secret| secret.name.as_str()).collect();
             let unusable = case.last_event(|event| event.reason == "FailedToRetrieveImagePullSecret");
-            let needs = secrets
-                .iter()
-                .map(|name| Need::Existence(site.reference_to(&crate::model::Kind::SECRET, case.namespace(), name)));
+            let needs =
+                secrets.iter().map(|name| Need::Existence(site.reference_to(&Kind::SECRET, case.namespace(), name)));
             Symptom::retrying(Code::ImageUnauthorized, format!("The registry refuses to hand image {image} to {owner}"))
                 .evidence(said)
                 .evidence(unusable.map(|event| from_event(&event)))

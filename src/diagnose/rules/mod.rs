@@ -1,4 +1,4 @@
-//! Small functions from what was read to symptoms. They never call each other; this file runs them.
+//! Small functions from what was read to symptoms. None depends on what another found.
 
 pub mod address;
 pub mod admission;
@@ -12,9 +12,11 @@ pub mod hold;
 mod image;
 pub mod job;
 pub mod messages;
+mod node;
 mod placement;
 mod probe;
 mod reference;
+mod sandbox;
 pub mod source;
 pub mod sync;
 pub mod volume;
@@ -32,7 +34,7 @@ type ContainerRule = fn(Case<'_, '_>, Container<'_>) -> Option<Symptom>;
 const ROLLOUT_RULES: [RolloutRule; 8] = [
     admission::refused,
     admission::never_created,
-    placement::thrown_off_node,
+    node::thrown_off,
     job::failed,
     job::suspended,
     workload::paused,
@@ -42,7 +44,7 @@ const ROLLOUT_RULES: [RolloutRule; 8] = [
 
 /// The first to fire speaks for the pod. What keeps it from its node or sandbox keeps every container from running.
 const POD_RULES: [PodRule; 5] =
-    [placement::gated, placement::unschedulable, placement::node_lost, placement::sandbox, probe::readiness_gate];
+    [placement::gated, placement::unschedulable, node::lost, sandbox::stalled, probe::readiness_gate];
 
 /// The first to fire speaks for the container.
 const CONTAINER_RULES: [ContainerRule; 8] = [

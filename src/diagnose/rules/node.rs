@@ -1,0 +1,101 @@
+//! A pod's node is lost, or throws the pod off.
+
+use crate::diagnose::reader::Seen;
+use crate::diagnose::site::Site;
+use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::tree::{Case, Rollout};
+use crate::model::{Condition, Kind, Pod, Typed};
+use crate::report::{Code, Evidence};
+
+/// Failed pods older than this are litter, not a pattern.
+const RECENT: i64 = 600;
+
+/// A node that is gone writes nothing: its pods keep their last status, and only Ready is turned off for them.
+pub(super) fn lost(case: Case<'_, '_>) -> Option<Symptom> {
+    let pod = case.pod;
+    let is_marked = pod.has("ContainersReady") && !pod.has("Ready") && pod.spec.readiness_gates.is_empty();
+    let was_never_seen = pod.containers().all(|it| !it.has_run() && it.status.state.waiting.is_none());
+    let has_event =
+        || !pod.has("Ready") && case.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady");
+    if !(is_marked
+        || pod.status.phase == "Unknown"
+        || was_never_seen && case.rollout.is_overdue(case.created(), 0)
+        || has_event())
+    {
+        return None;
+    }
+    let (site, holding) = (case.site(), format!("a pod of {}", case.owner()));
+    match fault(site, &pod, &holding) {
+        Seen::Unread(_) | Seen::Pending => {
+            let event = case.last_event(|event| event.reason == "NodeNotReady")?;
+            Some(node_symptom(site, &pod.spec.node_name, &holding, "is not ready").evidence(from_event(&event)))
+        }
+        seen => seen.found(),
+    }
+}
+
+/// What is wrong with a pod's node. Absent if nothing is.
+pub(super) fn fault(site: &Site<'_>, pod: &Pod, holding: &str) -> Seen<Symptom> {
+    let name = &pod.spec.node_name;
+    if name.is_empty() {
+        return Seen::Absent;
+    }
+    let node = site.get(Kind::NODE, "", name);
+    if matches!(node, Seen::Absent) {
+        return Seen::Found(
+            node_symptom(site, name, holding, "does not exist").evidence(Evidence::new("spec.nodeName", name)),
+        );
+    }
+    node.and_then(|node| {
+        let ready = Condition::find(&node.conditions(), "Ready").cloned();
+        let ready =
+            ready.unwrap_or(Condition { r#type: "Ready".into(), status: "Unknown".into(), ..Condition::default() });
+        let said = from_condition(&ready);
+        let symptom = node_symptom(site, name, holding, "is not ready")
+            .evidence(Evidence { from: format!("Node/{name}, {}", said.from), ..said });
+        (!ready.is_true()).then(|| symptom.since(ready.last_transition_time)).into()
+    })
+}
+
+fn node_symptom(site: &Site<'_>, node: &str, holding: &str, state: &str) -> Symptom {
+    Symptom::retrying(Code::NodeNotReady, format!("Node {node}, which holds {holding}, {state}"))
+        .cause(Reach::Everywhere, node)
+        .step("Bring the node back, or remove it so that its pods are replaced.")
+        .run("To see the node:", site.kubectl("", &["describe", "node", node]))
+}
+
+/// A pod that the kubelet evicted or would not admit stays behind as Failed. It counts only while the same is
+/// happening to its successors.
+pub(super) fn thrown_off(rollout: &Rollout<'_>) -> Option<Symptom> {
+    let site = &rollout.site;
+    let is_thrown =
+        |pod: &Typed<'_, Pod>| pod.has_failed() && !["", "DeadlineExceeded"].contains(&pod.status.reason.as_str());
+    let thrown: Vec<_> = rollout.current().filter(is_thrown).collect();
+    let pod = *thrown.iter().max_by_key(|pod| pod.meta().creation_timestamp).filter(|_| !rollout.is_complete())?;
+    let created = pod.meta().creation_timestamp;
+    let successors: Vec<_> =
+        rollout.current().filter(|it| it.is_active() && !it.meta().creation_timestamp.is_before(created)).collect();
+    let keeps_happening = thrown.iter().filter(|it| site.is_within(it.meta().creation_timestamp, RECENT)).count() > 1;
+    let is_shut_out = |it: &Typed<'_, Pod>| match it.condition("PodScheduled") {
+        Some(condition) => condition.message.contains("-pressure"),
+        None => !it.is_scheduled() && rollout.is_overdue(it.meta().creation_timestamp, 0),
+    };
+    let has_other_cause = rollout.refusal().is_some() || rollout.workload.is_some_and(|it| it.job_failure().is_some());
+    if has_other_cause || !(successors.is_empty() || keeps_happening || successors.iter().all(is_shut_out)) {
+        return None;
+    }
+    let owner = rollout.root().title();
+    let symptom = if pod.status.message.starts_with("Pod was rejected") && pod.status.reason != "Evicted" {
+        Symptom::retrying(Code::Unschedulable, format!("Node {} rejects the pods of {owner}", pod.spec.node_name))
+            .evidence(Evidence::new(format!("status ({})", pod.status.reason), &pod.status.message))
+            .step(format!("Ask only for what the node has {}.", site.in_source()))
+    } else {
+        Symptom::retrying(Code::Evicted, format!("Pods of {owner} are evicted from their node"))
+            .evidence(from_fields("status", [(pod.status.reason.as_str(), pod.status.message.as_str().into())]))
+            .evidence(Evidence::new("status.reason", &pod.status.reason))
+            .step(format!("Request what the pod really uses {}, or relieve the node.", site.in_source()))
+    };
+    let mut symptom = symptom.since(created).withholds([Need::Node(site.reference(rollout.root()))]);
+    symptom.finding.count = thrown.len().try_into().unwrap_or(u32::MAX);
+    Some(rollout.place_at_pod(symptom.run("To see the pod:", site.describe(pod.object)), pod))
+}
