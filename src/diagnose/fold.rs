@@ -38,12 +38,17 @@ fn merge(mut symptoms: Vec<Symptom>) -> Vec<Symptom> {
 
 fn has_same_cause(one: &Symptom, other: &Symptom) -> bool {
     let (here, there) = (&one.finding.resource, &other.finding.resource);
-    let in_reach = match one.reach {
-        Reach::Resource => here == there,
-        Reach::Namespace => (&here.cluster, &here.namespace) == (&there.cluster, &there.namespace),
-        Reach::Everywhere => true,
-    };
-    in_reach && (one.finding.code, &one.finding.cause) == (other.finding.code, &other.finding.cause)
+    let is_alike = one.finding.cause == other.finding.cause;
+    let in_namespace = (&here.cluster, &here.namespace) == (&there.cluster, &there.namespace);
+    one.finding.code == other.finding.code
+        && match one.reach {
+            Reach::Resource => is_alike && here == there,
+            Reach::Namespace => is_alike && in_namespace,
+            Reach::Everywhere => is_alike,
+            Reach::NamespaceOrSameResource => {
+                is_alike && in_namespace || here == there || one.finding.also.contains(there)
+            }
+        }
 }
 
 /// Later codes go first, so that of two symptoms that explain each other the earlier one is left.

@@ -33,6 +33,8 @@ pub enum Reach {
     Resource,
     Namespace,
     Everywhere,
+    /// As `Namespace`, for a cause whose words can differ between the pods of one resource.
+    NamespaceOrSameResource,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

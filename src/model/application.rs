@@ -238,6 +238,11 @@ impl Application {
         self.status.operation_state.as_ref().filter(|state| !state.operation.sync.dry_run)
     }
 
+    /// A dry run takes the place of the last sync in the status, so what that did is no longer known.
+    pub fn is_after_dry_run(&self) -> bool {
+        self.status.operation_state.is_some() && self.last_sync().is_none()
+    }
+
     pub fn running_sync(&self) -> Option<&OperationState> {
         self.last_sync().filter(|state| state.is_running())
     }

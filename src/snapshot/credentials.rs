@@ -19,9 +19,9 @@ const fn pattern(hints: &'static [&'static str], source: &'static str) -> Patter
     Pattern { hints, source, regex: OnceLock::new() }
 }
 
-const KEY_WORDS: &[&str] = &["passw", "pwd", "secret", "token", "key", "sig"];
+const KEY_WORDS: &[&str] = &["pass", "pwd", "secret", "token", "key", "sig"];
 
-static PATTERNS: [Pattern; 12] = [
+static PATTERNS: [Pattern; 19] = [
     pattern(&["@"], r"://[^/\s:@]*:(?<secret>[^\s/]+)@"),
     pattern(&["@"], r"https?://(?<secret>[^/\s:@]{16,})@"),
     // Argo CD quotes the whole command line when Helm fails.
@@ -31,6 +31,19 @@ static PATTERNS: [Pattern; 12] = [
         &["hook ([", "command '", "command \""],
         r#"(?s)(hook \(\[|\bcommand ['"])(?<secret>.*?)(\]\) for Container|['"] (exited with|timed out))"#,
     ),
+    // Kustomize quotes a patch that it cannot read, twice.
+    pattern(&["with config: `"], r"(?s)with config: `(?<secret>.*?)`: "),
+    pattern(&["[patch: "], r#"\[patch: "(?<secret>(\\.|[^"\\])+)""#),
+    // The runtime quotes a command whose arguments were written as part of its name.
+    pattern(&["exec: \""], r#"exec: "[^\s"]+ (?<secret>[^"]+(": stat [^:]+)?)"#),
+    // Merge and schema errors print Go's maps and structs.
+    pattern(
+        &["map[", "{value:"],
+        r"\b([Vv]alue|args|command):(?<secret>[^\s\x22].*?)([\]}]( map\[|\]|,|:| does|$|\n))",
+    ),
+    pattern(&["@tcp("], r"\w:(?<secret>[^\s:]+)@tcp\("),
+    pattern(&["pod updates may not"], r"(?s)pod updates may not change fields[^\n]*\n(?<secret>.+)"),
+    pattern(&["error when applying patch"], r"(?s)error when applying patch:\s*(?<secret>\{.*\})\s*to:"),
     // The API server quotes a whole pod template, as JSON or as Go, when it refuses a change to it, or else a diff.
     pattern(&["template: invalid value"], r"template: Invalid value: [\w.]*\{(?<secret>.*)\}: field is immutable"),
     pattern(&["value"], r#"(\bValue|"[Vv]alue"):\s*"(?<secret>(\\.|[^"\\])+)""#),
@@ -40,7 +53,7 @@ static PATTERNS: [Pattern; 12] = [
     ),
     pattern(
         KEY_WORDS,
-        r#"(?i)(passw(or)?d|pwd|secret|token|(api|access|private)[_-]?key|\bsig(nature)?)=(?<secret>"[^"]+"|'[^']+'|[^\s&;,"']+)"#,
+        r#"(?i)(passw(or)?d|[_-]pass|pwd|secret|token|(api|access|private|secret)[_-]?key|\bsig(nature)?)=(?<secret>"[^"]+"|'[^']+'|[^\s&;,"']+)"#,
     ),
     pattern(
         KEY_WORDS,
@@ -104,6 +117,16 @@ mod tests {
                 "Exec lifecycle hook ([login -p x]) for Container \"a\" failed - error: command 'login -p x' exited with 1: no",
                 "Exec lifecycle hook ([[redacted]]) for Container \"a\" failed - error: command '[redacted]' exited with 1: no",
             ),
+            (
+                "[map[name:A value:a b] map[name:B value:c]]",
+                "[map[name:A value:[redacted]] map[name:B value:[redacted]]]",
+            ),
+            ("got &value.valueUnstructured{Value:7391}", "got &value.valueUnstructured{Value:[redacted]}"),
+            (
+                "exec: \"serve -p x\": executable file not found",
+                "exec: \"serve [redacted]\": executable file not found",
+            ),
+            ("open app:hunter2@tcp(db)/x", "open app:[redacted]@tcp(db)/x"),
             ("DB_PASSWORD=hunter2 started", "DB_PASSWORD=[redacted] started"),
             (r#"{"api_key": "abc", "n": 1}"#, r#"{"api_key": "[redacted]", "n": 1}"#),
             ("using password: hunter2", "using password: [redacted]"),

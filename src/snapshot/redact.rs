@@ -150,7 +150,12 @@ fn ends_with_any(key: &str, endings: &[&str]) -> bool {
 }
 
 fn names_credential(name: &str) -> bool {
-    const ENDINGS: [&str; 12] = [
+    const ENDINGS: [&str; 17] = [
+        "pass",
+        "secretkey",
+        "secret_key",
+        "secret-key",
+        "private_key",
         "password",
         "passwd",
         "pwd",

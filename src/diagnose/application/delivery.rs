@@ -104,6 +104,14 @@ impl<'a> Delivery<'a> {
             || skips_commits && self.app.automated().is_some() && self.app.last_sync().is_some()
     }
 
+    /// Whether a dry run, or a sync of chosen resources, has left differences that automatic sync takes as attempted.
+    pub fn was_synced_in_part(&self) -> bool {
+        let is_selective = |state: &OperationState| !state.operation.sync.resources.is_empty() && !state.is_self_heal();
+        let left_some =
+            self.app.last_sync().is_some_and(is_selective) && self.differing().any(|entry| entry.outcome.is_none());
+        left_some || self.app.is_after_dry_run()
+    }
+
     /// Whether the source has moved on since the last sync began, with something to apply.
     pub fn newer_is_waiting(&self) -> bool {
         let app = self.app;
@@ -119,11 +127,11 @@ impl<'a> Delivery<'a> {
         let state = app
             .last_sync()
             .filter(|state| state.is_between_tries() || state.has_failed() && app.operation.is_none())?;
-        let is_standing_hook =
-            |it: &Outcome| it.is_hook() && it.has_failed() && (it.hook_type != "PreSync" || app.last_sync_is_current());
-        let mut outcomes = state.sync_result.resources.iter().filter(|it| it.hook_type != "SyncFail");
-        (state.is_running() || app.is_out_of_sync() || app.is_synced() && outcomes.any(is_standing_hook))
-            .then_some(state)
+        let is_standing_hook = |it: &Outcome| it.has_failed() && ["Sync", "PostSync"].contains(&it.hook_type.as_str());
+        // Self-healing that failed has nothing left to do once the difference is gone.
+        let is_over = state.is_self_heal()
+            || !app.last_sync_is_current() && !state.sync_result.resources.iter().any(is_standing_hook);
+        (state.is_running() || app.is_out_of_sync() || app.is_synced() && !is_over).then_some(state)
     }
 
     /// The resources that differ from the source, and count.
@@ -152,6 +160,12 @@ impl<'a> Entry<'a> {
 
     pub fn is_extraneous(&self) -> bool {
         self.resource.is_some_and(Resource::is_extraneous)
+    }
+
+    /// Deleted, but still there. Where it cannot be read, the sync's own word shows that.
+    pub fn is_on_its_way_out(&self) -> bool {
+        let was_pruned = self.is_extraneous() && self.outcome.is_some_and(|outcome| outcome.status == "Pruned");
+        self.object().map_or(was_pruned, |object| object.meta.is_deleting())
     }
 
     /// Whether the live object lists `option` in one of Argo CD's annotations.

@@ -2,8 +2,9 @@
 
 use super::{Delivery, Entry};
 use crate::diagnose::assessment::Assessment;
-use crate::diagnose::site::command;
+use crate::diagnose::site::{SILENCE, command};
 use crate::diagnose::symptom::{Need, Symptom, from_fields};
+use crate::model::Kind;
 use crate::model::application::Health;
 use crate::report::words::{counted, instant, listed, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
@@ -154,10 +155,30 @@ fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
         _ => {}
     }
     if health.status != "Healthy" && assessment.under_way.is_empty() {
-        assessment.under_way.push(format!(
-            "Argo CD does not call it Healthy yet, but {}",
-            if health.status.is_empty() { "nothing" } else { &health.status }
-        ));
+        let word = if health.status.is_empty() { "nothing yet" } else { &health.status };
+        assessment.under_way.push(format!("All that was read is well, but Argo CD says {word}"));
+        secrets_in_doubt(delivery, assessment);
+    }
+}
+
+/// Argo CD calls a Secret that is stuck in deletion Progressing, and we read no Secret.
+fn secrets_in_doubt(delivery: &Delivery<'_>, assessment: &mut Assessment) {
+    let health = &delivery.app.status.health;
+    let is_in_doubt = health.status == "Progressing"
+        && assessment.symptoms.is_empty()
+        && delivery.home.has_lasted(health.last_transition_time, SILENCE);
+    for entry in delivery.entries.iter().filter(|entry| is_in_doubt && entry.id.kind() == Kind::SECRET) {
+        delivery.site.note_unread(
+            delivery.site.place(&entry.id.title(), &entry.id.namespace),
+            "this plugin never reads a Secret",
+        );
+        assessment.unseen = vec![
+            "Argo CD says Progressing, though all that was read is well. A Secret may be stuck in deletion".into(),
+        ];
+        assessment.next = vec![
+            "Argo CD's tree shows which resource it means:".into(),
+            delivery.argocd("get", &["-o", "tree=detailed"]),
+        ];
     }
 }
 

@@ -42,9 +42,10 @@ fn change(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Change {
     let done = state.zip(entry.outcome).map(|(state, outcome)| done(entry, state, outcome));
     if !entry.is_out_of_sync() {
         let is_to_come = state.is_some_and(OperationState::is_running) && !entry.is_hook();
-        return done.unwrap_or(if is_to_come { Change::Pending } else { Change::Unchanged });
+        let untouched = if app.is_after_dry_run() { Change::Applied } else { Change::Unchanged };
+        return done.unwrap_or(if is_to_come { Change::Pending } else { untouched });
     }
-    let is_of_last_sync = !delivery.newer_is_waiting();
+    let is_of_last_sync = !delivery.newer_is_waiting() && (entry.outcome.is_some() || !delivery.was_synced_in_part());
     let has_succeeded = state.is_some_and(OperationState::has_succeeded);
     let will_not_prune =
         app.automated().is_some_and(|policy| !policy.prune) || entry.has_option("sync-options", "Prune=false");
@@ -64,14 +65,16 @@ fn done(entry: &Entry<'_>, state: &OperationState, outcome: &Outcome) -> Change 
         .object()
         .is_some_and(|object| object.meta.creation_timestamp >= state.started_at && state.started_at.0.is_some());
     let verb = |word: &str| outcome.message.contains(&format!("/{} {word}", entry.id.name));
+    // Roles and their bindings are reconciled first, and only then applied.
+    let reconciled = |word: &str| outcome.message.contains(&format!("reconciliation required {word}"));
     match outcome.status.as_str() {
         "SyncFailed" => Change::Failed,
         "Pruned" => Change::Pruned,
         "PruneSkipped" => Change::Skipped,
         _ if outcome.is_hook() && outcome.has_failed() => Change::Failed,
         "" => Change::Pending,
-        _ if verb("created") || outcome.is_hook() => Change::Created,
-        _ if verb("configured") || verb("replaced") => Change::Updated,
+        _ if verb("created") || reconciled("create") || outcome.is_hook() => Change::Created,
+        _ if verb("configured") || verb("replaced") || reconciled("update") => Change::Updated,
         _ if verb("unchanged") && state.retry_count == 0 => Change::Unchanged,
         _ if is_new => Change::Created,
         _ => Change::Applied,

@@ -33,6 +33,9 @@ pub fn assess<'a>(
         being_deleted(&delivery, &mut assessment);
     } else {
         assessment.symptoms.extend(sync::failures(&delivery));
+        assessment
+            .symptoms
+            .extend(delivery.entries.iter().filter_map(|entry| deletion::pruned_in_vain(&delivery, entry)));
         let holds = hold::holds(&delivery);
         let is_held = holds.iter().any(|hold| hold.finding.code != Code::PrunePending);
         succession::allow_for_what_is_to_come(&delivery, &mut assessment, holds);

@@ -42,7 +42,9 @@ fn is_telling(delivery: &Delivery<'_>, entry: &Entry<'_>) -> bool {
             entry.outcome.is_some_and(|outcome| outcome.hook_type != "SyncFail" && outcome.hook_phase != "Succeeded");
         let is_awaited_away =
             entry.resource.is_some() && app.running_sync().is_some_and(|it| it.message.contains("deletion"));
-        return is_of_sync && (app.running_sync().is_some() || delivery.failed_sync().is_some()) || is_awaited_away;
+        return is_of_sync && (app.running_sync().is_some() || delivery.failed_sync().is_some())
+            || is_awaited_away
+            || app.is_after_dry_run();
     }
     let may_be_at_fault = entry.is_extraneous() || entry.is_out_of_sync() && !app.has_operation();
     entry.resource.is_some() && (!entry.id.kind().is_inert() || may_be_at_fault)
@@ -100,8 +102,12 @@ fn judge<'a>(delivery: &mut Delivery<'a>, index: usize, object: &'a Object, all:
         object.meta.annotation("argocd.argoproj.io/ignore-healthcheck") == Some("true") && !app.meta().is_deleting();
     let started = app.last_sync().map(|state| state.started_at).unwrap_or_default();
     // A hook that is about to be replaced still shows how it ended last time.
-    let is_old_hook =
-        entry.is_hook() && (entry.outcome.is_none() || object.meta.creation_timestamp.is_before(started.plus(-5)));
+    let is_of_last_sync = entry.outcome.is_some() && !object.meta.creation_timestamp.is_before(started.plus(-5));
+    // After a dry run, only its age shows that no sync has succeeded since.
+    let is_standing = app.is_after_dry_run()
+        && ["Sync", "PostSync"].iter().any(|phase| entry.has_option("hook", phase))
+        && app.synced_at() < object.meta.creation_timestamp;
+    let is_old_hook = entry.is_hook() && !is_of_last_sync && !is_standing;
     if row.ignored || delivery.is_left_behind(entry) {
         assessment.demote("Does not count", |_| false);
         assessment = Assessment { notes: assessment.notes, ..Assessment::default() };

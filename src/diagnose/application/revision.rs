@@ -47,6 +47,11 @@ pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assess
                 .finding
                 .next
                 .insert(0, "This error is of another revision than the one asked for, which may mend it.".into());
+        } else {
+            symptom.finding.next.push(
+                "Argo CD does not say which commit this error is of. --refresh makes sure that it is the newest."
+                    .into(),
+            );
         }
     }
 }

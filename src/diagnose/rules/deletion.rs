@@ -1,6 +1,7 @@
 //! An object that was deleted is still there.
 
 use super::node;
+use crate::diagnose::application::{Delivery, Entry};
 use crate::diagnose::site::{SILENCE, Site};
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
 use crate::model::{Kind, Object};
@@ -10,6 +11,31 @@ use crate::report::words::{instant, listed};
 /// These wait for other objects, and removing them by hand only leaves those behind.
 const WAIT_FOR_OTHERS: [&str; 3] =
     ["foregroundDeletion", "kubernetes.io/pvc-protection", "resources-finalizer.argocd.argoproj.io"];
+
+/// For what is not read, as a Secret never is: Argo CD pruned it, and still finds it.
+pub fn pruned_in_vain(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
+    let state = delivery.app.last_sync()?;
+    let is_unread = entry.live.as_ref().is_none_or(|live| live.failure().is_some());
+    if !(is_unread
+        && entry.is_on_its_way_out()
+        && delivery.home.has_lasted(state.finished_at.or(state.started_at), SILENCE))
+    {
+        return None;
+    }
+    let (id, kind) = (entry.id, entry.id.kind().to_string().to_lowercase());
+    let symptom = Symptom::retrying(Code::DeletionStuck, format!("{} was pruned, but does not go away", id.title()))
+        .evidence(from_fields(
+            "sync result and status",
+            [("status", "Pruned".into()), ("requiresPruning", true.into())],
+        ))
+        .since(state.started_at)
+        .step("A finalizer holds it, or something makes it again.")
+        .run(
+            "To see its finalizers:",
+            delivery.site.kubectl(&id.namespace, &["get", &kind, &id.name, "-o", "jsonpath={.metadata.finalizers}"]),
+        );
+    Some(symptom.on(delivery.reference(id)))
+}
 
 pub fn stuck(site: &Site<'_>, object: &Object) -> Option<Symptom> {
     let (meta, title) = (&object.meta, object.title());

@@ -24,8 +24,8 @@ pub fn holds(delivery: &Delivery<'_>) -> Vec<Symptom> {
         return Vec::new();
     }
     let only_prunes = delivery.differing().all(Entry::is_extraneous);
-    let would_sync =
-        delivery.newer_is_waiting() && !(only_prunes && app.automated().is_some_and(|policy| !policy.prune));
+    let would_sync = (delivery.newer_is_waiting() || delivery.was_synced_in_part())
+        && !(only_prunes && app.automated().is_some_and(|policy| !policy.prune));
     let would_heal =
         !only_prunes && delivery.failed_sync().is_none() && app.automated().is_some_and(|policy| policy.self_heal);
     let held = if would_sync || would_heal {
@@ -43,13 +43,18 @@ fn waiting_changes(delivery: &Delivery<'_>) -> Evidence {
 
 fn manual(delivery: &Delivery<'_>) -> Option<Symptom> {
     let flags: &[&str] = if delivery.differing().any(Entry::is_extraneous) { &["--prune"] } else { &[] };
-    let symptom =
-        Symptom::waiting(Code::ManualSync, "Automatic sync is off, so the change waits for someone to sync it")
-            .cause(Reach::Resource, "")
-            .evidence(waiting_changes(delivery))
-            .run("To see the change:", delivery.argocd("diff", &[]))
-            .run("To sync it (this writes):", delivery.argocd("sync", flags));
-    delivery.app.automated().is_none().then(|| delivery.own(symptom))
+    let summary = match delivery.app.automated() {
+        None => "Automatic sync is off, so the change waits for someone to sync it",
+        Some(policy) if !policy.self_heal && delivery.was_synced_in_part() && delivery.has_settled() => {
+            "A dry run or a selective sync left this out, and automatic sync does not try a revision twice"
+        }
+        Some(_) => return None,
+    };
+    let symptom = Symptom::waiting(Code::ManualSync, summary)
+        .evidence(waiting_changes(delivery))
+        .run("To see the change:", delivery.argocd("diff", &[]))
+        .run("To sync it (this writes):", delivery.argocd("sync", flags));
+    Some(delivery.own(symptom))
 }
 
 /// A progressive sync turns its Applications' own automatic sync off, and starts each in its turn.
@@ -150,8 +155,7 @@ fn projects<'a>(delivery: &Delivery<'a>) -> Vec<&'a Object> {
 }
 
 fn unpruned(delivery: &Delivery<'_>) -> Option<Symptom> {
-    let is_left =
-        |entry: &&Entry<'_>| entry.is_extraneous() && entry.object().is_none_or(|object| !object.meta.is_deleting());
+    let is_left = |entry: &&Entry<'_>| entry.is_extraneous() && !entry.is_on_its_way_out();
     let left: Vec<_> = delivery.differing().filter(is_left).collect();
     let (first, names) = (*left.first()?, listed(left.iter().map(|entry| entry.id.title()), 5));
     let refusal = delivery.said("SyncError").into_iter().find(|error| error.text.contains("wipe out"));

@@ -46,6 +46,15 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
     let said = event
         .filter(|it| is_bare || classify(&it.message) == classify(&waiting.message))
         .map_or(status, |it| from_event(&it));
+    let secrets: Vec<_> = case.pod.spec.image_pull_secrets.iter().map(|secret| secret.name.as_str()).collect();
+    let cause = match classify(&said.text) {
+        // Docker Hub refuses a name that does not exist, and says that it may be that.
+        PullError::Unauthorized if !said.text.contains("does not exist") => {
+            format!("{} {}", registry(image), secrets.join(" "))
+        }
+        PullError::Unreachable => registry(image).to_owned(),
+        _ => image.clone(),
+    };
     let symptom = match classify(&said.text) {
         PullError::NotFound if waiting.reason == "ErrImageNeverPull" => Symptom::retrying(
             Code::ImageNotFound,
@@ -59,7 +68,6 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
                 .step(format!("Push that image, or correct it {}.", site.in_source()))
         }
         PullError::Unauthorized => {
-            let secrets: Vec<_> = case.pod.spec.image_pull_secrets.iter().map(|secret| secret.name.as_str()).collect();
             let unusable = case.last_event(|event| event.reason == "FailedToRetrieveImagePullSecret");
             let needs =
                 secrets.iter().map(|name| Need::Existence(site.reference_to(&Kind::SECRET, case.namespace(), name)));
@@ -71,7 +79,7 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
                 .step("Give the pod a pull secret that works. Some registries also answer so for a name that does not exist.")
                 .run("To see the pull secrets:", site.kubectl(case.namespace(), &["get", "secrets", "--field-selector", "type=kubernetes.io/dockerconfigjson"]))
         }
-        PullError::Other => Symptom::retrying(
+        PullError::Unreachable | PullError::Other => Symptom::retrying(
             Code::RegistryUnreachable,
             format!("Image {image} of {owner} cannot be pulled from its registry"),
         )
@@ -79,5 +87,9 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
         .step(format!("Check that the nodes reach the registry, and its name {}.", site.in_source()))
         .run("To see the attempts:", site.describe(case.pod.object)),
     };
-    Some(symptom.cause(Reach::Everywhere, image).since(event.map_or(case.created(), |event| event.first())))
+    Some(symptom.cause(Reach::Everywhere, cause).since(event.map_or(case.created(), |event| event.first())))
+}
+
+fn registry(image: &str) -> &str {
+    image.split_once('/').map(|(first, _)| first).filter(|first| first.contains(['.', ':'])).unwrap_or("docker.io")
 }

@@ -99,6 +99,7 @@ impl<'a> Missing<'a> {
 pub enum PullError {
     NotFound,
     Unauthorized,
+    Unreachable,
     Other,
 }
 
@@ -109,7 +110,7 @@ impl PullError {
         let words = message.replace(image, "").replace(&format!("/{repository}/"), "/").to_lowercase();
         let says = |markers: &[&str]| markers.iter().any(|marker| words.contains(marker));
         if says(&["dial tcp", "i/o timeout", "toomanyrequests", "too many requests", "x509:", "tls:"]) {
-            Self::Other
+            Self::Unreachable
         } else if says(&[
             "unauthorized",
             "forbidden",
@@ -164,7 +165,7 @@ impl SourceError {
             "timeout after",
             "tls handshake",
             "could not resolve host",
-            "unexpected eof",
+            "get \"http",
             "signal: killed",
             "no space left",
             "unable to access",
@@ -222,6 +223,9 @@ impl SourceError {
             "failed to execute go template",
             "failed to parse template",
             "error reading helm chart",
+            "typed value from config resource",
+            "does not contain declared merge key",
+            "$setelementorder",
         ]) {
             Self::Manifest
         } else {

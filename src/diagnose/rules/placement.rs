@@ -36,6 +36,7 @@ pub(super) fn unschedulable(case: Case<'_, '_>) -> Option<Symptom> {
         // A scheduler that waits for a volume to be provisioned writes no condition either.
         let symptom =
             Symptom::retrying(Code::Unschedulable, format!("No scheduler has taken the pods of {}", case.owner()))
+                .cause(Reach::Everywhere, &pod.spec.scheduler_name)
                 .evidence(from_fields(
                     "spec",
                     [("schedulerName", pod.spec.scheduler_name.as_str().into()), ("nodeName", "(none)".into())],
@@ -69,7 +70,7 @@ pub(super) fn unschedulable(case: Case<'_, '_>) -> Option<Symptom> {
         let asked = constraints(&pod, &condition.message);
         Symptom::retrying(Code::Unschedulable, format!("No node fits the pods of {}", case.owner()))
             .cause(
-                Reach::Namespace,
+                Reach::NamespaceOrSameResource,
                 format!("{} {}", condition.message.split(". ").next().unwrap_or_default(), asked.text),
             )
             .evidence(from_condition(condition))

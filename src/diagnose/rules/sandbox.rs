@@ -2,7 +2,7 @@
 
 use super::messages::Missing;
 use super::{node, reference};
-use crate::diagnose::symptom::{Symptom, from_event, from_fields};
+use crate::diagnose::symptom::{Reach, Symptom, from_event, from_fields};
 use crate::diagnose::tree::Case;
 use crate::model::pod::{Role, Waiting};
 use crate::model::{Event, Stamp};
@@ -61,6 +61,7 @@ pub(super) fn stalled(case: Case<'_, '_>) -> Option<Symptom> {
                     Code::SandboxFailed,
                     format!("The node cannot {what} for the pods of {}", case.owner()),
                 )
+                .cause(Reach::NamespaceOrSameResource, event.message.rsplit("\" : ").next().unwrap_or_default())
                 .run(
                     "The kubelet keeps trying. To see the pod's volumes, runtime and events:",
                     site.describe(pod.object),

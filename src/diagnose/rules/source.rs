@@ -1,6 +1,7 @@
 //! Argo CD's error conditions: it cannot read the source, accept the spec, or reach the cluster.
 
-use super::messages::SourceError;
+use super::admission::at_admission;
+use super::messages::{SourceError, between};
 use crate::diagnose::site::{Site, command};
 use crate::diagnose::symptom::{Reach, Symptom, from_condition, from_fields};
 use crate::model::{Application, Condition, Typed};
@@ -13,7 +14,7 @@ pub fn errors(home: &Site<'_>, app: Typed<'_, Application>) -> Vec<Symptom> {
         let symptom = if condition.r#type == "InvalidSpecError" {
             invalid_spec(home, app, condition)
         } else {
-            comparison(app, condition)
+            refused_diff(home, app, condition).unwrap_or_else(|| comparison(app, condition))
         };
         symptom.since(condition.last_transition_time)
     };
@@ -44,10 +45,18 @@ fn invalid_spec(home: &Site<'_>, app: Typed<'_, Application>, condition: &Condit
     }
 }
 
+/// A server-side diff is a dry run of the apply, and meets admission control before any sync does.
+fn refused_diff(home: &Site<'_>, app: Typed<'_, Application>, condition: &Condition) -> Option<Symptom> {
+    let message = Some(&condition.message).filter(|message| message.contains("serverSideDiff"))?;
+    let mut site = home.clone();
+    site.is_reachable = app.spec.destination.is_own_cluster();
+    let symptom = at_admission(&site, &app.spec.destination.namespace, "one of the Application's resources", message)?;
+    Some(symptom.evidence(from_condition(condition)))
+}
+
 fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
     // "failed to generate manifest for source 2 of 3"
-    let number = super::messages::between(&condition.message, "for source ", " of ")
-        .and_then(|number| number.parse::<usize>().ok());
+    let number = between(&condition.message, "for source ", " of ").and_then(|number| number.parse::<usize>().ok());
     let source = app.sources().get(number.unwrap_or(1).saturating_sub(1)).unwrap_or_default();
     let repository = source["repoURL"].as_str().unwrap_or("its repository");
     let spec =
@@ -73,6 +82,11 @@ fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
                 )
                 .step("Check the address, the login and that the revision exists.")
         }
+        SourceError::Manifest if condition.message.starts_with("Failed to compare") => Symptom::blocked(
+            Code::ManifestError,
+            "A manifest is invalid, so Argo CD cannot compare it with the cluster",
+        )
+        .step(format!("Correct it in {repository}.")),
         SourceError::Manifest => Symptom::blocked(Code::ManifestError, "Argo CD cannot make manifests from the source")
             .step(format!("Correct it in {repository}.")),
         SourceError::Unrecognised if condition.message.contains("generate manifest") => {

@@ -104,11 +104,8 @@ fn of_resource(delivery: &Delivery<'_>, state: &OperationState, entry: &Entry<'_
 fn whole(delivery: &Delivery<'_>, state: &OperationState) -> Symptom {
     let (verdict, outlook) = verdict(state);
     let said = if state.message.is_empty() { &state.phase } else { &state.message };
-    // A sync that was ended while it waited for a resource: that resource is the cause.
-    let awaited = delivery
-        .entries
-        .iter()
-        .filter(|entry| entry.outcome.is_some_and(|outcome| outcome.hook_phase == "Running") && entry.is_failing);
+    // If it was ended while something in it was failing, that is the cause.
+    let awaited = delivery.entries.iter().filter(|entry| entry.outcome.is_some() && entry.is_failing);
     let symptom = Symptom::new(Code::SyncFailed, verdict, format!("The sync did not finish, and {outlook}"))
         .evidence(Evidence::new(format!("sync of {}", short_revisions(state.revisions())), said))
         .needs(awaited.map(|entry| Need::Health(delivery.reference(entry.id))))
