@@ -1,10 +1,12 @@
 //! `--revision`: no green for the commit before.
 
+use serde_json::Value;
+
 use super::Delivery;
 use crate::diagnose::assessment::Assessment;
 use crate::diagnose::reader::Seen;
 use crate::diagnose::symptom::{Reach, Symptom, from_fields};
-use crate::model::Stamp;
+use crate::model::{Application, Stamp, Typed};
 use crate::report::words::{listed, short_revision, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
 use crate::snapshot::Query;
@@ -24,6 +26,7 @@ pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assess
     let (attempts, unseen): (Vec<_>, Vec<_>) =
         asked.iter().filter(|it| !is_present(it)).partition(|it| attempted.iter().any(|other| is_same(it, other)));
     if unseen.is_empty() {
+        assessment.under_way.extend(children_behind(delivery, asked));
         assessment.symptoms.extend(attempts.first().and_then(|asked| reverted(delivery, asked)));
         assessment
             .under_way
@@ -54,6 +57,27 @@ pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assess
             );
         }
     }
+}
+
+/// A child that follows the parent's branch polls on its own, and is green for the commit before until it has.
+fn children_behind(delivery: &Delivery<'_>, asked: &[String]) -> Vec<String> {
+    let parent = delivery.app;
+    let branch = |source: &Value| (source["repoURL"].clone(), source["targetRevision"].clone());
+    let is_behind = |child: &Typed<'_, Application>| {
+        let mut followed = child.sources().iter().zip(child.compared());
+        child.status.reconciled_at.is_before(parent.status.reconciled_at)
+            && followed.any(|(source, at)| {
+                let mut of_parent = parent.sources().iter().zip(parent.compared());
+                let has_moved = of_parent.any(|(other, other_at)| branch(other) == branch(source) && other_at != at);
+                has_moved && !asked.iter().any(|asked| accepts(delivery, asked, std::slice::from_ref(at)))
+            })
+    };
+    let children =
+        delivery.entries.iter().filter(|_| !asked.is_empty()).filter_map(|entry| entry.object()?.application());
+    children
+        .filter(is_behind)
+        .map(|child| format!("{} follows the same branch, and has not looked at it since", child.object.title()))
+        .collect()
 }
 
 fn is_commit(text: &str) -> bool {
