@@ -55,7 +55,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
     /// When to use colour
-    #[arg(long, value_name = "WHEN", default_value = "auto", num_args = 0..=1, default_missing_value = "always")]
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
     /// Read no container logs
     #[arg(long)]

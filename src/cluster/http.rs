@@ -2,15 +2,16 @@
 //!
 //! kube's own stack speaks only HTTP/1.1 and leaves Nagle's algorithm on, so it is used only behind a proxy.
 
+use std::cell::{Cell, OnceCell};
 use std::error::Error;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::{HeaderValue, Method, Request, StatusCode};
 use http_body_util::BodyExt;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
-use hyper_util::client::legacy::connect::{Connect, HttpConnector};
+use hyper_util::client::legacy::connect::{CaptureConnection, Connect, HttpConnector, capture_connection};
 use hyper_util::rt::TokioExecutor;
 use kube_client::client::{Body, ConfigExt};
 use kube_client::{Client, Config};
@@ -31,6 +32,8 @@ pub struct Http {
     address: String,
     timeout: Duration,
     slots: Semaphore,
+    last_answer: Cell<Instant>,
+    first_connection: OnceCell<CaptureConnection>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +58,14 @@ impl Http {
             own_stack(&config, protocol)
         };
         let client = client.map_err(|error: BoxError| Failure::new(Cause::Kubeconfig, root_cause(&*error)))?;
-        Ok(Self { client, address, timeout, slots: Semaphore::new(AT_ONCE) })
+        Ok(Self {
+            client,
+            address,
+            timeout,
+            slots: Semaphore::new(AT_ONCE),
+            last_answer: Cell::new(Instant::now()),
+            first_connection: OnceCell::new(),
+        })
     }
 
     pub async fn get(&self, path: &str, accept: &str) -> Result<Response, Failure> {
@@ -64,6 +74,15 @@ impl Http {
 
     pub async fn merge_patch(&self, path: &str, patch: &Value) -> Result<Response, Failure> {
         self.send(Method::PATCH, path, JSON, &patch.to_string()).await
+    }
+
+    /// Until a handshake has shown that the server speaks HTTP/2, hyper opens a connection for each request.
+    /// So the first request connects, and the others wait for that.
+    async fn share_connection(&self, request: &mut Request<Body>) {
+        match self.first_connection.get().cloned() {
+            Some(mut first) => drop(first.wait_for_connection_metadata().await),
+            None => drop(self.first_connection.set(capture_connection(request))),
+        }
     }
 
     async fn send(&self, method: Method, path: &str, accept: &str, patch: &str) -> Result<Response, Failure> {
@@ -76,8 +95,9 @@ impl Http {
                 } else {
                     request.header(CONTENT_TYPE, "application/merge-patch+json")
                 };
-                let (head, body) =
-                    self.client.send(request.body(Body::from(patch.as_bytes().to_vec()))?).await?.into_parts();
+                let mut request = request.body(Body::from(patch.as_bytes().to_vec()))?;
+                self.share_connection(&mut request).await;
+                let (head, body) = self.client.send(request).await?.into_parts();
                 let pause = head
                     .headers
                     .get(RETRY_AFTER)
@@ -95,13 +115,16 @@ impl Http {
                 }
             }
         };
-        // Waiting for a slot counts too, or a mute server would cost one limit for each batch.
-        let limited = tokio::time::timeout(self.timeout, async {
-            let _slot = self.slots.acquire().await?;
-            exchange.await
-        });
+        let queued = Instant::now();
+        let _slot = self.slots.acquire().await;
+        // A long queue is no fault while answers keep coming, but a mute server must not cost one limit for each batch.
+        let is_mute = queued.max(self.last_answer.get()).elapsed() >= self.timeout;
+        let limited = tokio::time::timeout(if is_mute { Duration::ZERO } else { self.timeout }, exchange);
         let why = match limited.await {
-            Ok(Ok(response)) => return Ok(response),
+            Ok(Ok(response)) => {
+                self.last_answer.set(Instant::now());
+                return Ok(response);
+            }
             Ok(Err(error)) => root_cause(&*error),
             Err(_) => format!("no answer in {:?}", self.timeout),
         };
