@@ -72,7 +72,7 @@ fn judge<'a>(reader: &'a Reader<'a>, object: &'a Object) -> report::Target {
             assessment
         }
         None => {
-            let (mut assessment, row) = resource::assess(&site, object);
+            let (mut assessment, row) = resource::assess(&site, object, &object.meta.namespace);
             assessment.symptoms = fold::fold(&site, assessment.symptoms);
             target.resources = vec![row];
             assessment

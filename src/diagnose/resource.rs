@@ -6,17 +6,11 @@ use super::site::Site;
 use super::symptom::Symptom;
 use super::tree::{self, Case, Rollout};
 use super::{application, custom, rules};
-use crate::model::{Kind, Object};
-
-use crate::model::{Pod, Typed};
+use crate::model::{Kind, Object, Pod, Typed};
 use crate::report::{self, Code, Verdict};
 
-pub fn assess<'a>(site: &Site<'a>, object: &'a Object) -> (Assessment, report::Resource) {
-    assess_in(site, object, &object.meta.namespace)
-}
-
 /// `namespace` is where to look for what a cluster-scoped resource owns.
-pub fn assess_in<'a>(site: &Site<'a>, object: &'a Object, namespace: &str) -> (Assessment, report::Resource) {
+pub fn assess<'a>(site: &Site<'a>, object: &'a Object, namespace: &str) -> (Assessment, report::Resource) {
     let rollouts = tree::rollouts(site, object, namespace);
     let mut assessment = Assessment::default();
     if let Some(why) = object.malformed() {

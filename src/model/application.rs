@@ -61,7 +61,6 @@ pub struct Automated {
     enabled: Option<bool>,
     pub prune: bool,
     pub self_heal: bool,
-    pub allow_empty: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -141,7 +140,6 @@ pub struct Resource {
     pub health: Option<Health>,
     pub hook: bool,
     requires_pruning: bool,
-    pub requires_deletion_confirmation: bool,
     pub sync_wave: i64,
 }
 

@@ -62,7 +62,6 @@ pub struct Status {
     /// A count in a Job, and a list in a CronJob.
     active: Value,
     pub failed: u32,
-    pub start_time: Stamp,
     pub last_schedule_time: Stamp,
     pub last_successful_time: Stamp,
 }

@@ -96,7 +96,7 @@ fn judge<'a>(delivery: &mut Delivery<'a>, index: usize, object: &'a Object, all:
     let (app, entry) = (delivery.app, &delivery.entries[index]);
     let namespace =
         if object.meta.namespace.is_empty() { &app.view.spec.destination.namespace } else { &object.meta.namespace };
-    let (mut assessment, mut row) = resource::assess_in(&delivery.site, object, namespace);
+    let (mut assessment, mut row) = resource::assess(&delivery.site, object, namespace);
     let is_failing = assessment.has_failure();
     row.ignored =
         object.meta.annotation("argocd.argoproj.io/ignore-healthcheck") == Some("true") && !app.meta().is_deleting();
@@ -115,7 +115,7 @@ fn judge<'a>(delivery: &mut Delivery<'a>, index: usize, object: &'a Object, all:
         assessment.demote("Left from an earlier rollout", |symptom| symptom.finding.code == Code::DeletionStuck);
         assessment.unseen.clear();
     }
-    // "A Job failed and no sync will retry it."
+    // A failed Job blocks only if no sync will run it again.
     let will_retry = app.running_sync().is_some_and(|state| state.will_retry());
     for symptom in assessment.symptoms.iter_mut().filter(|symptom| !symptom.is_inherited) {
         if will_retry && symptom.finding.code == Code::JobFailed {

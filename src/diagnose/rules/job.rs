@@ -1,5 +1,6 @@
 //! Work that is meant to end has failed, or is suspended.
 
+use super::admission::at_admission;
 use crate::diagnose::site::{SILENCE, Site};
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::tree::{Case, Rollout};
@@ -49,7 +50,7 @@ pub(super) fn failed(rollout: &Rollout<'_>) -> Option<Symptom> {
             Evidence::new(format!("status of {} ({})", pod.object.title(), pod.status.reason), &pod.status.message)
         }))
         .evidence(job.filter(|_| container.is_none()).and_then(|job| last_words(site, job)))
-        .evidence(job.map(|job| limits(job, failure.map(|it| it.reason.as_str()))))
+        .evidence(job.and_then(|job| limits(job, failure.map(|it| it.reason.as_str()))))
         .step(match (is_final && rollout.chain.len() == 1, root.workload()) {
             (true, _) => format!("Correct it {}. It runs again only when it is made anew.", site.in_source()),
             (false, Some(cron_job)) if root.kind == Kind::CRON_JOB => {
@@ -85,19 +86,15 @@ fn last_words(site: &Site<'_>, job: Typed<'_, Workload>) -> Option<Evidence> {
     events.max_by_key(|event| (event.message.len() > 30, event.order())).map(|event| from_event(&event))
 }
 
-fn limits(job: Typed<'_, Workload>, reason: Option<&str>) -> Evidence {
+fn limits(job: Typed<'_, Workload>, reason: Option<&str>) -> Option<Evidence> {
+    let tries =
+        [("failed so far", counted(job.status.failed, "pod").into()), ("backoffLimit", job.spec.backoff_limit.into())];
     match reason {
         Some("DeadlineExceeded") => {
-            from_fields("spec", [("activeDeadlineSeconds", job.spec.active_deadline_seconds.into())])
+            Some(from_fields("spec", [("activeDeadlineSeconds", job.spec.active_deadline_seconds.into())]))
         }
-        Some(_) => from_fields("spec", []),
-        None => from_fields(
-            "spec and status",
-            [
-                ("failed so far", counted(job.status.failed, "pod").into()),
-                ("backoffLimit", job.spec.backoff_limit.into()),
-            ],
-        ),
+        Some(_) => None,
+        None => Some(from_fields("spec and status", tries)),
     }
 }
 
@@ -137,11 +134,10 @@ pub fn refused_run(site: &Site<'_>, cron_job: Typed<'_, Workload>) -> Option<Sym
         return None;
     }
     let what = format!("the Jobs of {}", cron_job.object.title());
-    let mut symptom = super::admission::at_admission(site, &cron_job.meta().namespace, &what, &event.message)
-        .unwrap_or_else(|| {
-            Symptom::retrying(Code::CreateFailed, format!("The API server refuses {what}"))
-                .run("To see the attempts:", site.describe(cron_job.object))
-        });
+    let mut symptom = at_admission(site, &cron_job.meta().namespace, &what, &event.message).unwrap_or_else(|| {
+        Symptom::retrying(Code::CreateFailed, format!("The API server refuses {what}"))
+            .run("To see the attempts:", site.describe(cron_job.object))
+    });
     symptom.unblock();
     Some(symptom.evidence(from_event(event)).since(event.first()))
 }
