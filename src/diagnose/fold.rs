@@ -62,7 +62,7 @@ fn explain(mut symptoms: Vec<Symptom>) -> Vec<Symptom> {
             take_over(cause, &effect);
             let steps: Vec<_> = effect.outlook.iter().filter(|step| !cause.outlook.contains(step)).cloned().collect();
             cause.outlook.splice(0..0, steps);
-            *cause = cause.clone().evidence(effect.finding.evidence.first().cloned());
+            cause.add_evidence(effect.finding.evidence.first().cloned());
         }
         if !is_explained {
             symptoms.insert(index, effect);

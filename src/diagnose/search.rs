@@ -97,7 +97,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn how_to_list(&self) -> Vec<String> {
-        let kind = self.kind.to_string().to_lowercase();
+        let kind = self.kind.for_kubectl();
         let list = Site::home(self.reader).kubectl("", &["get", &kind, "-A"]).filter(|_| self.reader.dump().is_none());
         list.into_iter()
             .flat_map(|list| ["Check the name and the context. To see what there is:".into(), list])
@@ -108,7 +108,7 @@ impl<'a> Search<'a> {
     pub fn unread(&self, failure: Option<Failure>) -> Subject<'a> {
         let site = Site::home(self.reader);
         let contexts = Some(command(["kubectl", "config", "get-contexts"]));
-        let kind = self.kind.to_string().to_lowercase();
+        let kind = self.kind.for_kubectl();
         let (summary, advice, command) = match failure.as_ref().map(|failure| failure.cause) {
             None if self.kind.is_application() => (
                 "Argo CD is not installed on this cluster",

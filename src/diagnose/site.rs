@@ -202,7 +202,7 @@ impl<'a> Site<'a> {
 
     pub fn describe(&self, object: &Object) -> Option<String> {
         let (kind, meta) = (&object.kind, &object.meta);
-        self.kubectl(&meta.namespace, &["describe", &kind.to_string().to_lowercase(), &meta.name]).or_else(|| {
+        self.kubectl(&meta.namespace, &["describe", &kind.for_kubectl(), &meta.name]).or_else(|| {
             self.argocd("get-resource", &["--kind", &kind.name, "--resource-name", &meta.name, "-o", "yaml"])
         })
     }

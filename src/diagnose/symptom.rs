@@ -7,7 +7,7 @@ use super::site::Site;
 use crate::model::{Condition, Event, Object, Stamp};
 use crate::report::{Code, Evidence, Finding, Reference, Verdict};
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Symptom {
     pub finding: Finding,
     /// Symptoms with the same code, cause and reach are one finding.
@@ -98,14 +98,18 @@ impl Symptom {
         self
     }
 
-    /// Leaves out what is empty, or is already quoted.
     pub fn evidence(mut self, evidence: impl Into<Option<Evidence>>) -> Self {
+        self.add_evidence(evidence.into());
+        self
+    }
+
+    /// Leaves out what is empty, or is already quoted.
+    pub fn add_evidence(&mut self, evidence: Option<Evidence>) {
         let is_new = |new: &Evidence| {
             !new.text.is_empty() && !self.finding.evidence.iter().any(|it| it.text.contains(&new.text))
         };
-        let evidence = evidence.into().filter(is_new);
+        let evidence = evidence.filter(is_new);
         self.finding.evidence.extend(evidence);
-        self
     }
 
     pub fn evidences(self, evidences: impl IntoIterator<Item = Evidence>) -> Self {

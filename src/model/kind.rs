@@ -85,6 +85,11 @@ impl Kind {
         well_known().iter().find(|api| api.kind == *self)
     }
 
+    /// As a kubectl command spells it: `deployment.apps`.
+    pub fn for_kubectl(&self) -> String {
+        self.to_string().to_lowercase()
+    }
+
     /// An Application, or a set of them.
     pub fn is_application(&self) -> bool {
         *self == Self::APPLICATION || *self == Self::APPLICATION_SET

@@ -94,12 +94,13 @@ pub(super) fn revisions(target: &Target, pick: impl Fn(&Source) -> Option<&Strin
 }
 
 fn describe_serving(Serving { old, new, wanted }: Serving) -> String {
-    let pods = format!("{wanted} pods");
     match (old, new) {
-        (0, 0) => format!("NOTHING: 0 of {pods} ready"),
-        (0, _) => format!("{new} of {pods} ready"),
-        (_, 0) => format!("{old} of {pods} ready, all of the old version; no new pod is ready"),
-        _ => format!("{} of {pods} ready: {old} of the old version and {new} of the new", old.saturating_add(new)),
+        (0, 0) => format!("NOTHING: 0 of {wanted} pods ready"),
+        (0, _) => format!("{new} of {wanted} pods ready"),
+        (_, 0) => format!("{old} of {wanted} pods ready, all of the old version; no new pod is ready"),
+        _ => {
+            format!("{} of {wanted} pods ready: {old} of the old version and {new} of the new", old.saturating_add(new))
+        }
     }
 }
 

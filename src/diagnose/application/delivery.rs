@@ -75,6 +75,14 @@ impl<'a> Delivery<'a> {
         command(["argocd", "app", verb, &self.app.qualified_name()].iter().chain(flags).copied())
     }
 
+    pub fn show_tree(&self) -> String {
+        self.argocd("get", &["-o", "tree=detailed"])
+    }
+
+    pub fn list_windows(&self) -> String {
+        command(["argocd", "proj", "windows", "list", &self.app.spec.project])
+    }
+
     /// The Application's conditions of one type.
     pub fn said(&self, r#type: &str) -> Vec<Evidence> {
         self.app.status.conditions.iter().filter(|condition| condition.r#type == r#type).map(from_condition).collect()

@@ -2,7 +2,7 @@
 
 use super::{Delivery, Entry};
 use crate::diagnose::assessment::Assessment;
-use crate::diagnose::site::{SILENCE, command};
+use crate::diagnose::site::SILENCE;
 use crate::diagnose::symptom::{Need, Symptom, from_fields};
 use crate::model::Kind;
 use crate::model::application::Health;
@@ -17,7 +17,13 @@ pub fn demand_proof(delivery: &Delivery<'_>, assessment: &mut Assessment) {
     assessment.symptoms.extend(delivery.entries.iter().filter_map(|entry| kept_health(delivery, entry)));
     unexplained(delivery, assessment);
     unread(delivery, assessment);
-    // Argo CD decides on an automatic sync in the same pass in which it finds the difference.
+    not_started(delivery, assessment);
+    not_refreshed(delivery, assessment);
+    assessment.notes.extend(notes(delivery));
+}
+
+/// Argo CD decides on an automatic sync in the same pass in which it finds the difference.
+fn not_started(delivery: &Delivery<'_>, assessment: &mut Assessment) {
     if assessment.symptoms.is_empty()
         && delivery.is_left_out_of_sync()
         && delivery.has_settled()
@@ -26,16 +32,19 @@ pub fn demand_proof(delivery: &Delivery<'_>, assessment: &mut Assessment) {
         assessment
             .unseen
             .push("It is OutOfSync, automatic sync has not started, and nothing that was read says why".into());
-        let windows = command(["argocd", "proj", "windows", "list", &delivery.app.spec.project]);
-        assessment.next =
-            vec!["A sync window leaves no trace in the Application. To see the project's:".into(), windows];
+        assessment.next = vec![
+            "A sync window leaves no trace in the Application. To see the project's:".into(),
+            delivery.list_windows(),
+        ];
     }
+}
+
+fn not_refreshed(delivery: &Delivery<'_>, assessment: &mut Assessment) {
     if let Some(failure) = delivery.home.reader.failed_refresh(delivery.app.object) {
         delivery.home.note_unread("the source as it is now (--refresh)", &failure.why);
         assessment.unseen.push("Argo CD could not be asked to look at the source, so its status may be old".into());
         assessment.next = vec!["--refresh needs the right to patch the Application. --revision needs none.".into()];
     }
-    assessment.notes.extend(notes(delivery));
 }
 
 fn sync_under_way(delivery: &Delivery<'_>) -> Option<String> {
@@ -76,11 +85,7 @@ fn kept_health(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
         .evidence(from_fields("Argo CD's health check", [(status.as_str(), message.as_str().into())]))
         .evidence(Evidence::new("Argo CD's health check", status))
         .needs([Need::Health(delivery.reference(entry.id))]);
-    Some(
-        symptom
-            .run("To see what is under it:", delivery.argocd("get", &["-o", "tree=detailed"]))
-            .on(delivery.reference(entry.id)),
-    )
+    Some(symptom.run("To see what is under it:", delivery.show_tree()).on(delivery.reference(entry.id)))
 }
 
 /// Argo CD is waiting for something, and we cannot see what.
@@ -110,12 +115,11 @@ fn unread(delivery: &Delivery<'_>, assessment: &mut Assessment) {
         )
     };
     assessment.unseen.push(format!("Argo CD says \"{state}\", and {what} could not be read"));
-    assessment.next = vec![advice.into(), delivery.argocd("get", &["-o", "tree=detailed"])];
+    assessment.next = vec![advice.into(), delivery.show_tree()];
 }
 
 fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
     let health = &delivery.app.status.health;
-    let tree = delivery.argocd("get", &["-o", "tree=detailed"]);
     let has = |fits: &dyn Fn(&Symptom) -> bool| assessment.symptoms.iter().any(fits);
     let own = |symptom: Symptom| {
         let symptom = symptom.evidence(from_fields(
@@ -125,7 +129,7 @@ fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
         delivery.own(
             symptom
                 .since(health.last_transition_time)
-                .run("Argo CD's tree shows which resource it means:", tree.clone()),
+                .run("Argo CD's tree shows which resource it means:", delivery.show_tree()),
         )
     };
     let failing: Vec<_> = delivery.entries.iter().filter(|entry| entry.is_failing).collect();
@@ -150,7 +154,8 @@ fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
         }
         "Unknown" if assessment.symptoms.is_empty() && delivery.is_fresh() => {
             assessment.unseen.push("Argo CD cannot tell its health".into());
-            assessment.next = vec!["A health check of Argo CD's may have failed. To see which:".into(), tree.clone()];
+            assessment.next =
+                vec!["A health check of Argo CD's may have failed. To see which:".into(), delivery.show_tree()];
         }
         _ => {}
     }
@@ -175,10 +180,7 @@ fn secrets_in_doubt(delivery: &Delivery<'_>, assessment: &mut Assessment) {
         assessment.unseen = vec![
             "Argo CD says Progressing, though all that was read is well. A Secret may be stuck in deletion".into(),
         ];
-        assessment.next = vec![
-            "Argo CD's tree shows which resource it means:".into(),
-            delivery.argocd("get", &["-o", "tree=detailed"]),
-        ];
+        assessment.next = vec!["Argo CD's tree shows which resource it means:".into(), delivery.show_tree()];
     }
 }
 

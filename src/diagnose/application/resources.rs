@@ -66,12 +66,9 @@ fn look<'a>(
                 .push(index);
         }
     }
+    let seems_well = delivery.app.status.health.status == "Healthy" && delivery.failed_sync().is_none();
     for (scope, indexes) in by_scope {
-        site.prefetch(
-            &scope.kind,
-            &scope.namespace,
-            delivery.app.status.health.status == "Healthy" && delivery.failed_sync().is_none(),
-        );
+        site.prefetch(&scope.kind, &scope.namespace, seems_well);
         let by_listing = indexes.len() > ONE_BY_ONE && !scope.kind.is_inert();
         for index in indexes {
             let name = &delivery.entries[index].id.name;

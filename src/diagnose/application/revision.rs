@@ -16,6 +16,9 @@ const IN_THE_WAY: [Code; 5] =
     [Code::RepoError, Code::ManifestError, Code::SpecInvalid, Code::ClusterUnreachable, Code::NotReconciled];
 
 pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assessment) {
+    if asked.is_empty() {
+        return;
+    }
     let app = delivery.app;
     let attempted = app.last_sync().map_or(&[][..], |state| state.revisions());
     let is_present = |asked: &str| {
@@ -72,8 +75,7 @@ fn children_behind(delivery: &Delivery<'_>, asked: &[String]) -> Vec<String> {
                 has_moved && !asked.iter().any(|asked| accepts(delivery, asked, std::slice::from_ref(at)))
             })
     };
-    let children =
-        delivery.entries.iter().filter(|_| !asked.is_empty()).filter_map(|entry| entry.object()?.application());
+    let children = delivery.entries.iter().filter_map(|entry| entry.object()?.application());
     children
         .filter(is_behind)
         .map(|child| format!("{} follows the same branch, and has not looked at it since", child.object.title()))

@@ -22,7 +22,7 @@ pub fn pruned_in_vain(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symp
     {
         return None;
     }
-    let (id, kind) = (entry.id, entry.id.kind().to_string().to_lowercase());
+    let (id, kind) = (entry.id, entry.id.kind().for_kubectl());
     let symptom = Symptom::retrying(Code::DeletionStuck, format!("{} was pruned, but does not go away", id.title()))
         .evidence(from_fields(
             "sync result and status",
@@ -81,10 +81,8 @@ pub fn stuck(site: &Site<'_>, object: &Object) -> Option<Symptom> {
     let (path, finalizer) = (format!("/metadata/finalizers/{index}"), &meta.finalizers[index]);
     let patch = serde_json::json!([{"op": "test", "path": path, "value": finalizer}, {"op": "remove", "path": path}])
         .to_string();
-    let command = site.kubectl(
-        &meta.namespace,
-        &["patch", &object.kind.to_string().to_lowercase(), &meta.name, "--type", "json", "-p", &patch],
-    );
+    let command = site
+        .kubectl(&meta.namespace, &["patch", &object.kind.for_kubectl(), &meta.name, "--type", "json", "-p", &patch]);
     let symptom = symptom.cause(Reach::Namespace, finalizer).step("Check the controller that owns the finalizer.");
     Some(symptom.run("If it is gone for good, this skips its clean-up (it writes):", command))
 }

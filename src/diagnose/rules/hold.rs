@@ -1,7 +1,6 @@
 //! Argo CD leaves a difference alone on purpose, for a person or a clock.
 
 use crate::diagnose::application::{Delivery, Entry};
-use crate::diagnose::site::command;
 use crate::diagnose::symptom::{Reach, Symptom, from_fields};
 use crate::model::object::items;
 use crate::model::project::{Window, forbidding, next_opening};
@@ -135,10 +134,9 @@ fn window(delivery: &Delivery<'_>) -> Option<Symptom> {
 }
 
 fn unknown_window(delivery: &Delivery<'_>, message: &str) -> Symptom {
-    let list = command(["argocd", "proj", "windows", "list", &delivery.app.spec.project]);
     let symptom = Symptom::waiting(Code::SyncWindow, "A sync window holds the sync back")
         .evidence(Evidence::new("sync", message));
-    delivery.own(symptom.run("To see when it opens:", list))
+    delivery.own(symptom.run("To see when it opens:", delivery.list_windows()))
 }
 
 /// The Application's project, and the global projects that it inherits from.

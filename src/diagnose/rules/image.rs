@@ -47,7 +47,8 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
         .filter(|it| is_bare || classify(&it.message) == classify(&waiting.message))
         .map_or(status, |it| from_event(&it));
     let secrets: Vec<_> = case.pod.spec.image_pull_secrets.iter().map(|secret| secret.name.as_str()).collect();
-    let cause = match classify(&said.text) {
+    let error = classify(&said.text);
+    let cause = match error {
         // Docker Hub refuses a name that does not exist, and says that it may be that.
         PullError::Unauthorized if !said.text.contains("does not exist") => {
             format!("{} {}", registry(image), secrets.join(" "))
@@ -55,7 +56,7 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
         PullError::Unreachable => registry(image).to_owned(),
         _ => image.clone(),
     };
-    let symptom = match classify(&said.text) {
+    let symptom = match error {
         PullError::NotFound if waiting.reason == "ErrImageNeverPull" => Symptom::retrying(
             Code::ImageNotFound,
             format!("Image {image} of {owner} is not on the node, and may not be pulled"),

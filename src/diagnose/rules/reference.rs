@@ -16,7 +16,7 @@ pub fn missing(site: &Site<'_>, namespace: &str, user: &str, missing: &Missing<'
         }
         None => (format!("{user} needs {title}, which does not exist"), format!("Create {title}")),
     };
-    let resource = kind.to_string().to_lowercase();
+    let resource = kind.for_kubectl();
     // `describe` shows a Secret's keys, and not their values.
     let (look, command) = match key {
         Some(_) if !name.is_empty() => ("its keys", site.kubectl(namespace, &["describe", &resource, name])),
