@@ -1,0 +1,1 @@
+"""What the tools that drive a running lab have in common."""
