@@ -1,0 +1,71 @@
+"""Runs the binary under test on a scenario. Each check returns its faults."""
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from expectation import compare_report, compare_text, find_leaks
+from scenario import Scenario
+
+RUN_SECONDS = 30
+
+
+@dataclass
+class Binary:
+    path: str
+    flags: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=os.environ.copy)
+
+    def diagnose(self, scenario: Scenario, keep: Path | None = None) -> list[str]:
+        """Checks the scenario live and from its recording. Without faults, that is saved as `keep`."""
+        if not scenario.marker.exists():
+            return ["not set up"]
+        with tempfile.TemporaryDirectory() as scratch:
+            recording = Path(scratch, "recording.json")
+            faults = self._check(scenario, [*scenario.args(), *self.flags, "--record", str(recording)], recording)
+            if keep and not faults:
+                keep.parent.mkdir(exist_ok=True)
+                keep.write_bytes(recording.read_bytes())
+                keep.chmod(0o644)
+        return faults
+
+    def record(self, scenario: Scenario) -> list[str]:
+        faults = self.diagnose(scenario, keep=scenario.fixture)
+        return [*faults, "not recorded"] if faults else []
+
+    def replay(self, scenario: Scenario) -> list[str]:
+        return self._check(scenario, ["--from", str(scenario.fixture)], scenario.fixture)
+
+    def _check(self, scenario: Scenario, args: list[str], recording: Path) -> list[str]:
+        try:
+            first = self._run(*args, "-o", "json")
+            replay = self._run("--from", str(recording), "-o", "json")
+            text = self._run("--from", str(recording))
+        except subprocess.TimeoutExpired:
+            return [f"no answer in {RUN_SECONDS} s"]
+        expect = scenario.expect
+        try:
+            report = json.loads(first.stdout)
+            faults = list(compare_report(expect, report, first.returncode))
+            faults += compare_text(expect, text.stdout, len(report["targets"]))
+        except (ValueError, KeyError, TypeError) as error:
+            return [f"no usable report ({error!r}): {first.stderr.strip()[-200:]}"]
+        if replay.stdout != first.stdout or {replay.returncode, text.returncode} != {first.returncode}:
+            faults.append("its recording replays differently")
+        faults += find_leaks(expect, "report", first.stdout + first.stderr + text.stdout + text.stderr)
+        faults += find_leaks(expect, "recording", recording.read_text(errors="replace") if recording.exists() else "")
+        return faults
+
+    def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [self.path, *args],
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=RUN_SECONDS,
+            check=False,
+        )
