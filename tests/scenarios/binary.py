@@ -27,7 +27,7 @@ class Binary:
             recording = Path(scratch, "recording.json")
             faults = self._check(scenario, [*scenario.args(), *self.flags, "--record", str(recording)], recording)
             if keep and not faults:
-                keep.parent.mkdir(exist_ok=True)
+                keep.parent.mkdir(parents=True, exist_ok=True)
                 keep.write_bytes(recording.read_bytes())
                 keep.chmod(0o644)
         return faults
