@@ -6,3 +6,5 @@ pub mod diagnose;
 pub mod model;
 pub mod report;
 pub mod snapshot;
+pub mod survey;
+pub mod wait;

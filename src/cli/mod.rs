@@ -1,58 +1,91 @@
 //! From the command line to an exit code.
 
-mod driver;
+mod complete;
+mod console;
+mod host;
+mod input;
 mod options;
+mod output;
+mod signal;
+mod waiting;
 
-use std::io::{ErrorKind, Write};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use self::options::{Arguments, Format, Input, Options};
-use crate::report::words::printable;
-use crate::report::{Report, text};
-use crate::snapshot::{recording, yaml};
+use self::host::Host;
+use self::options::{Arguments, Input, Options, Task};
+use crate::cluster::Fetcher;
+use crate::report::{Report, runbook};
+use crate::snapshot::Snapshot;
+use crate::survey::Survey;
 
 const BAD_USAGE: u8 = 2;
 const DEMO_LABEL: &str = "This is a demo: a failure recorded on a test cluster. No cluster of yours was read.";
 
+/// All three executables. Each goes by the name that it is called by, so a link to one serves as any.
 pub fn main() -> ExitCode {
-    ExitCode::from(Options::try_from(Arguments::parse()).and_then(run).unwrap_or_else(|message| {
-        complain(&message);
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let run = async {
+        match Host::of(&words) {
+            Some(host) => run(Arguments::read(host, words).check(host)?).await,
+            None => output::to_stdout(&complete::answer(&words[1..]).await, anstream::ColorChoice::Never).map(|()| 0),
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| error.to_string());
+    let code = runtime.and_then(|runtime| {
+        // Dropping the set ends the watches, and their child processes with them.
+        let code = tokio::task::LocalSet::new().block_on(&runtime, run);
+        // A name lookup that hangs must not keep the process alive.
+        runtime.shutdown_background();
+        code
+    });
+    ExitCode::from(code.unwrap_or_else(|message| {
+        console::remark(&format!("error: {message}"));
         BAD_USAGE
     }))
 }
 
-fn run(options: Options) -> Result<u8, String> {
-    let (snapshot, mut report) = driver::diagnose(&options)?;
+async fn run(task: Task) -> Result<u8, String> {
+    let options = match task {
+        Task::Explain(code) => {
+            return output::to_stdout(&code.map_or_else(runbook::index, runbook::entry), anstream::ColorChoice::Never)
+                .map(|()| 0);
+        }
+        Task::Diagnose(options) => options,
+    };
+    let (snapshot, mut report) = match &options.input {
+        Input::Cluster(cluster) if let Some(limits) = cluster.wait => {
+            return waiting::run(&options, cluster, limits).await;
+        }
+        Input::Cluster(cluster) => tokio::select! {
+            biased;
+            number = signal::first() => return Ok(128 + number),
+            diagnosed = console::with_progress(once(&options, cluster)) => diagnosed?,
+        },
+        Input::File(path) => input::diagnose(input::file(path)?, &options.question).await?,
+        Input::Demo => input::diagnose(input::demo()?, &options.question).await?,
+    };
     let is_demo = matches!(options.input, Input::Demo);
     if is_demo {
         report.targets.iter_mut().for_each(|target| target.notes.push(DEMO_LABEL.into()));
     }
-    // The diagnosis is printed even if it cannot be saved.
-    let saved = options.record.iter().try_for_each(|path| {
-        recording::save(&snapshot, path).map_err(|error| format!("cannot write {}: {error}", path.display()))
-    });
-    print(&report, &options)?;
-    saved?;
+    output::deliver(&report, &snapshot, options.record.as_deref(), &options)?;
     // The demo's verdict is about nothing of the user's.
-    Ok(if is_demo { 0 } else { report.verdict.exit_code() })
+    let code = if is_demo { 0 } else { report.verdict.exit_code() };
+    // Freeing a big snapshot takes time, and the process is about to end.
+    std::mem::forget((snapshot, report));
+    Ok(code)
 }
 
-fn print(report: &Report, options: &Options) -> Result<(), String> {
-    let output = match options.format {
-        Format::Text => text::render(report),
-        Format::Json => serde_json::to_string_pretty(report).map_err(|error| error.to_string())? + "\n",
-        Format::Yaml => yaml::to_string(report)?,
-    };
-    let mut stdout = anstream::AutoStream::new(std::io::stdout().lock(), options.color);
-    match stdout.write_all(output.as_bytes()).and_then(|()| stdout.flush()) {
-        // A reader that has seen enough does not change the verdict.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the report: {error}")),
-        _ => Ok(()),
-    }
+async fn survey(options: &Options, cluster: &options::Cluster) -> Result<Survey, String> {
+    let fetcher =
+        Fetcher::new(cluster.access.clone(), Box::new(|line| console::remark(&format!("note: {line}")))).await?;
+    Ok(Survey::new(fetcher, &options.question, cluster.refresh))
 }
 
-fn complain(message: &str) {
-    let _ = writeln!(std::io::stderr(), "error: {}", printable(message));
+async fn once(options: &Options, cluster: &options::Cluster) -> Result<(Snapshot, Report), String> {
+    let mut survey = survey(options, cluster).await?;
+    let report = survey.diagnose(BTreeSet::new()).await.report.map_err(|error| error.to_string())?;
+    Ok((survey.snapshot, report))
 }

@@ -1,27 +1,25 @@
 //! Raw flags, and the checked options that they become.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
-use clap::{ArgGroup, ColorChoice, Parser, ValueEnum};
+use clap::{ArgGroup, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
-use crate::cluster::Flags;
+use super::host::Host;
+use crate::cluster::{Access, ArgoCdFlags, Flags, duration};
+use crate::model::kind::well_known;
 use crate::model::selector::Selector;
-use crate::snapshot::{Question, Target, Via};
+use crate::report::Code;
+use crate::snapshot::{Half, Question, Target, Via};
+use crate::wait::Limits;
 
-const AFTER_HELP: &str = "\
-Examples:
-  kubectl rollout-why shop                      an Argo CD Application
-  kubectl rollout-why deploy/api -n shop        any resource, with or without Argo CD
-  kubectl rollout-why appset/clusters           every Application of an ApplicationSet
-  kubectl rollout-why shop --revision 3f9c2ab   green only at that commit
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
-Exit codes:
-  0 healthy   1 blocked   2 bad usage or input   3 progressing, waiting or retrying   4 unknown";
-
-/// Tells why an Argo CD Application or a Kubernetes workload is not rolled out.
+/// Tells why an Argo CD Application or a Kubernetes workload is not rolled out, or waits until the outcome is certain.
 #[derive(Parser)]
-#[command(name = "rollout-why", bin_name = "kubectl rollout-why", version, after_help = AFTER_HELP, arg_required_else_help = true, args_override_self = true)]
+#[command(name = "rollout-why", version, arg_required_else_help = true, args_override_self = true)]
 #[command(group(ArgGroup::new("what").args(["targets", "selector", "all"])))]
 pub struct Arguments {
     /// An Application as NAME or NAMESPACE/NAME, or any resource as KIND/NAME
@@ -34,7 +32,7 @@ pub struct Arguments {
     #[arg(long)]
     all: bool,
     /// The namespace of the targets
-    #[arg(short, long, value_parser = name)]
+    #[arg(short, long, value_parser = name, visible_alias = "app-namespace", short_alias = 'N')]
     namespace: Option<String>,
     /// Demand this commit, chart version or digest; may be repeated for several sources
     #[arg(long, value_parser = revision)]
@@ -48,19 +46,37 @@ pub struct Arguments {
     /// The kubeconfig context of the cluster that the Application deploys to
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), conflicts_with_all = ["from", "demo"])]
     destination_context: Option<String>,
-    /// Read only through the kubeconfig, or only through the argocd CLI's login
+    /// Ask only whether it is synced
+    #[arg(long, conflicts_with = "health_only")]
+    sync_only: bool,
+    /// Ask only whether it is healthy
+    #[arg(long)]
+    health_only: bool,
+    /// As in argocd app wait: alone it is --sync-only, and with --health the whole question
+    #[arg(long, conflicts_with_all = ["sync_only", "health_only"])]
+    sync: bool,
+    /// As in argocd app wait: alone it is --health-only
+    #[arg(long, conflicts_with_all = ["sync_only", "health_only"])]
+    health: bool,
+    /// Accepted for argocd's sake. A sync that is running always counts
+    #[arg(long, hide = true)]
+    operation: bool,
+    /// Read only with the built-in client, only with kubectl, or only through the argocd CLI's login
     #[arg(long, value_name = "ROUTE")]
     via: Option<Route>,
     /// The format of the report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
+    /// Write the report to this file, and keep the text on stdout
+    #[arg(long, value_name = "FILE")]
+    output_file: Option<PathBuf>,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
     /// Read no container logs
     #[arg(long)]
     no_logs: bool,
-    /// Also save what was read, redacted
+    /// Also save what was read, redacted. With --wait, a folder gets a recording of each change
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     /// Diagnose a recording, or the output of kubectl get -o json or yaml; - is stdin
@@ -69,21 +85,45 @@ pub struct Arguments {
     /// Diagnose a recorded failure that is built in
     #[arg(long, conflicts_with_all = ["from", "what"])]
     demo: bool,
+    /// Print the runbook entry for a finding's code, or the list of codes
+    #[arg(long, value_name = "CODE", value_parser = code, conflicts_with_all = ["from", "demo", "what", "wait"])]
+    explain: Option<Option<Code>>,
+    /// Wait until it is rolled out, or blocked
+    #[arg(short, long, conflicts_with_all = ["from", "demo"], help_heading = "Waiting")]
+    wait: bool,
+    /// The time limit of the whole wait; 0 for none [default: 10m]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = "Waiting")]
+    timeout: Option<Duration>,
+    /// Give up once one failure has been seen for this long [default: no limit]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = "Waiting")]
+    patience: Option<Duration>,
+    /// Go on waiting when it is blocked
+    #[arg(long, requires = "wait", help_heading = "Waiting")]
+    no_fail_fast: bool,
     #[command(flatten)]
     connection: Flags,
+    #[command(flatten)]
+    argocd: ArgoCdFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
     Json,
     Yaml,
+    Markdown,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Route {
     Direct,
+    Kubectl,
     Argocd,
+}
+
+pub enum Task {
+    Diagnose(Box<Options>),
+    Explain(Option<Code>),
 }
 
 pub struct Options {
@@ -91,47 +131,111 @@ pub struct Options {
     pub input: Input,
     pub record: Option<PathBuf>,
     pub format: Format,
+    pub output_file: Option<PathBuf>,
     pub color: anstream::ColorChoice,
 }
 
 pub enum Input {
-    Cluster { flags: Box<Flags>, refresh: bool },
+    Cluster(Box<Cluster>),
     File(PathBuf),
     Demo,
 }
 
-impl TryFrom<Arguments> for Options {
-    type Error = String;
+pub struct Cluster {
+    pub access: Access,
+    pub refresh: bool,
+    pub wait: Option<Limits>,
+}
 
-    fn try_from(arguments: Arguments) -> Result<Self, String> {
-        let mut targets = arguments.targets;
-        targets.extend(arguments.selector.map(Target::Selector).or(arguments.all.then_some(Target::All)));
-        let input = match arguments.from {
+impl Options {
+    pub fn format_of_stdout(&self) -> Format {
+        if self.output_file.is_some() { Format::Text } else { self.format }
+    }
+}
+
+impl Arguments {
+    /// Exits on `--help` and on bad usage.
+    pub fn read(host: Host, words: Vec<OsString>) -> Self {
+        let mut command = Self::command().bin_name(host.command()).after_help(host.examples());
+        if host == Host::Argocd {
+            command = command.mut_arg("server", |it| it.help("Argo CD's address; the API server's only with --via"));
+        }
+        Self::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit())
+    }
+
+    pub fn check(mut self, host: Host) -> Result<Task, String> {
+        if let Some(code) = self.explain {
+            return Ok(Task::Explain(code));
+        }
+        self.targets.extend(self.selector.take().map(Target::Selector).or(self.all.then_some(Target::All)));
+        let via = self.via.map(|route| match route {
+            Route::Direct => Via::Direct,
+            Route::Kubectl => Via::Kubectl,
+            Route::Argocd => Via::Argocd,
+        });
+        let input = match self.from.take() {
             Some(path) => Input::File(path),
-            None if arguments.demo => Input::Demo,
-            None if targets.is_empty() => {
-                return Err("name an Application or KIND/NAME, or give -l, --all, --from or --demo".into());
+            None if self.demo => Input::Demo,
+            None if self.targets.is_empty() => {
+                return Err("name an Application or KIND/NAME, or give -l, --all, --from, --explain or --demo".into());
             }
-            None => Input::Cluster { flags: Box::new(arguments.connection), refresh: arguments.refresh },
+            None => Input::Cluster(Box::new(self.cluster(host, via))),
+        };
+        let only = match (self.sync_only || self.sync, self.health_only || self.health) {
+            (true, false) => Some(Half::Sync),
+            (false, true) if !self.operation => Some(Half::Health),
+            _ => None,
         };
         let question = Question {
-            targets,
-            namespace: arguments.namespace,
-            revisions: arguments.revision,
-            or_later: arguments.or_later,
-            no_logs: arguments.no_logs,
-            destination_context: arguments.destination_context,
-            via: arguments.via.map(|route| match route {
-                Route::Direct => Via::Direct,
-                Route::Argocd => Via::Argocd,
-            }),
+            targets: self.targets,
+            namespace: self.namespace,
+            revisions: self.revision,
+            or_later: self.or_later,
+            no_logs: self.no_logs,
+            destination_context: self.destination_context,
+            via,
+            only,
         };
-        let color = match arguments.color {
+        let color = match self.color {
             ColorChoice::Always => anstream::ColorChoice::Always,
             ColorChoice::Auto => anstream::ColorChoice::Auto,
             ColorChoice::Never => anstream::ColorChoice::Never,
         };
-        Ok(Self { question, input, record: arguments.record, format: arguments.output, color })
+        let (record, format, output_file) = (self.record, self.output, self.output_file);
+        Ok(Task::Diagnose(Box::new(Options { question, input, record, format, output_file, color })))
+    }
+
+    fn cluster(&self, host: Host, via: Option<Via>) -> Cluster {
+        let (mut flags, mut argocd) = (self.connection.clone(), self.argocd.clone());
+        if via == Some(Via::Argocd) || via.is_none() && host == Host::Argocd {
+            argocd.argocd_server = argocd.argocd_server.or(flags.server.take());
+        }
+        // Argo CD's API shows a workload only as a part of an Application.
+        let is_workload = |target: &Target| {
+            let Target::Named { prefix: Some(prefix), .. } = target else { return false };
+            well_known().iter().any(|api| api.answers_to(prefix) && !api.kind.is_application())
+        };
+        let prefers_argocd = (host == Host::Argocd || argocd.name_a_server()) && !self.targets.iter().any(is_workload);
+        let limits = Limits {
+            timeout: Some(self.timeout.unwrap_or(DEFAULT_TIMEOUT)).filter(|timeout| !timeout.is_zero()),
+            patience: self.patience,
+            outlasts_blocked: self.no_fail_fast,
+        };
+        Cluster {
+            access: Access { flags, argocd, via, prefers_argocd },
+            refresh: self.refresh,
+            wait: self.wait.then_some(limits),
+        }
+    }
+}
+
+fn code(text: &str) -> Result<Code, String> {
+    let distance = |code: &&Code| strsim::damerau_levenshtein(code.name(), &text.to_lowercase());
+    match Code::ALL.iter().min_by_key(distance) {
+        Some(code) if distance(&code) == 0 => Ok(*code),
+        nearest => {
+            Err(format!("no such code; the nearest is {}, and --explain lists all", nearest.map_or("", |it| it.name())))
+        }
     }
 }
 

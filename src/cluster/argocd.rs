@@ -1,7 +1,7 @@
 //! The route through Argo CD's API. It sees only an Application's tree, so "not returned" is not "absent".
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use futures_util::future::try_join_all;
@@ -10,8 +10,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::http::{Http, JSON, Protocol, parse, segment, with_query};
-use super::{Flags, LOG_LINES, argocd_login};
+use super::LOG_LINES;
+use super::http::Http;
+use super::response::{JSON, parse, segment, with_query};
+use super::transport::Lines;
+use super::watch::Feed;
 use crate::model::Kind;
 use crate::model::application::Id;
 use crate::model::object::items;
@@ -24,14 +27,30 @@ pub struct ArgoCd {
     trees: RefCell<BTreeMap<Cluster, Rc<Tree>>>,
 }
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Node {
     #[serde(flatten)]
     id: Id,
     version: String,
     /// Empty for a resource that is wanted but not in the cluster.
     uid: String,
+    parent_refs: Vec<Node>,
+}
+
+impl Node {
+    fn is_under(&self, is_owner: impl Fn(&str) -> bool) -> bool {
+        self.parent_refs.iter().any(|parent| is_owner(&parent.uid))
+    }
+}
+
+/// A server that is not Argo CD has no list at that path, and that is no empty list.
+fn listed(mut list: Value) -> Result<Vec<Value>, Failure> {
+    match list.get_mut("items").map(Value::take) {
+        Some(Value::Array(items)) => Ok(items),
+        _ if list.is_object() => Ok(Vec::new()),
+        _ => Err(Failure::new(Cause::Other, "the server has no Argo CD API at this address")),
+    }
 }
 
 fn out_of_sight() -> Failure {
@@ -39,12 +58,26 @@ fn out_of_sight() -> Failure {
 }
 
 impl ArgoCd {
-    /// `None` if there is no login.
-    pub fn connect(flags: &Flags) -> Result<Option<Self>, Failure> {
-        // On HTTP/2 the server expects gRPC.
-        let http =
-            argocd_login::load()?.map(|config| Http::new(config, Protocol::Http1, flags.timeout())).transpose()?;
-        Ok(http.map(|http| Self { http, trees: RefCell::default() }))
+    pub fn new(http: Http) -> Self {
+        Self { http, trees: RefCell::default() }
+    }
+
+    pub fn forget(&self) {
+        self.trees.take();
+    }
+
+    /// Tells of changes to Applications, and of none to what is under them.
+    pub async fn watch(&self, feed: &Feed) -> Result<Lines, Failure> {
+        let parameters = [
+            ("appNamespace", &*feed.scope.namespace),
+            ("name", feed.name.as_deref().unwrap_or_default()),
+            ("selector", feed.selector.as_deref().unwrap_or_default()),
+            (
+                "fields",
+                "result.type,result.application.metadata.name,result.application.metadata.namespace,result.application.metadata.labels",
+            ),
+        ];
+        self.http.stream(&with_query("/api/v1/stream/applications", &parameters), JSON).await.map(Lines::from)
     }
 
     pub async fn refresh(&self, namespace: &str, name: &str) -> Result<(), Failure> {
@@ -65,27 +98,16 @@ impl ArgoCd {
                 ];
                 return self.log(cluster, &parameters, redactor).await;
             }
-            Query::Get { scope, name } | Query::ListNamed { scope, name } => (scope, name.as_str()),
-            _ => (query.scope().ok_or_else(out_of_sight)?, ""),
+            _ => (query.scope().ok_or_else(out_of_sight)?, query.name().unwrap_or_default()),
         };
         let values = match &scope.cluster {
             _ if scope.kind == Kind::SECRET => return Err(out_of_sight()),
-            _ if scope.kind == Kind::APPLICATION => {
-                let selector = if let Query::ListLabelled { selector, .. } = query { selector } else { "" };
-                let list = self
-                    .get("applications", &[("appNamespace", &scope.namespace), ("name", name), ("selector", selector)])
-                    .await;
-                // A name that it does not know is answered as if it were forbidden.
-                list.or_else(|failure| {
-                    if failure.cause == Cause::Forbidden && !name.is_empty() { Ok(Value::Null) } else { Err(failure) }
-                })
-                .map(|list| items(&list["items"]).to_vec())?
-            }
+            _ if scope.kind == Kind::APPLICATION => self.applications(query, scope, name).await?,
             _ if scope.kind == Kind::APPLICATION_SET => {
-                items(&self.get("applicationsets", &[("appsetNamespace", &scope.namespace)]).await?["items"]).to_vec()
+                listed(self.get("applicationsets", &[("appsetNamespace", &scope.namespace)]).await?)?
             }
             _ if scope.kind == Kind::APP_PROJECT => vec![self.get(&format!("projects/{}", segment(name)), &[]).await?],
-            Cluster::ArgoCd { .. } => self.in_tree(scope, name).await?,
+            Cluster::ArgoCd { .. } => self.in_tree(query, scope, name).await?,
             _ => return Err(out_of_sight()),
         };
         let is_wanted = |value: &Value| value.is_object() && (name.is_empty() || value["metadata"]["name"] == name);
@@ -104,11 +126,47 @@ impl ArgoCd {
         })
     }
 
+    /// A list leaves out what the login may not see, so only who may see everything can tell that one is missing.
+    async fn applications(&self, query: &Query, scope: &Scope, name: &str) -> Result<Vec<Value>, Failure> {
+        let fields =
+            if let Query::Names { .. } = query { "metadata,items.metadata.name,items.metadata.namespace" } else { "" };
+        let selector = query.selector().unwrap_or_default();
+        let parameters =
+            [("appNamespace", &*scope.namespace), ("name", name), ("selector", selector), ("fields", fields)];
+        let found = match self.get("applications", &parameters).await {
+            Err(failure) if failure.cause == Cause::Forbidden && !name.is_empty() => Vec::new(),
+            list => listed(list?)?,
+        };
+        if found.is_empty() && !name.is_empty() {
+            let may_see_all = self.get("account/can-i/applications/get/*/*", &[]).await;
+            if !may_see_all.is_ok_and(|answer| answer["value"] == "yes") {
+                let why = "it does not exist, or this Argo CD login may not see it; Argo CD does not say which";
+                return Err(Failure::new(Cause::Forbidden, why));
+            }
+        }
+        Ok(found)
+    }
+
     /// One request for each object: there are no lists.
-    async fn in_tree(&self, scope: &Scope, name: &str) -> Result<Vec<Value>, Failure> {
+    async fn in_tree(&self, query: &Query, scope: &Scope, name: &str) -> Result<Vec<Value>, Failure> {
         let tree = self.trees.borrow_mut().entry(scope.cluster.clone()).or_default().clone();
-        let nodes = tree.get_or_init(|| self.nodes(&scope.cluster)).await.as_ref().map_err(Failure::clone)?;
-        let nodes = nodes.iter().filter(|node| node.id.namespace == scope.namespace || node.id.namespace.is_empty());
+        let all = tree.get_or_init(|| self.nodes(&scope.cluster)).await.as_ref().map_err(Failure::clone)?;
+        let owners: BTreeSet<_> = match query {
+            Query::Under { owner, .. } => all
+                .iter()
+                .filter(|node| node.is_under(|uid| uid == owner))
+                .map(|node| &*node.uid)
+                .chain([&**owner])
+                .collect(),
+            _ => BTreeSet::new(),
+        };
+        let is_asked_for = |node: &&Node| match query {
+            Query::Under { .. } => node.is_under(|uid| owners.contains(uid)),
+            Query::EventsAbout { name, .. } => node.id.name == *name,
+            _ => true,
+        };
+        let nodes = all.iter().filter(|node| node.id.namespace == scope.namespace || node.id.namespace.is_empty());
+        let nodes = nodes.filter(is_asked_for);
         if scope.kind == Kind::EVENT {
             let may_matter = |node: &&Node| !node.uid.is_empty() && !node.id.kind().is_inert();
             let lists = try_join_all(nodes.filter(may_matter).map(|node| async {
@@ -146,6 +204,9 @@ impl ArgoCd {
             self.of_application(cluster, "/resource-tree", &[]),
             self.of_application(cluster, "", &[])
         )?;
+        if !tree.is_object() {
+            return Err(Failure::new(Cause::Other, "Argo CD has no tree for the Application"));
+        }
         Ok(items(&tree["nodes"])
             .iter()
             .chain(items(&application["status"]["resources"]))
@@ -172,7 +233,7 @@ impl ArgoCd {
         };
         match lines.first().filter(is_error) {
             Some(error) => Err(Failure::new(Cause::Other, error)),
-            None => Ok(Answer::Lines(redactor.log(&lines.join("\n")))),
+            None => super::log(&lines.join("\n"), redactor),
         }
     }
 

@@ -1,64 +1,196 @@
-//! The argocd CLI's login, from its environment and its configuration file.
+//! The argocd CLI's login, from flags, its environment and its configuration file.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use clap::{CommandFactory, Parser};
 use kube_client::Config;
+use kube_client::config::{AuthInfo, Cluster as Server};
 use serde_json::Value;
 
+use super::{child, kubeconfig};
 use crate::model::object::items;
 use crate::snapshot::{Cause, Failure, yaml};
 
-/// `None` if there is no login.
-pub fn load() -> Result<Option<Config>, Failure> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let options = variable("ARGOCD_OPTS").unwrap_or_default();
-    let options: Vec<&str> = options.split_whitespace().flat_map(|word| word.splitn(2, '=')).collect();
-    let option = |name: &str| options.iter().skip_while(|word| **word != name).nth(1).map(|value| (*value).to_owned());
-    let file = file(option("--config").map(PathBuf::from))?;
-    let entry =
-        |list: &str, key: &str, name: &Value| items(&file[list]).iter().find(|it| it[key] == *name).unwrap_or_default();
-    let given = option("--server").or(variable("ARGOCD_SERVER"));
-    let context = match &given {
-        // A token is for its own server only.
-        Some(server) => entry("contexts", "server", &server.as_str().into()),
-        None => {
-            entry("contexts", "name", &option("--argocd-context").map_or(file["current-context"].clone(), Value::from))
-        }
-    };
-    let server = entry("servers", "server", &context["server"]);
-    let is_set = |flag: &str, key: &str| {
-        options.contains(&flag) && option(flag).as_deref() != Some("false") || server[key] == true
-    };
-    // In core mode the CLI has no server, and uses the kubeconfig as we do.
-    let Some(address) = given.as_deref().or(context["server"].as_str()).filter(|_| !is_set("--core", "core")) else {
-        return Ok(None);
-    };
-    let scheme = if is_set("--plaintext", "plain-text") { "http" } else { "https" };
-    let root =
-        option("--grpc-web-root-path").or(server["grpc-web-root-path"].as_str().map(Into::into)).unwrap_or_default();
-    let url = format!("{scheme}://{address}/{}", root.trim_matches('/'));
-    let mut config = Config::new(
-        url.parse().map_err(|error| Failure::new(Cause::Login, format!("Argo CD's address {address}: {error}")))?,
-    );
-    config.accept_invalid_certs = is_set("--insecure", "insecure");
-    let saved = entry("users", "name", &context["user"])["auth-token"].as_str().map(Into::into);
-    config.auth_info.token = option("--auth-token").or(variable("ARGOCD_AUTH_TOKEN")).or(saved).map(Into::into);
-    Ok(Some(config))
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Argo CD login, as in argocd")]
+pub struct ArgoCdFlags {
+    /// Argo CD's address, instead of $ARGOCD_SERVER
+    #[arg(long, value_name = "HOST")]
+    pub argocd_server: Option<String>,
+    /// A token, instead of $ARGOCD_AUTH_TOKEN
+    #[arg(long, value_name = "TOKEN")]
+    auth_token: Option<String>,
+    /// The context in argocd's configuration file
+    #[arg(long, value_name = "NAME")]
+    argocd_context: Option<String>,
+    /// argocd's configuration file
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Speak HTTP to Argo CD, without TLS
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    plaintext: Option<bool>,
+    /// Do not check Argo CD's certificate
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    insecure: Option<bool>,
+    /// The certificate authority's file for Argo CD
+    #[arg(long, value_name = "FILE")]
+    server_crt: Option<String>,
+    /// A client certificate's file for Argo CD
+    #[arg(long, value_name = "FILE")]
+    client_crt: Option<String>,
+    /// A client key's file for Argo CD
+    #[arg(long, value_name = "FILE")]
+    client_crt_key: Option<String>,
+    /// The path under which Argo CD is served
+    #[arg(long, value_name = "PATH")]
+    grpc_web_root_path: Option<String>,
+    /// A header for Argo CD, as NAME: VALUE; may be repeated
+    #[arg(short = 'H', long, value_delimiter = ',')]
+    header: Vec<String>,
+    /// Use the kubeconfig, and no Argo CD server
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    core: Option<bool>,
+    /// Accepted for argocd's sake. The REST API is used
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    grpc_web: Option<bool>,
 }
 
-fn file(given: Option<PathBuf>) -> Result<Value, Failure> {
-    let (variable, home) = (|name| std::env::var_os(name).map(PathBuf::from), std::env::home_dir().unwrap_or_default());
-    let folder = variable("ARGOCD_CONFIG_DIR")
+/// `ARGOCD_OPTS`.
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, disable_help_flag = true)]
+struct Options {
+    #[arg(long)]
+    server: Option<String>,
+    #[command(flatten)]
+    flags: ArgoCdFlags,
+}
+
+pub struct Login {
+    pub config: Config,
+    /// How to run argocd for a new token, if it has the means to get one.
+    renewal: Option<[OsString; 4]>,
+}
+
+fn bad(why: impl AsRef<str>) -> Failure {
+    Failure::new(Cause::Login, why)
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+impl ArgoCdFlags {
+    pub fn name_a_server(&self) -> bool {
+        self.argocd_server.is_some() || self.argocd_context.is_some()
+    }
+}
+
+impl Login {
+    /// `None` if there is no login.
+    pub fn load(flags: &ArgoCdFlags) -> Result<Option<Self>, Failure> {
+        let Options { server, flags: options } = options()?;
+        let text = |pick: fn(&ArgoCdFlags) -> &Option<String>| pick(flags).clone().or(pick(&options).clone());
+        let path = flags.config.clone().or(options.config.clone()).unwrap_or_else(usual_path);
+        let file = read(&path)?;
+        let entry = |list: &str, key: &str, name: &Value| {
+            items(&file[list]).iter().find(|it| it[key] == *name && !name.is_null()).unwrap_or_default()
+        };
+        let (named, given) = (text(|it| &it.argocd_context), text(|it| &it.argocd_server).or(server));
+        let given = given.or(variable("ARGOCD_SERVER").filter(|_| named.is_none()));
+        let chosen = entry("contexts", "name", &named.clone().map_or(file["current-context"].clone(), Value::from));
+        let context = match (&given, named) {
+            (_, Some(name)) if chosen.is_null() => return Err(bad(format!("argocd has no context {name}"))),
+            // A token is for its own server only.
+            (Some(server), _) if chosen["server"] != **server => entry("contexts", "server", &server.as_str().into()),
+            _ => chosen,
+        };
+        let (saved, user) = (entry("servers", "server", &context["server"]), entry("users", "name", &context["user"]));
+        let saved_text = |key: &str| saved[key].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
+        let is_set = |pick: fn(&ArgoCdFlags) -> Option<bool>, key: &str| {
+            pick(flags).or(pick(&options)).unwrap_or(saved[key] == true)
+        };
+        let Some(address) = given.as_deref().or(context["server"].as_str()).filter(|_| !is_set(|it| it.core, "core"))
+        else {
+            return Ok(None);
+        };
+        let scheme = if is_set(|it| it.plaintext, "plain-text") { "http://" } else { "https://" };
+        let scheme = if address.contains("://") { "" } else { scheme };
+        let root = text(|it| &it.grpc_web_root_path).or(saved_text("grpc-web-root-path")).unwrap_or_default();
+        let (authority, token) =
+            (text(|it| &it.server_crt), text(|it| &it.auth_token).or(variable("ARGOCD_AUTH_TOKEN")));
+        let server = Server {
+            server: Some(format!("{scheme}{}/{}", address.trim_end_matches('/'), root.trim_matches('/'))),
+            insecure_skip_tls_verify: Some(is_set(|it| it.insecure, "insecure")),
+            certificate_authority_data: saved_text("certificate-authority-data").filter(|_| authority.is_none()),
+            certificate_authority: authority,
+            ..Server::default()
+        };
+        let can_renew = token.is_none() && user["refresh-token"].as_str().is_some_and(|it| !it.is_empty());
+        let certificate = text(|it| &it.client_crt);
+        let user = AuthInfo {
+            token: token.as_deref().or(user["auth-token"].as_str()).map(|token| token.trim().into()),
+            client_certificate_data: saved_text("client-certificate-data").filter(|_| certificate.is_none()),
+            client_key_data: saved_text("client-certificate-key-data")
+                .filter(|_| certificate.is_none())
+                .map(Into::into),
+            client_certificate: certificate,
+            client_key: text(|it| &it.client_crt_key),
+            ..AuthInfo::default()
+        };
+        let mut config = kubeconfig::config_of(server, user).map_err(|it| bad(format!("Argo CD login: {}", it.why)))?;
+        for header in options.header.iter().chain(&flags.header) {
+            let parsed = header
+                .split_once(':')
+                .and_then(|(name, value)| name.trim().parse().ok().zip(value.trim().parse().ok()));
+            config.headers.push(parsed.ok_or_else(|| bad("a header for Argo CD is not NAME: VALUE"))?);
+        }
+        let name = context["name"].as_str().unwrap_or_default();
+        let renewal = can_renew.then(|| ["--config".into(), path.into(), "--argocd-context".into(), name.into()]);
+        Ok(Some(Self { config, renewal }))
+    }
+
+    /// If this fails, as it does before argocd 3.4, the old token stays, and its refusal is what is reported.
+    pub async fn renew(&mut self, timeout: Duration) {
+        let Some(context) = self.renewal.take() else { return };
+        let command = duct::cmd("argocd", ["account".into(), "session-token".into()].into_iter().chain(context));
+        if let Ok(Ok(output)) = tokio::time::timeout(timeout, child::run(&command)).await
+            && output.code == Some(0)
+        {
+            self.config.auth_info.token = Some(String::from_utf8_lossy(&output.stdout).trim().into());
+        }
+    }
+}
+
+/// Flags that mean nothing here are passed over, with their values.
+fn options() -> Result<Options, Failure> {
+    let words = shlex::split(&variable("ARGOCD_OPTS").unwrap_or_default());
+    let (command, mut known) = (Options::command(), Vec::<String>::new());
+    for flag in words.ok_or_else(|| bad("ARGOCD_OPTS has an open quote"))?.chunk_by(|_, next| !next.starts_with('-')) {
+        let name = flag[0].split('=').next().unwrap_or_default();
+        let argument = command.get_arguments().find(|it| name == "-H" || it.get_long() == name.strip_prefix("--"));
+        if argument.is_some() {
+            known.push(flag.join("="));
+        }
+    }
+    // clap's message would quote the value, which may be a token.
+    Options::try_parse_from(known).map_err(|error| bad(format!("ARGOCD_OPTS: {}", error.kind())))
+}
+
+fn usual_path() -> PathBuf {
+    let (folder, home) = (|name| variable(name).map(PathBuf::from), std::env::home_dir().unwrap_or_default());
+    let folder = folder("ARGOCD_CONFIG_DIR")
         .or(Some(home.join(".argocd")).filter(|folder| folder.exists()))
-        .unwrap_or_else(|| variable("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("argocd"));
-    let path = given.unwrap_or(folder.join("config"));
+        .unwrap_or_else(|| folder("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("argocd"));
+    folder.join("config")
+}
+
+fn read(path: &std::path::Path) -> Result<Value, Failure> {
     if !path.exists() {
         return Ok(Value::Null);
     }
     let documents =
-        std::fs::read_to_string(&path).map_err(|error| error.to_string()).and_then(|text| yaml::documents(&text));
-    Ok(documents
-        .map_err(|why| Failure::new(Cause::Login, format!("{}: {why}", path.display())))?
-        .pop()
-        .unwrap_or_default())
+        std::fs::read_to_string(path).map_err(|error| error.to_string()).and_then(|it| yaml::documents(&it));
+    Ok(documents.map_err(|why| bad(format!("{}: {why}", path.display())))?.pop().unwrap_or_default())
 }

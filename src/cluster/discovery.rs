@@ -1,8 +1,11 @@
-//! Aggregated discovery: every kind that a cluster serves, in two requests.
+//! Every kind that a cluster serves, in two requests or one run of kubectl.
 
 use serde_json::Value;
 
-use super::http::{Http, parse};
+use super::http::Http;
+use super::kubectl::{self, Kubectl};
+use super::response::parse;
+use super::transport::Transport;
 use crate::model::Kind;
 use crate::model::kind::Api;
 use crate::model::object::items;
@@ -20,13 +23,46 @@ pub struct Discovery {
 }
 
 impl Discovery {
-    pub async fn read(http: &Http) -> Result<Self, Failure> {
+    pub async fn read(transport: &Transport) -> Result<Self, Failure> {
+        match transport {
+            Transport::Direct(http) => Self::aggregated(http).await,
+            Transport::Kubectl(kubectl) => Self::tabulated(kubectl).await,
+        }
+    }
+
+    /// `kubectl get --raw` gets only the old form, which takes a request for each group.
+    async fn tabulated(kubectl: &Kubectl) -> Result<Self, Failure> {
+        let output = kubectl.run(&["api-resources", "--no-headers"]).await?;
+        let row = |line: &str| {
+            let words: Vec<_> = line.split_whitespace().collect();
+            let [plural, short_names @ .., api_version, namespaced, kind] = words.as_slice() else { return None };
+            Some(Api {
+                kind: Kind::from_api_version(api_version, kind),
+                version: api_version.rsplit('/').next()?.to_owned(),
+                plural: (*plural).to_owned(),
+                short_names: short_names.iter().flat_map(|names| names.split(',')).map(str::to_owned).collect(),
+                namespaced: *namespaced == "true",
+            })
+        };
+        let apis: Vec<_> = String::from_utf8_lossy(&output.stdout).lines().filter_map(row).collect();
+        if apis.is_empty() {
+            return Err(kubectl::response(output)?.failure());
+        }
+        // "unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1: ..."
+        let stale = output.stderr.split_whitespace().filter_map(|word| Some(word.split_once('/')?.0.to_owned()));
+        Ok(Self { apis, stale: stale.collect() })
+    }
+
+    async fn aggregated(http: &Http) -> Result<Self, Failure> {
         let (core, named) = tokio::join!(http.get("/api", AGGREGATED), http.get("/apis", AGGREGATED));
         let mut discovery = Self::default();
         for response in [core?, named?] {
             let list: Value = parse(&response.found()?.unwrap_or_default())?;
             let groups = list["items"].as_array().ok_or_else(|| {
-                Failure::new(Cause::Other, "the server has no aggregated discovery, which came with Kubernetes 1.27")
+                Failure::new(
+                    Cause::Other,
+                    "the server has no aggregated discovery, which came with Kubernetes 1.27: use --via kubectl",
+                )
             })?;
             groups.iter().for_each(|group| discovery.add(group));
         }

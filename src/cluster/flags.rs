@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::model::time::parse_duration;
 
+const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Default, clap::Args)]
@@ -70,13 +71,42 @@ pub struct Flags {
 }
 
 impl Flags {
+    /// Whether the user has said which cluster or kubeconfig is meant.
+    pub fn name_a_cluster(&self) -> bool {
+        self.kubeconfig.is_some() || self.context.is_some() || self.cluster.is_some() || self.server.is_some()
+    }
+
+    /// Addresses and credentials are for the home cluster alone. The rest holds everywhere.
+    pub fn for_other_clusters(&self) -> Self {
+        let Self { kubeconfig, as_user, as_group, as_uid, disable_compression, request_timeout, .. } = self.clone();
+        Self { kubeconfig, as_user, as_group, as_uid, disable_compression, request_timeout, ..Self::default() }
+    }
+
+    /// Those that kubectl may be handed as arguments, since they hold no credential.
+    pub fn for_kubectl(&self) -> Vec<(&'static str, String)> {
+        let flags = [
+            ("cluster", self.cluster.clone()),
+            ("user", self.user.clone()),
+            ("username", self.username.clone()),
+            ("as", self.as_user.clone()),
+            ("as-uid", self.as_uid.clone()),
+            ("certificate-authority", self.certificate_authority.clone()),
+            ("client-certificate", self.client_certificate.clone()),
+            ("client-key", self.client_key.clone()),
+            ("tls-server-name", self.tls_server_name.clone()),
+            ("insecure-skip-tls-verify", self.insecure_skip_tls_verify.map(|it| it.to_string())),
+            ("disable-compression", self.disable_compression.map(|it| it.to_string())),
+        ];
+        let groups = self.as_group.iter().map(|group| ("as-group", group.clone()));
+        flags.into_iter().filter_map(|(name, value)| Some((name, value?))).chain(groups).collect()
+    }
+
     pub fn timeout(&self) -> Duration {
-        const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
         self.request_timeout
             .map_or(DEFAULT_TIMEOUT, |timeout| if timeout.is_zero() { FOR_EVER } else { timeout.min(FOR_EVER) })
     }
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     parse_duration(text).ok_or("expected a duration such as 30s or 1m30s")
 }

@@ -2,37 +2,50 @@
 //!
 //! kube's own stack speaks only HTTP/1.1 and leaves Nagle's algorithm on, so it is used only behind a proxy.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::error::Error;
-use std::time::{Duration, Instant};
+use std::rc::Rc;
+use std::time::Duration;
 
-use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::{HeaderValue, Method, Request, StatusCode};
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::client::legacy::connect::{CaptureConnection, Connect, HttpConnector, capture_connection};
-use hyper_util::rt::TokioExecutor;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube_client::client::{Body, ConfigExt};
 use kube_client::{Client, Config};
 use serde_json::Value;
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
+use super::response::{JSON, LARGEST_ANSWER, Response, too_large};
 use crate::snapshot::{Cause, Failure};
 
-pub const JSON: &str = "application/json";
-const AT_ONCE: usize = 64;
+const AT_ONCE: usize = 32;
 /// How often a request is sent again when the server asks for that.
 const RETRIES: usize = 3;
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(600);
+/// Pings find a connection that has gone silent under a watch, and are no requests.
+const PING_EVERY: Duration = Duration::from_secs(5);
+const PING_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Http {
-    client: Client,
-    address: String,
+    config: Config,
+    protocol: Protocol,
     timeout: Duration,
     slots: Semaphore,
     last_answer: Cell<Instant>,
+    /// Dropped when a request fails, since its other connections may be just as dead.
+    pool: RefCell<Option<Rc<Pool>>>,
+    /// Until when the server has asked to be left alone, and with which status.
+    truce: Cell<Option<(Instant, StatusCode)>>,
+}
+
+struct Pool {
+    client: Client,
     first_connection: OnceCell<CaptureConnection>,
 }
 
@@ -42,119 +55,124 @@ pub enum Protocol {
     Http2,
 }
 
-pub struct Response {
-    pub status: StatusCode,
-    pub body: Bytes,
-}
-
 impl Http {
     pub fn new(mut config: Config, protocol: Protocol, timeout: Duration) -> Result<Self, Failure> {
-        let address = config.cluster_url.to_string().trim_end_matches('/').to_owned();
         config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("rollout-why/", env!("CARGO_PKG_VERSION")))));
         config.default_retry = false;
-        let client = if config.proxy_url.is_some() {
-            Client::try_from(config).map_err(Into::into)
-        } else {
-            own_stack(&config, protocol)
-        };
-        let client = client.map_err(|error: BoxError| Failure::new(Cause::Kubeconfig, root_cause(&*error)))?;
-        Ok(Self {
-            client,
-            address,
+        if config.accept_invalid_certs {
+            // kube would load the system's roots, and fail where there are none.
+            config.root_cert.get_or_insert_default();
+        }
+        let http = Self {
+            config,
+            protocol,
             timeout,
             slots: Semaphore::new(AT_ONCE),
             last_answer: Cell::new(Instant::now()),
-            first_connection: OnceCell::new(),
-        })
+            pool: RefCell::default(),
+            truce: Cell::default(),
+        };
+        http.pool().map_err(|error| Failure::new(Cause::Kubeconfig, root_cause(&*error)))?;
+        Ok(http)
     }
 
     pub async fn get(&self, path: &str, accept: &str) -> Result<Response, Failure> {
-        self.send(Method::GET, path, accept, "").await
+        self.exchange(Method::GET, path, accept, "").await
     }
 
     pub async fn merge_patch(&self, path: &str, patch: &Value) -> Result<Response, Failure> {
-        self.send(Method::PATCH, path, JSON, &patch.to_string()).await
+        self.exchange(Method::PATCH, path, JSON, &patch.to_string()).await
     }
 
-    /// Until a handshake has shown that the server speaks HTTP/2, hyper opens a connection for each request.
-    /// So the first request connects, and the others wait for that.
-    async fn share_connection(&self, request: &mut Request<Body>) {
-        match self.first_connection.get().cloned() {
-            Some(mut first) => drop(first.wait_for_connection_metadata().await),
-            None => drop(self.first_connection.set(capture_connection(request))),
+    /// A body that goes on, with no time limit.
+    pub async fn stream(&self, path: &str, accept: &str) -> Result<Body, Failure> {
+        match self.send(Method::GET, path, accept, "").await.map_err(|error| self.broken(&*error))? {
+            (status, body) if status.is_success() => Ok(body),
+            (status, body) => Err(collect(status, body).await.map_err(|error| self.broken(&*error))?.failure()),
         }
     }
 
-    async fn send(&self, method: Method, path: &str, accept: &str, patch: &str) -> Result<Response, Failure> {
-        let exchange = async {
-            let mut retries = 0..RETRIES;
-            loop {
-                let request = Request::builder().method(&method).uri(path).header(ACCEPT, accept);
-                let request = if patch.is_empty() {
-                    request
-                } else {
-                    request.header(CONTENT_TYPE, "application/merge-patch+json")
-                };
-                let mut request = request.body(Body::from(patch.as_bytes().to_vec()))?;
-                self.share_connection(&mut request).await;
-                let (head, body) = self.client.send(request).await?.into_parts();
-                let pause = head
-                    .headers
-                    .get(RETRY_AFTER)
-                    .and_then(|seconds| seconds.to_str().ok()?.parse().ok())
-                    .map(Duration::from_secs);
-                let is_passing = head.status == StatusCode::TOO_MANY_REQUESTS || head.status.is_server_error();
-                match pause.filter(|pause| is_passing && *pause < self.timeout / 2).zip(retries.next()) {
-                    Some((pause, _)) => tokio::time::sleep(pause).await,
-                    None => {
-                        return Ok::<_, BoxError>(Response {
-                            status: head.status,
-                            body: body.collect().await?.to_bytes(),
-                        });
-                    }
-                }
-            }
-        };
+    async fn exchange(&self, method: Method, path: &str, accept: &str, patch: &str) -> Result<Response, Failure> {
         let queued = Instant::now();
         let _slot = self.slots.acquire().await;
         // A long queue is no fault while answers keep coming, but a mute server must not cost one limit for each batch.
         let is_mute = queued.max(self.last_answer.get()).elapsed() >= self.timeout;
-        let limited = tokio::time::timeout(if is_mute { Duration::ZERO } else { self.timeout }, exchange);
-        let why = match limited.await {
-            Ok(Ok(response)) => {
-                self.last_answer.set(Instant::now());
-                return Ok(response);
-            }
-            Ok(Err(error)) => root_cause(&*error),
-            Err(_) => format!("no answer in {:?}", self.timeout),
+        let exchange = async {
+            let (status, body) = self.send(method, path, accept, patch).await?;
+            collect(status, body).await
         };
-        Err(Failure::new(Cause::Unreachable, format!("{}: {why}", self.address)))
+        let limited = tokio::time::timeout(if is_mute { Duration::ZERO } else { self.timeout }, exchange).await;
+        let response = limited.unwrap_or_else(|_| Err(format!("no answer in {:?}", self.timeout).into()));
+        response.inspect(|_| self.last_answer.set(Instant::now())).map_err(|error| self.broken(&*error))
     }
-}
 
-impl Response {
-    /// The body, or `None` for a 404.
-    pub fn found(self) -> Result<Option<Bytes>, Failure> {
-        match self.status {
-            status if status.is_success() => Ok(Some(self.body)),
-            StatusCode::NOT_FOUND => Ok(None),
-            StatusCode::UNAUTHORIZED => Err(Failure::new(Cause::Login, "401 Unauthorized")),
-            // Who is refused the right to impersonate is refused everything, and should hear why.
-            StatusCode::FORBIDDEN if self.message().contains("impersonate") => {
-                Err(Failure::new(Cause::Forbidden, self.message()))
+    fn broken(&self, error: &(dyn Error + 'static)) -> Failure {
+        if error.is::<LengthLimitError>() {
+            return too_large();
+        }
+        self.pool.take();
+        let address = self.config.cluster_url.to_string();
+        Failure::new(Cause::Unreachable, format!("{}: {}", address.trim_end_matches('/'), root_cause(error)))
+    }
+
+    /// Honours `Retry-After`, for all requests to the server: a short pause is waited out, and during a long one the
+    /// refusal is repeated here.
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        accept: &str,
+        patch: &str,
+    ) -> Result<(StatusCode, Body), BoxError> {
+        let mut retries = 0..RETRIES;
+        loop {
+            if let Some((until, status)) = self.truce.get().filter(|(until, _)| *until > Instant::now()) {
+                if until - Instant::now() > self.timeout / 2 {
+                    return Ok((status, b"the server asked for a pause (Retry-After)".to_vec().into()));
+                }
+                tokio::time::sleep_until(until).await;
             }
-            StatusCode::FORBIDDEN if self.message().contains("system:anonymous") => {
-                Err(Failure::new(Cause::Login, self.message()))
+            let request = Request::builder().method(&method).uri(path).header(ACCEPT, accept);
+            let request =
+                if patch.is_empty() { request } else { request.header(CONTENT_TYPE, "application/merge-patch+json") };
+            let (head, body) = self.pool()?.send(request.body(patch.as_bytes().to_vec().into())?).await?.into_parts();
+            let is_passing = head.status == StatusCode::TOO_MANY_REQUESTS || head.status.is_server_error();
+            let seconds = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+            let pause =
+                seconds.filter(|_| is_passing).map(|seconds| LONGEST_RETRY_AFTER.min(Duration::from_secs(seconds)));
+            self.truce.set(self.truce.get().max(pause.map(|pause| (Instant::now() + pause, head.status))));
+            if pause.is_none() || retries.next().is_none() {
+                return Ok((head.status, body));
             }
-            StatusCode::FORBIDDEN => Err(Failure::new(Cause::Forbidden, "forbidden")),
-            status => Err(Failure::new(Cause::Other, format!("{status}: {}", self.message()))),
         }
     }
 
-    pub fn message(&self) -> String {
-        let status: Value = serde_json::from_slice(&self.body).unwrap_or_default();
-        status["message"].as_str().unwrap_or(&String::from_utf8_lossy(&self.body)).trim().chars().take(300).collect()
+    fn pool(&self) -> Result<Rc<Pool>, BoxError> {
+        if let Some(pool) = &*self.pool.borrow() {
+            return Ok(pool.clone());
+        }
+        let client = match self.config.proxy_url {
+            Some(_) => Client::try_from(self.config.clone())?,
+            None => own_stack(&self.config, self.protocol)?,
+        };
+        Ok(self.pool.borrow_mut().insert(Rc::new(Pool { client, first_connection: OnceCell::new() })).clone())
     }
+}
+
+impl Pool {
+    /// Until a handshake has shown that the server speaks HTTP/2, hyper opens a connection for each request.
+    /// So the first request connects, and the others wait for that.
+    async fn send(&self, mut request: Request<Body>) -> kube_client::Result<http::Response<Body>> {
+        match self.first_connection.get().cloned() {
+            Some(mut first) => drop(first.wait_for_connection_metadata().await),
+            None => drop(self.first_connection.set(capture_connection(&mut request))),
+        }
+        self.client.send(request).await
+    }
+}
+
+async fn collect(status: StatusCode, body: Body) -> Result<Response, BoxError> {
+    Ok(Response { status, body: Limited::new(body, LARGEST_ANSWER).collect().await?.to_bytes() })
 }
 
 fn own_stack(config: &Config, protocol: Protocol) -> Result<Client, BoxError> {
@@ -176,13 +194,18 @@ fn own_stack(config: &Config, protocol: Protocol) -> Result<Client, BoxError> {
 }
 
 fn layered(config: &Config, connector: impl Connect + Clone + Send + Sync + 'static) -> Result<Client, BoxError> {
+    let client = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
+        .timer(TokioTimer::new())
+        .http2_keep_alive_interval(PING_EVERY)
+        .http2_keep_alive_timeout(PING_TIMEOUT)
+        .build(connector);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().gzip(!config.disable_compression))
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
-        .service(hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector));
+        .service(client);
     Ok(Client::new(service, ""))
 }
 
@@ -195,19 +218,10 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     fullest.cloned().unwrap_or(innermost)
 }
 
-/// `path?name=value&...`, less the parameters that are empty.
-pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
-    let given = parameters.iter().filter(|(_, value)| !value.is_empty());
-    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
-}
-
-/// One part of a path.
-pub fn segment(text: &str) -> String {
-    form_urlencoded::byte_serialize(text.as_bytes()).collect()
-}
-
-pub fn parse<'de, T: serde::Deserialize<'de>>(body: &'de [u8]) -> Result<T, Failure> {
-    serde_json::from_slice(body)
-        .map_err(|error| Failure::new(Cause::Other, format!("the answer is not the JSON expected: {error}")))
+/// Whether rustls could not agree with the server, where Go might. Go trusts no unknown issuer or expired certificate
+/// either, but kubectl may be given the system's roots in ways that we are not.
+pub fn is_tls_failure(failure: &Failure) -> bool {
+    const WORDS: [&str; 4] =
+        ["invalid peer certificate", "received fatal alert", "peer is incompatible", "peer misbehaved"];
+    failure.cause == Cause::Unreachable && WORDS.iter().any(|words| failure.why.contains(words))
 }

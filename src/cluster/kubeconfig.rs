@@ -7,9 +7,11 @@ use kube_client::config::{
     AuthInfo, Cluster as Server, Context, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext,
 };
 
-use super::Flags;
 use super::http::root_cause;
+use super::{Flags, kubectl};
 use crate::snapshot::{Cause, Cluster, Failure};
+
+const POD_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 pub struct Contexts {
     file: Kubeconfig,
@@ -19,24 +21,37 @@ pub struct Contexts {
     is_redirected: bool,
 }
 
+/// The server and the user for one cluster, with the flags laid over them.
+pub struct Choice {
+    /// Empty if there is none.
+    pub context: String,
+    pub server: Server,
+    pub user: AuthInfo,
+    /// Those that apply to this cluster.
+    pub flags: Flags,
+    pub is_in_pod: bool,
+}
+
 fn bad(why: impl AsRef<str>) -> Failure {
     Failure::new(Cause::Kubeconfig, why)
 }
 
+pub fn files(flags: &Flags) -> Vec<PathBuf> {
+    match (&flags.kubeconfig, std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty())) {
+        (Some(path), _) => vec![path.clone()],
+        (None, Some(list)) => std::env::split_paths(&list).filter(|path| path.exists()).collect(),
+        (None, None) => std::env::home_dir()
+            .map(|home| home.join(".kube/config"))
+            .into_iter()
+            .filter(|path| path.exists())
+            .collect(),
+    }
+}
+
 impl Contexts {
     pub fn load(flags: &Flags) -> Result<Self, Failure> {
-        let paths: Vec<PathBuf> =
-            match (&flags.kubeconfig, std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty())) {
-                (Some(path), _) => vec![path.clone()],
-                (None, Some(list)) => std::env::split_paths(&list).filter(|path| path.exists()).collect(),
-                (None, None) => std::env::home_dir()
-                    .map(|home| home.join(".kube/config"))
-                    .into_iter()
-                    .filter(|path| path.exists())
-                    .collect(),
-            };
         let mut file = Kubeconfig::default();
-        for path in paths {
+        for path in files(flags) {
             // The parser's message goes on to quote the file, credentials and all.
             let describe = |error: kube_client::config::KubeconfigError| {
                 bad(format!("{}: {}", path.display(), error.to_string().lines().next().unwrap_or_default()))
@@ -45,8 +60,30 @@ impl Contexts {
             next.current_context = next.current_context.filter(|name| !name.is_empty());
             file = file.merge(next).map_err(describe)?;
         }
+        Ok(Self::new(file, flags))
+    }
+
+    /// For files that only kubectl can parse. It blanks their credentials, so only kubectl can connect too.
+    pub async fn as_kubectl_sees_them(flags: &Flags) -> Option<Self> {
+        let mut view: serde_json::Value = serde_json::from_slice(&kubectl::view(flags).await.ok()?.stdout).ok()?;
+        for user in view.get_mut("users")?.as_array_mut().into_iter().flatten() {
+            user.as_object_mut()?.remove("user");
+        }
+        Some(Self::new(serde_json::from_value(view).ok()?, flags))
+    }
+
+    fn new(file: Kubeconfig, flags: &Flags) -> Self {
         let current = flags.context.clone().or(file.current_context.clone()).unwrap_or_default();
-        Ok(Self { file, current, is_redirected: flags.server.is_some() || flags.cluster.is_some() })
+        Self { file, current, is_redirected: flags.server.is_some() || flags.cluster.is_some() }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.file.contexts.iter().map(|it| it.name.as_str())
+    }
+
+    /// Whether there is no current context. A pod's own account is not counted: CI jobs run in pods that have one.
+    pub fn lead_nowhere(&self) -> bool {
+        self.current.is_empty() && !self.is_redirected
     }
 
     /// The context that leads to the home cluster. Empty if none does.
@@ -76,10 +113,7 @@ impl Contexts {
             let server = self.context(name).and_then(|context| self.server(&context.cluster)?.server.as_deref());
             server.is_some_and(|server| canonical(server) == canonical(address))
         };
-        [self.current.as_str()]
-            .into_iter()
-            .chain(self.file.contexts.iter().map(|it| it.name.as_str()))
-            .find(leads_there)
+        [self.current.as_str()].into_iter().chain(self.names()).find(leads_there)
     }
 
     fn context(&self, name: &str) -> Option<&Context> {
@@ -90,66 +124,86 @@ impl Contexts {
         self.file.clusters.iter().find(|it| it.name == name)?.cluster.as_ref()
     }
 
-    /// Addresses and credentials given as flags are for the home cluster alone. Impersonation holds everywhere.
-    pub fn config(&self, cluster: &Cluster, flags: &Flags) -> Result<Config, Failure> {
-        let no_flags = Flags::default();
-        let (name, own) = if let Cluster::Context(name) = cluster { (name, &no_flags) } else { (&self.current, flags) };
-        let mut config = if name.is_empty() && !self.is_redirected {
-            let mut config = Config::incluster().map_err(|_| bad("there is no kubeconfig with a current context"))?;
-            config.auth_info = user_with_flags(config.auth_info, own);
-            config
-        } else {
-            self.of_context(name, own)?
+    pub fn choose(&self, cluster: &Cluster, flags: &Flags) -> Result<Choice, Failure> {
+        let (name, flags) = match cluster {
+            Cluster::Context(name) => (name, flags.for_other_clusters()),
+            _ => (&self.current, flags.clone()),
         };
-        let user = &mut config.auth_info;
-        user.impersonate = flags.as_user.clone().or(user.impersonate.take());
-        user.impersonate_uid = flags.as_uid.clone().or(user.impersonate_uid.take());
-        user.impersonate_groups =
-            Some(flags.as_group.clone()).filter(|groups| !groups.is_empty()).or(user.impersonate_groups.take());
-        // kube would send the file's last newline as part of the token.
-        if let Some(path) = user.token_file.take().filter(|_| user.token.is_none()) {
-            let token = std::fs::read_to_string(&path).map_err(|error| bad(format!("token file {path}: {error}")))?;
-            user.token = Some(token.trim().into());
+        let is_in_pod = name.is_empty() && !self.is_redirected;
+        let (server, user) = if is_in_pod { of_pod()? } else { self.of_context(name, &flags)? };
+        let (server, user) = (server_with_flags(server, &flags), user_with_flags(user, &flags));
+        if server.server.is_none() {
+            return Err(bad(format!("the cluster of context {name} has no server")));
         }
-        config.disable_compression = flags.disable_compression.unwrap_or(config.disable_compression);
-        Ok(config)
+        Ok(Choice { context: name.clone(), server, user, flags, is_in_pod })
     }
 
-    fn of_context(&self, name: &str, flags: &Flags) -> Result<Config, Failure> {
+    fn of_context(&self, name: &str, flags: &Flags) -> Result<(Server, AuthInfo), Failure> {
         let context = match self.context(name) {
             None if !name.is_empty() => return Err(bad(format!("the kubeconfig has no context {name}"))),
             context => context.cloned().unwrap_or_default(),
         };
         let cluster = flags.cluster.as_ref().unwrap_or(&context.cluster);
         let server = self.server(cluster).cloned().or(flags.server.as_ref().map(|_| Server::default()));
-        let server =
-            server_with_flags(server.ok_or_else(|| bad(format!("the kubeconfig has no cluster {cluster}")))?, flags);
+        let server = server.ok_or_else(|| bad(format!("the kubeconfig has no cluster {cluster}")))?;
         let user =
             self.file.auth_infos.iter().find(|it| Some(&it.name) == flags.user.as_ref().or(context.user.as_ref()));
         if let (None, Some(user)) = (user, &flags.user) {
             return Err(bad(format!("the kubeconfig has no user {user}")));
         }
-        let user = user_with_flags(user.and_then(|it| it.auth_info.clone()).unwrap_or_default(), flags);
-        let own_proxy = server.proxy_url.clone().filter(|proxy| !proxy.is_empty());
-        let chosen = Kubeconfig {
-            clusters: vec![NamedCluster { cluster: Some(server), ..NamedCluster::default() }],
-            auth_infos: vec![NamedAuthInfo { auth_info: Some(user), ..NamedAuthInfo::default() }],
-            contexts: vec![NamedContext {
-                context: Some(Context { user: Some(String::new()), ..Context::default() }),
-                ..NamedContext::default()
-            }],
-            current_context: Some(String::new()),
-            ..Kubeconfig::default()
-        };
-        let mut config = Config::try_from(chosen).map_err(|error| bad(root_cause(&error)))?;
-        // As in kubectl, proxy-url beats NO_PROXY, and the environment's proxy is not for loopback.
-        let host =
-            config.cluster_url.host().ok_or_else(|| bad(format!("cluster {cluster} has no host in its address")))?;
-        let is_loopback = host == "localhost"
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
-        config.proxy_url = own_proxy.and_then(|proxy| proxy.parse().ok()).or(config.proxy_url.filter(|_| !is_loopback));
+        Ok((server, user.and_then(|it| it.auth_info.clone()).unwrap_or_default()))
+    }
+}
+
+fn of_pod() -> Result<(Server, AuthInfo), Failure> {
+    let config = Config::incluster().map_err(|_| bad("there is no kubeconfig with a current context"))?;
+    let (address, authority) = (config.cluster_url.to_string(), format!("{POD_ACCOUNT}/ca.crt"));
+    Ok((
+        Server { server: Some(address), certificate_authority: Some(authority), ..Server::default() },
+        config.auth_info,
+    ))
+}
+
+impl Choice {
+    /// For the built-in client. What fails here may still work in kubectl.
+    pub fn config(&self) -> Result<Config, Failure> {
+        let mut user = self.user.clone();
+        if let Some(provider) = &user.auth_provider {
+            return Err(bad(format!("its login is by the auth-provider {}", provider.name)));
+        }
+        // kube would send the file's last newline as part of the token. As in kubectl, the file beats a token.
+        if let Some(path) = user.token_file.take() {
+            let token = std::fs::read_to_string(&path).map_err(|error| bad(format!("token file {path}: {error}")))?;
+            user.token = Some(token.trim().into());
+        }
+        let mut config = config_of(self.server.clone(), user)?;
+        config.disable_compression = self.flags.disable_compression.unwrap_or(config.disable_compression);
         Ok(config)
     }
+}
+
+pub fn config_of(server: Server, user: AuthInfo) -> Result<Config, Failure> {
+    let own_proxy = server.proxy_url.clone().filter(|proxy| !proxy.is_empty());
+    let chosen = Kubeconfig {
+        clusters: vec![NamedCluster { cluster: Some(server), ..NamedCluster::default() }],
+        auth_infos: vec![NamedAuthInfo { auth_info: Some(user), ..NamedAuthInfo::default() }],
+        contexts: vec![NamedContext {
+            context: Some(Context { user: Some(String::new()), ..Context::default() }),
+            ..NamedContext::default()
+        }],
+        current_context: Some(String::new()),
+        ..Kubeconfig::default()
+    };
+    let mut config = Config::try_from(chosen).map_err(|error| bad(root_cause(&error)))?;
+    let host = config.cluster_url.host().ok_or_else(|| bad("the server's address has no host"))?;
+    let is_loopback =
+        host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
+    // As in Go, proxy-url beats NO_PROXY, the environment's proxy is not for loopback, and no scheme means HTTP.
+    let of_environment = config.proxy_url.take().filter(|_| !is_loopback).map(|proxy| proxy.to_string());
+    let proxy = own_proxy.or(of_environment).map(|it| if it.contains("://") { it } else { format!("http://{it}") });
+    config.proxy_url =
+        proxy.map(|it| it.parse()).transpose().map_err(|error| bad(format!("the proxy's address: {error}")))?;
+    Ok(config)
 }
 
 fn with_scheme(address: &str) -> String {
@@ -165,7 +219,8 @@ fn server_with_flags(mut server: Server, flags: &Flags) -> Server {
     server.insecure_skip_tls_verify = flags.insecure_skip_tls_verify.or(server.insecure_skip_tls_verify);
     server.tls_server_name =
         flags.tls_server_name.clone().or(server.tls_server_name.filter(|_| flags.server.is_none()));
-    server.server = flags.server.as_ref().or(server.server.as_ref()).map(|address| with_scheme(address));
+    server.server =
+        flags.server.as_ref().or(server.server.as_ref()).filter(|it| !it.is_empty()).map(|it| with_scheme(it));
     server
 }
 
@@ -182,5 +237,8 @@ fn user_with_flags(mut user: AuthInfo, flags: &Flags) -> AuthInfo {
     if flags.client_key.is_some() {
         (user.client_key, user.client_key_data) = (flags.client_key.clone(), None);
     }
+    user.impersonate = flags.as_user.clone().or(user.impersonate);
+    user.impersonate_uid = flags.as_uid.clone().or(user.impersonate_uid);
+    user.impersonate_groups = Some(flags.as_group.clone()).filter(|it| !it.is_empty()).or(user.impersonate_groups);
     user
 }

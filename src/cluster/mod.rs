@@ -1,101 +1,94 @@
 //! Answers a diagnosis's queries, from clusters, the kubeconfig, Argo CD's API and git.
 
+mod api_server;
 mod argocd;
 mod argocd_login;
-mod direct;
+mod backoff;
+mod child;
 mod discovery;
 mod flags;
 mod git;
 mod http;
 mod kubeconfig;
+mod kubectl;
 mod plugin;
+mod response;
+mod routes;
+mod sharing;
+mod transport;
+mod watch;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-pub use flags::Flags;
+pub use argocd_login::ArgoCdFlags;
+pub use backoff::Backoff;
+pub use flags::{Flags, duration};
 use futures_util::future::join_all;
+pub use plugin::is_prompting;
+use routes::Route;
+pub use routes::{Access, Fetcher};
+pub use watch::Watches;
 
-use self::argocd::ArgoCd;
-use self::direct::Direct;
-use self::kubeconfig::Contexts;
-use crate::snapshot::{Answer, Cause, Cluster, Failure, Origin, Query, Redactor, Snapshot, Via};
+use self::sharing::Batch;
+use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Redactor, Snapshot};
 
 /// How many lines at the end of a log are read.
 const LOG_LINES: &str = "100";
-
-pub struct Fetcher {
-    flags: Flags,
-    via: Option<Via>,
-    contexts: Result<Contexts, Failure>,
-    redactor: Redactor,
-    /// Each is set up once, so a credential plugin runs once.
-    clusters: BTreeMap<Cluster, Result<Direct, Failure>>,
-    /// The inner `None` is for no login.
-    argocd: Option<Result<Option<ArgoCd>, Failure>>,
-}
-
-enum Route<'a> {
-    Direct(&'a Direct),
-    ArgoCd(&'a ArgoCd),
-}
+const LOG_BYTES: usize = 4 << 20;
 
 impl Fetcher {
-    pub fn new(flags: Flags, via: Option<Via>, redactor: Redactor) -> Self {
-        Self { contexts: Contexts::load(&flags), flags, via, redactor, clusters: BTreeMap::new(), argocd: None }
-    }
-
-    pub fn origin(&self) -> Origin {
-        let contexts = self.contexts.as_ref().ok();
-        let context = contexts.map(Contexts::current).unwrap_or_default().to_owned();
-        Origin::Cluster { context, namespace: contexts.map_or("default".into(), Contexts::namespace) }
-    }
-
-    /// Fetches them all at once. A read that fails is an answer like any other.
-    pub async fn fetch(&mut self, wants: BTreeSet<Query>, snapshot: &mut Snapshot) {
-        // A credential plugin may wait for a person, which must not eat into the requests' time.
-        wants.iter().filter_map(Query::cluster).for_each(|cluster| self.connect(cluster));
-        let answers = join_all(wants.iter().map(|query| self.answer(query))).await;
-        for (query, answer) in wants.into_iter().zip(answers) {
-            snapshot.insert(query, answer.unwrap_or_else(Answer::Unreadable));
+    /// Fetches them all at once. A read that fails is an answer like any other. Returns how many objects and answers
+    /// came.
+    pub async fn fetch(&mut self, mut wants: BTreeSet<Query>, snapshot: &mut Snapshot) -> usize {
+        let mut count = 0;
+        while !wants.is_empty() {
+            // A credential plugin may wait for a person, which must not eat into the requests' time.
+            for cluster in wants.iter().filter_map(Query::cluster) {
+                self.connect(cluster).await;
+            }
+            let (batches, single) = sharing::batches(&wants);
+            let (batched, single) =
+                tokio::join!(join_all(batches.iter().map(|batch| self.answer_batch(batch))), self.answer_each(&single));
+            let answers: Vec<_> = batched.into_iter().flatten().chain(single).collect();
+            wants = self.mend(&answers).await;
+            for (query, answer) in answers {
+                count += answer.objects().len().max(1);
+                snapshot.insert(query, answer);
+            }
         }
+        count
+    }
+
+    pub fn context_names(&self) -> Vec<String> {
+        self.contexts.iter().flat_map(|contexts| contexts.names()).map(str::to_owned).collect()
     }
 
     /// The one write: asks Argo CD to look at an Application's source now, and waits until it has.
     pub async fn refresh(&self, namespace: &str, name: &str) -> Result<(), Failure> {
         match self.route(&Cluster::Home)? {
-            Some(Route::Direct(direct)) => direct.refresh(namespace, name).await,
+            Some(Route::Cluster(server)) => server.refresh(namespace, name).await,
             Some(Route::ArgoCd(argocd)) => argocd.refresh(namespace, name).await,
             None => Ok(()),
         }
     }
 
-    fn is_through_argocd(&self, cluster: &Cluster) -> bool {
-        matches!((cluster, self.via), (Cluster::ArgoCd { .. }, _) | (Cluster::Home, Some(Via::Argocd)))
-    }
-
-    fn connect(&mut self, cluster: &Cluster) {
-        if self.is_through_argocd(cluster) {
-            self.argocd.get_or_insert_with(|| ArgoCd::connect(&self.flags));
-        } else if !self.clusters.contains_key(cluster) {
-            let config = self.contexts.as_ref().map_err(Failure::clone).and_then(|it| it.config(cluster, &self.flags));
-            self.clusters.insert(cluster.clone(), config.and_then(|config| Direct::connect(config, &self.flags)));
-        }
-    }
-
-    /// `None` for a destination that only an Argo CD login could reach, where there is none.
-    fn route(&self, cluster: &Cluster) -> Result<Option<Route<'_>>, Failure> {
-        if !self.is_through_argocd(cluster) {
-            let direct = self.clusters.get(cluster).map(|direct| direct.as_ref().map_err(Failure::clone));
-            return Ok(direct.transpose()?.map(Route::Direct));
-        }
-        match &self.argocd {
-            Some(Ok(Some(argocd))) => Ok(Some(Route::ArgoCd(argocd))),
-            Some(Err(failure)) => Err(failure.clone()),
-            _ if *cluster == Cluster::Home => {
-                Err(Failure::new(Cause::Login, "there is no Argo CD login; run argocd login"))
-            }
+    async fn answer_batch(&self, batch: &Batch<'_>) -> Vec<(Query, Answer)> {
+        let answers = match self.route(&batch.scope.cluster) {
+            Ok(Some(Route::Cluster(server))) => batch.answer(&server, &self.redactor).await,
             _ => Ok(None),
+        };
+        let queries = batch.queries.iter().copied().cloned();
+        match answers {
+            Ok(Some(answers)) => queries.zip(answers).collect(),
+            Ok(None) => self.answer_each(&batch.queries).await,
+            Err(failure) => queries.map(|query| (query, Answer::Unreadable(failure.clone()))).collect(),
         }
+    }
+
+    async fn answer_each(&self, queries: &[&Query]) -> Vec<(Query, Answer)> {
+        let answer =
+            async |query: &&Query| ((*query).clone(), self.answer(query).await.unwrap_or_else(Answer::Unreadable));
+        join_all(queries.iter().map(|query| answer(query))).await
     }
 
     async fn answer(&self, query: &Query) -> Result<Answer, Failure> {
@@ -106,9 +99,9 @@ impl Fetcher {
             Query::ContextNamed { name } => {
                 Ok(context(contexts.filter(|contexts| contexts.has(name)).map(|_| name.as_str())))
             }
-            _ if query.is_for_git() => git::answer(query),
+            _ if query.is_for_git() => git::answer(query).await,
             _ => match self.route(query.cluster().unwrap_or(&Cluster::Home))? {
-                Some(Route::Direct(direct)) => direct.answer(query, &self.redactor).await,
+                Some(Route::Cluster(server)) => server.answer(query, &self.redactor).await,
                 Some(Route::ArgoCd(argocd)) => argocd.answer(query, &self.redactor).await,
                 None => Ok(Answer::Absent),
             },
@@ -117,9 +110,18 @@ impl Fetcher {
 }
 
 /// Answers what a file cannot: the questions for git.
-pub fn ask_git(wants: BTreeSet<Query>, snapshot: &mut Snapshot) {
+pub async fn ask_git(wants: BTreeSet<Query>, snapshot: &mut Snapshot) {
     for query in wants {
-        let answer = git::answer(&query);
+        let answer = git::answer(&query).await;
         snapshot.insert(query, answer.unwrap_or_else(Answer::Unreadable));
     }
+}
+
+/// The server cuts a log at its end, so what is left of a longer one is not its last lines.
+fn log(text: &str, redactor: &Redactor) -> Result<Answer, Failure> {
+    if text.len() >= LOG_BYTES {
+        let why = format!("its last {LOG_LINES} lines are larger than the limit of {} MiB", LOG_BYTES >> 20);
+        return Err(Failure::new(Cause::LeftOut, why));
+    }
+    Ok(Answer::Lines(redactor.log(text)))
 }

@@ -1,6 +1,7 @@
 //! Runs a kubeconfig's credential plugin once. Left to itself, kube runs it three times or more, with no time limit.
 
 use std::io::IsTerminal;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use base64::Engine;
@@ -8,10 +9,18 @@ use base64::engine::general_purpose::STANDARD;
 use kube_client::config::{AuthInfo, ExecInteractiveMode};
 use serde_json::{Value, json};
 
+use super::child::Child;
 use crate::snapshot::{Cause, Failure};
 
+static IS_PROMPTING: AtomicBool = AtomicBool::new(false);
+
+/// Whether a plugin is running that may be asking the user for something.
+pub fn is_prompting() -> bool {
+    IS_PROMPTING.load(Ordering::Relaxed)
+}
+
 /// Puts the plugin's credentials in its place.
-pub fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failure> {
+pub async fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failure> {
     let Some(exec) = user.exec.take().filter(|_| user.token.is_none()) else { return Ok(()) };
     let program = exec.command.as_deref().unwrap_or_default();
     let failed = |why: String| Failure::new(Cause::Login, format!("credential plugin {program}: {why}"));
@@ -27,17 +36,19 @@ pub fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failure> {
             command = command.env(name, value);
         }
     }
-    let command = if is_interactive { command } else { command.stdin_null() };
+    // A person may be logging in, at a prompt or through a browser.
+    let is_attended = is_interactive || std::io::stderr().is_terminal();
+    let child = if is_interactive { Child::start_interactive(&command) } else { Child::start(&command) };
     let hint = exec.install_hint.as_deref().unwrap_or_default();
-    let running = command.stdout_capture().unchecked().start().map_err(|error| failed(format!("{error} {hint}")))?;
-    // A person may be logging in through a browser.
-    let output = if std::io::stderr().is_terminal() { running.wait().map(Some) } else { running.wait_timeout(timeout) };
-    let Some(output) = output.map_err(|error| failed(error.to_string()))? else {
-        let _ = running.kill();
-        return Err(failed(format!("no answer in {timeout:?}")));
-    };
-    if !output.status.success() {
-        return Err(failed(output.status.to_string()));
+    let mut child = child.map_err(|error| failed(format!("{error} {hint}")))?;
+    IS_PROMPTING.store(is_attended, Ordering::Relaxed);
+    let output = tokio::time::timeout(if is_attended { Duration::MAX } else { timeout }, child.output()).await;
+    IS_PROMPTING.store(false, Ordering::Relaxed);
+    let output =
+        output.map_err(|_| Failure { cause: Cause::Unreachable, ..failed(format!("no answer in {timeout:?}")) })?;
+    let output = output.map_err(|error| failed(error.to_string()))?;
+    if output.code != Some(0) {
+        return Err(failed(output.code.map_or("it was killed".into(), |code| format!("exit status: {code}"))));
     }
     let answer: Value = serde_json::from_slice(&output.stdout).map_err(|_| failed("its output is not JSON".into()))?;
     let field = |name: &str| answer["status"][name].as_str();

@@ -41,7 +41,7 @@ impl Assessment {
     /// Turns the symptoms that do not bear on this rollout into notes.
     pub fn demote(&mut self, preface: &str, counts: impl Fn(&Symptom) -> bool) {
         for symptom in self.symptoms.extract_if(.., |symptom| !counts(symptom)) {
-            let note = format!("{preface}: {} [{}]", symptom.finding.summary, symptom.finding.code.name());
+            let note = symptom.as_note(preface);
             if !self.notes.contains(&note) {
                 self.notes.push(note);
             }
@@ -72,6 +72,9 @@ impl Assessment {
             );
             finding.next.iter_mut().for_each(|step| *step = printable(step));
             finding.summary = printable(&finding.summary);
+            if reach != Reach::NamespaceOrSameResource {
+                finding.subject.clone_from(&finding.cause);
+            }
             // What was not named as a shared cause is shared only where the words are the same.
             if reach == Reach::Resource {
                 let words = finding.evidence.iter().map(|evidence| evidence.text.as_str());

@@ -4,6 +4,7 @@ mod application;
 mod assessment;
 mod custom;
 mod fold;
+mod lists;
 mod logs;
 mod reader;
 mod resource;
@@ -21,12 +22,14 @@ use self::site::Site;
 use self::targets::Subject;
 use crate::model::Object;
 use crate::report::{self, Report};
-use crate::snapshot::{Query, Snapshot};
+use crate::snapshot::{Answer, Cause, Query, Snapshot};
 
 pub struct Diagnosis {
     pub report: Result<Report, BadQuestion>,
     /// What was looked up but is not in the snapshot. The report counts it as unread.
     pub wants: BTreeSet<Query>,
+    /// What the report rests on.
+    pub used: BTreeSet<Query>,
 }
 
 /// A usage error that only the cluster could bring to light.
@@ -37,13 +40,14 @@ pub struct BadQuestion(String);
 pub fn diagnose(snapshot: &Snapshot) -> Diagnosis {
     let reader = Reader::new(snapshot);
     let report = targets::resolve(&reader).map(|subjects| {
+        let count = subjects.len();
         let targets = subjects.into_iter().map(|subject| match subject {
-            Subject::Object(object) => judge(&reader, object),
+            Subject::Object(object) => judge(Site::home(&reader).sized_for(count), object),
             Subject::Unknown(target) => *target,
         });
         Report::new(targets.collect(), snapshot.time, reader.context().to_owned())
     });
-    Diagnosis { report, wants: reader.into_wants() }
+    Diagnosis { report, used: reader.used(), wants: reader.take_wants() }
 }
 
 /// The Applications that the question names, with what has to be read to find them.
@@ -53,11 +57,10 @@ pub fn applications(snapshot: &Snapshot) -> (Vec<(String, String)>, BTreeSet<Que
         Subject::Object(object) => object.application().map(|it| (it.meta().namespace.clone(), it.meta().name.clone())),
         Subject::Unknown(_) => None,
     });
-    (names.collect(), reader.into_wants())
+    (names.collect(), reader.take_wants())
 }
 
-fn judge<'a>(reader: &'a Reader<'a>, object: &'a Object) -> report::Target {
-    let site = Site::home(reader);
+fn judge<'a>(site: Site<'a>, object: &'a Object) -> report::Target {
     let mut target = report::Target {
         kind: object.kind.name.to_string(),
         namespace: object.meta.namespace.clone(),
@@ -66,8 +69,11 @@ fn judge<'a>(reader: &'a Reader<'a>, object: &'a Object) -> report::Target {
     };
     let assessment = match object.application() {
         Some(application) => {
-            let (assessment, resources) = application::assess(&site, application, &reader.question().revisions);
+            let (assessment, resources) = application::assess(&site, application, &site.reader.question().revisions);
             application::describe(application, &mut target);
+            let refusal = site.reader.refresh(object).and_then(Answer::failure);
+            target.is_hopeless =
+                site.reader.question().revisions.is_empty() && refusal.is_some_and(|it| it.cause == Cause::Forbidden);
             target.resources = resources;
             assessment
         }

@@ -11,6 +11,7 @@ use crate::snapshot::{Answer, Cause, Failure, Origin, Query, Question, Scope, Sn
 pub struct Reader<'a> {
     snapshot: &'a Snapshot,
     wants: RefCell<BTreeSet<Query>>,
+    used: RefCell<BTreeSet<&'a Query>>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,11 +59,16 @@ fn left_out<T>() -> Seen<T> {
 
 impl<'a> Reader<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, wants: RefCell::default() }
+        Self { snapshot, wants: RefCell::default(), used: RefCell::default() }
     }
 
-    pub fn into_wants(self) -> BTreeSet<Query> {
-        self.wants.into_inner()
+    pub fn take_wants(&self) -> BTreeSet<Query> {
+        self.wants.take()
+    }
+
+    /// The queries whose answers were looked at.
+    pub fn used(&self) -> BTreeSet<Query> {
+        self.used.borrow().iter().copied().cloned().collect()
     }
 
     pub fn now(&self) -> Time {
@@ -88,13 +94,21 @@ impl<'a> Reader<'a> {
 
     /// A list that is already there serves as well as a read of the one object.
     pub fn get(&self, scope: &Scope, name: &str) -> Seen<&'a Object> {
-        let named = |objects: &'a [Object]| objects.iter().find(|object| object.meta.name == name);
+        let named = |objects: &'a [Object]| {
+            // Within one namespace a list is sorted by name.
+            let start =
+                if scope.namespace.is_empty() { 0 } else { objects.partition_point(|it| *it.meta.name < *name) };
+            objects[start..].iter().find(|object| object.meta.name == name)
+        };
         if self.dump().is_some() {
             return self.list(scope).and_then(|objects| named(objects).map_or_else(left_out, Seen::Found));
         }
         let query = Query::Get { scope: scope.clone(), name: name.to_owned() };
-        match self.snapshot.answers.get(&Query::List { scope: scope.clone() }) {
-            Some(Answer::Objects(objects)) if !self.snapshot.answers.contains_key(&query) => named(objects).into(),
+        let list = Query::List { scope: scope.clone() };
+        match self.snapshot.answers.get(&list).map(|answer| &**answer) {
+            Some(Answer::Objects(_)) if !self.snapshot.answers.contains_key(&query) => {
+                self.objects(list).and_then(|objects| named(objects).into())
+            }
             _ => self.objects(query).and_then(|objects| objects.first().into()),
         }
     }
@@ -116,6 +130,19 @@ impl<'a> Reader<'a> {
         };
         let range = objects.partition_point(|it| place(it).is_lt())..objects.partition_point(|it| place(it).is_le());
         if range.is_empty() { left_out() } else { Seen::Found(&objects[range]) }
+    }
+
+    /// Whether a whole list is at hand. It then serves in the place of narrower reads.
+    pub fn has_list(&self, scope: &Scope) -> bool {
+        self.dump().is_some() || self.snapshot.answers.contains_key(&Query::List { scope: scope.clone() })
+    }
+
+    /// The whole list, or `None` if there are too many objects.
+    pub fn list_if_few(&self, scope: &Scope) -> Option<Seen<&'a [Object]>> {
+        if self.has_list(scope) {
+            return Some(self.list(scope));
+        }
+        self.holds(Query::ListIfFew { scope: scope.clone() }).found().is_none().then_some(Seen::Pending)
     }
 
     pub fn list_named(&self, scope: &Scope, name: &str) -> Seen<Vec<&'a Object>> {
@@ -165,18 +192,18 @@ impl<'a> Reader<'a> {
         self.lines(query).and_then(|lines| lines.first().map(String::as_str).into())
     }
 
-    /// Why `--refresh` failed for an Application, if it did.
-    pub fn failed_refresh(&self, application: &Object) -> Option<&'a Failure> {
+    /// How `--refresh` went for an Application. `None` if it was not asked for.
+    pub fn refresh(&self, application: &Object) -> Option<&'a Answer> {
         let query =
             Query::Refreshed { namespace: application.meta.namespace.clone(), name: application.meta.name.clone() };
-        if let Some(Answer::Unreadable(failure)) = self.snapshot.answers.get(&query) { Some(failure) } else { None }
+        self.answer(&query)
     }
 
     pub fn holds(&self, query: Query) -> Seen<bool> {
         self.ask(query, |answer| if let Answer::Holds(holds) = answer { Some(*holds) } else { None })
     }
 
-    fn objects(&self, query: Query) -> Seen<&'a [Object]> {
+    pub fn objects(&self, query: Query) -> Seen<&'a [Object]> {
         self.ask(query, |answer| if let Answer::Objects(objects) = answer { Some(objects.as_slice()) } else { None })
     }
 
@@ -185,8 +212,14 @@ impl<'a> Reader<'a> {
         objects.and_then(|objects| Seen::Found(objects.iter().filter(|object| keep(object)).collect()))
     }
 
+    fn answer(&self, query: &Query) -> Option<&'a Answer> {
+        let (query, answer) = self.snapshot.answers.get_key_value(query)?;
+        self.used.borrow_mut().insert(query);
+        Some(answer)
+    }
+
     fn ask<T>(&self, query: Query, expected: impl FnOnce(&'a Answer) -> Option<T>) -> Seen<T> {
-        match self.snapshot.answers.get(&query) {
+        match self.answer(&query) {
             Some(Answer::Absent) => Seen::Absent,
             Some(Answer::Unreadable(failure)) => Seen::Unread(failure.clone()),
             Some(answer) => expected(answer).map_or(Seen::Pending, Seen::Found),

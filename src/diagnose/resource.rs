@@ -69,7 +69,8 @@ fn of_object<'a>(site: &Site<'a>, object: &'a Object, rollouts: &[Rollout<'a>], 
             assessment.absorb(appset::assess(site, object, &members));
             // As a target of its own, a set is reported beside its members.
             let children = members.iter().filter_map(|member| member.application()).filter(|_| site.source.is_some());
-            for mut child in children.map(|child| application::assess_child(site, child)) {
+            let site = site.clone().sized_for(members.len());
+            for mut child in children.map(|child| application::assess_child(&site, child)) {
                 child.symptoms.iter_mut().for_each(|symptom| symptom.finding.path.insert(0, title.clone()));
                 assessment.absorb(child);
             }
@@ -95,7 +96,7 @@ fn of_rollout(rollout: &Rollout<'_>) -> Assessment {
         assessment.under_way.push(progress(rollout));
         let cannot_see_refusal = rollout.lacks_pods()
             && rollout.of_kind(&Kind::DEPLOYMENT).is_none()
-            && site.events_in(rollout.namespace()).is_none();
+            && site.try_events(rollout.object()).is_none();
         if (!rollout.pods_were_read || cannot_see_refusal) && assessment.symptoms.is_empty() {
             assessment.unseen.push(format!("{}, and what would say why could not be read", progress(rollout)));
         }

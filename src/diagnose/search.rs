@@ -146,6 +146,8 @@ impl<'a> Search<'a> {
         };
         let mut target = self.target(summary, [advice.to_owned()].into_iter().chain(command));
         let what = site.place(&format!("{} {}", self.kind.name, self.name), &self.namespace);
+        target.is_hopeless =
+            failure.as_ref().is_some_and(|it| [Cause::Kubeconfig, Cause::Login, Cause::LeftOut].contains(&it.cause));
         target.unread.extend(failure.map(|failure| Unread { what, why: printable(&failure.why) }));
         Subject::Unknown(target)
     }

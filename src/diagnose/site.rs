@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::reader::{Reader, Seen};
-use crate::model::{Event, Kind, Object, Stamp, Typed};
+use crate::model::{Kind, Object, Stamp};
 use crate::report::words::printable;
 use crate::report::{Reference, Unread};
 use crate::snapshot::{Cause, Cluster, Failure, Scope};
@@ -23,6 +23,10 @@ pub struct Site<'a> {
     pub source: Option<String>,
     /// False for a destination that nothing leads to. It can be named, and no more.
     pub is_reachable: bool,
+    /// In a large Application or a fleet, only what can change the answer is read.
+    pub is_large: bool,
+    /// How many Applications lie above the one that is being assessed.
+    pub depth: usize,
     ledger: Rc<Ledger>,
 }
 
@@ -41,6 +45,8 @@ impl<'a> Site<'a> {
             name: "in-cluster".into(),
             source: None,
             is_reachable: true,
+            is_large: false,
+            depth: 0,
             ledger: Rc::default(),
         }
     }
@@ -100,66 +106,6 @@ impl<'a> Site<'a> {
             self.note_unread(self.place(&format!("{}/{name}", scope.kind.name), &scope.namespace), failure.why);
         }
         seen
-    }
-
-    /// `None` if the list could not be read. A kind that the cluster does not serve has no objects.
-    pub fn list(&self, kind: Kind, namespace: &str) -> Option<&'a [Object]> {
-        let scope = self.scope(kind, namespace);
-        let seen = self.reader.list(&scope);
-        if let Some(failure) = seen.failure() {
-            let plural =
-                scope.kind.api().map_or_else(|| format!("{} objects", scope.kind.name), |api| api.plural.clone());
-            self.note_unread(self.place(&plural, &scope.namespace), failure.why);
-            return None;
-        }
-        let objects = seen.found().unwrap_or_default();
-        for object in objects.iter().filter(|object| object.malformed().is_some()) {
-            self.noted(&scope, &object.meta.name, Seen::Found(object));
-        }
-        Some(objects)
-    }
-
-    /// For a search that may well find nothing: what a file leaves out is not worth naming then.
-    pub fn search(&self, kind: Kind, namespace: &str) -> &'a [Object] {
-        match self.reader.list(&self.scope(kind.clone(), namespace)) {
-            Seen::Unread(failure) if failure.cause == Cause::LeftOut => &[],
-            _ => self.list(kind, namespace).unwrap_or_default(),
-        }
-    }
-
-    /// Asks for what lies under a kind in the same round as for the kind itself, to save round trips.
-    pub fn prefetch(&self, kind: &Kind, namespace: &str, seems_well: bool) {
-        let has_revisions = *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET;
-        let likely = [
-            (Kind::POD, kind.is_workload()),
-            (Kind::REPLICA_SET, *kind == Kind::DEPLOYMENT),
-            (Kind::JOB, *kind == Kind::CRON_JOB),
-            (Kind::CONTROLLER_REVISION, has_revisions && !seems_well),
-            (Kind::EVENT, !seems_well && !kind.is_inert() && !kind.is_application()),
-        ];
-        for (kind, _) in likely.into_iter().filter(|(_, is_likely)| *is_likely && !namespace.is_empty()) {
-            self.reader.list(&self.scope(kind, namespace));
-        }
-    }
-
-    /// The events about an object, oldest first. `None` if they could not be read.
-    pub fn try_events(&self, object: &Object) -> Option<Vec<Typed<'a, Event>>> {
-        let mut events =
-            self.events_in(&object.meta.namespace)?.filter(|event| event.is_about(object)).collect::<Vec<_>>();
-        events.sort_by_key(Typed::<Event>::order);
-        Some(events)
-    }
-
-    pub fn events(&self, object: &Object) -> Vec<Typed<'a, Event>> {
-        self.try_events(object).unwrap_or_default()
-    }
-
-    pub fn events_in(&self, namespace: &str) -> Option<impl Iterator<Item = Typed<'a, Event>> + use<'a>> {
-        // Events about objects that have no namespace go to `default`.
-        let namespace = if namespace.is_empty() { "default" } else { namespace };
-        let events = self.list(Kind::EVENT, namespace)?.iter().filter_map(Object::event);
-        // Policy engines warn about objects that they only audit.
-        Some(events.filter(|event| !event.reason.ends_with("Violation")))
     }
 
     pub fn place(&self, what: &str, namespace: &str) -> String {

@@ -67,6 +67,8 @@ impl Symptom {
             changed_since: None,
             next: Vec::new(),
             cause: String::new(),
+            subject: String::new(),
+            may_be_outdated: false,
         };
         Self {
             finding,
@@ -164,6 +166,10 @@ impl Symptom {
         self.finding.path = vec![resource.title()];
         self.finding.resource = resource;
         self
+    }
+
+    pub fn as_note(&self, preface: &str) -> String {
+        format!("{preface}: {} [{}]", self.finding.summary, self.finding.code.name())
     }
 
     /// For a failure that something still to come may cure.

@@ -1,12 +1,14 @@
 //! From the question to the objects that it is about.
 
+use std::collections::BTreeSet;
+
 use super::reader::{Reader, Seen};
 use super::search::Search;
 use super::site::Site;
 use super::{BadQuestion, rules, tree};
 use crate::model::{Kind, Object};
 use crate::report;
-use crate::snapshot::{Cause, Failure, Query, Target};
+use crate::snapshot::{Cause, Failure, Half, Query, Target};
 
 pub enum Subject<'a> {
     Object(&'a Object),
@@ -40,15 +42,16 @@ pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuesti
     if question.targets.is_empty() {
         found.extend(roots(reader.dump().unwrap_or_default()).into_iter().map(Subject::Object));
     }
-    let mut subjects = Vec::<Subject<'a>>::new();
+    let (mut subjects, mut seen) = (Vec::new(), BTreeSet::new());
     for subject in found.into_iter().flat_map(|subject| expand(reader, subject)) {
         if let Subject::Object(object) = subject {
             if !question.revisions.is_empty() && !object.kind.is_application() {
                 return Err(BadQuestion(format!("--revision is for Applications, and {} is none", object.title())));
             }
-            let identity = |it: &'a Object| (&it.kind, &it.meta.namespace, &it.meta.name);
-            if subjects.iter().any(|earlier| matches!(earlier, Subject::Object(it) if identity(it) == identity(object)))
-            {
+            if question.only == Some(Half::Sync) && !object.kind.is_application() {
+                return Err(BadQuestion(format!("--sync-only is for Applications, and {} is none", object.title())));
+            }
+            if !seen.insert((&object.kind, &object.meta.namespace, &object.meta.name)) {
                 continue;
             }
         }
@@ -121,7 +124,8 @@ fn expand<'a>(reader: &'a Reader<'a>, subject: Subject<'a>) -> Vec<Subject<'a>> 
 
 /// What a file is about: its Applications, or else whatever nothing else in it owns.
 fn roots(objects: &[Object]) -> Vec<&Object> {
-    let is_owned = |object: &Object| objects.iter().any(|owner| owner.kind != Kind::POD && tree::owns(owner, object));
+    let owners: Vec<_> = objects.iter().filter(|it| it.kind != Kind::POD && it.kind != Kind::EVENT).collect();
+    let is_owned = |object: &Object| owners.iter().any(|owner| tree::owns(owner, object));
     let tiers: [&dyn Fn(&Object) -> bool; 3] = [
         &|object| object.kind.is_application(),
         &|object| !object.kind.is_inert() && (object.meta.owner_references.is_empty() || !is_owned(object)),

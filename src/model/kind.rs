@@ -131,6 +131,10 @@ impl Kind {
 }
 
 impl Api {
+    pub fn api_version(&self) -> String {
+        format!("{}/{}", self.kind.group, self.version).trim_start_matches('/').to_owned()
+    }
+
     /// Whether kubectl would take `word` for this kind: `deploy`, `Deployment`, `deployments.apps`, `deploy.v1.apps`.
     pub fn answers_to(&self, word: &str) -> bool {
         let word = word.to_lowercase();

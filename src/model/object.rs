@@ -248,6 +248,12 @@ impl<'a, T> Typed<'a, T> {
     }
 }
 
+impl Clone for Object {
+    fn clone(&self) -> Self {
+        Self::new(self.to_value())
+    }
+}
+
 impl Serialize for Object {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.json.serialize(serializer)

@@ -1,5 +1,7 @@
 //! Label selectors, as `-l` spells them and as objects hold them.
 
+use std::fmt;
+
 use serde_json::Value;
 
 use super::Labels;
@@ -48,6 +50,20 @@ impl Selector {
     }
 }
 
+/// As the API server takes it.
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let term = |Requirement { key, values, negated }: &Requirement| match (values.as_slice(), negated) {
+            ([], false) => key.clone(),
+            ([], true) => format!("!{key}"),
+            ([value], false) => format!("{key}={value}"),
+            (_, false) => format!("{key} in ({})", values.join(",")),
+            (_, true) => format!("{key} notin ({})", values.join(",")),
+        };
+        f.write_str(&self.0.iter().map(term).collect::<Vec<_>>().join(","))
+    }
+}
+
 impl Requirement {
     fn parse(term: &str) -> Option<Self> {
         let (key, values, negated) = if let Some((head, list)) = term.split_once('(') {
@@ -82,6 +98,12 @@ mod tests {
         for text in ["env=dev", "env=prod,zone", "!env", "env notin (prod,dev)", "env!=prod"] {
             assert!(!matches(text), "{text}");
         }
+    }
+
+    #[test]
+    fn selector_is_written_as_it_is_read() {
+        let text = "env=prod,tier,!canary,zone in (a,b),role notin (db)";
+        assert_eq!(Selector::parse(text).unwrap().to_string(), text);
     }
 
     #[test]

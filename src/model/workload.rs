@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Condition, Stamp, Typed};
+use super::{Condition, Kind, Stamp, Typed};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -16,6 +16,7 @@ pub struct Workload {
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
     replicas: Option<u32>,
+    pub selector: Value,
     pub template: Value,
     pub min_ready_seconds: i32,
     pub paused: bool,
@@ -96,6 +97,26 @@ impl Workload {
 }
 
 impl Typed<'_, Workload> {
+    /// Whether its own status says that it is done.
+    pub fn is_complete(&self) -> bool {
+        let (kind, status, wanted) = (&self.object.kind, &self.status, self.wanted());
+        if *kind == Kind::JOB {
+            return self.true_condition("Complete").is_some();
+        }
+        let is_updated = *kind == Kind::REPLICA_SET || status.updated_replicas >= wanted;
+        // Before 1.22 a StatefulSet has no count of available pods.
+        let lacks_count = *kind == Kind::STATEFUL_SET && self.spec.min_ready_seconds == 0;
+        let available = if lacks_count { status.ready_replicas } else { status.available_replicas };
+        self.is_observed() && is_updated && available >= wanted && status.replicas <= wanted
+    }
+
+    /// When a Deployment became available again, having lost that since its rollout ended.
+    pub fn recovered_at(&self) -> Stamp {
+        let ended = self.condition("Progressing").map(|it| it.last_update_time).unwrap_or_default();
+        let available = self.true_condition("Available").map(|it| it.last_transition_time);
+        available.filter(|available| ended.is_before(*available)).unwrap_or_default()
+    }
+
     /// Whether the status is about the present spec.
     pub fn is_observed(&self) -> bool {
         self.status.observed_generation >= self.meta().generation

@@ -11,17 +11,17 @@ use super::{Finding, Target, Verdict};
 const HEALTHY_ROWS: usize = 10;
 const CAUSES_ON_TOP: usize = 3;
 
-struct Cause<'a> {
+pub(super) struct Cause<'a> {
     letter: String,
     /// The worst and first of the findings that share it.
-    finding: &'a Finding,
-    targets: BTreeSet<usize>,
+    pub finding: &'a Finding,
+    pub targets: BTreeSet<usize>,
 }
 
 pub(super) fn render(screen: &mut Screen, targets: &[Target]) {
-    let noun = if targets.iter().all(Target::is_application) { "Application" } else { "target" };
+    let noun = noun(targets);
     let causes = causes(targets);
-    screen.headline(targets.first().map(|it| it.verdict).unwrap_or_default(), &headline(targets, noun));
+    screen.headline(targets.first().map(|it| it.verdict).unwrap_or_default(), &headline(targets));
     let brief =
         |it: &Cause<'_>| format!("{}: {} ({})", it.letter, it.finding.code.name(), counted(it.targets.len(), noun));
     screen.block("Why", (!causes.is_empty()).then(|| listed(causes.iter().map(brief), CAUSES_ON_TOP)));
@@ -48,8 +48,12 @@ pub(super) fn render(screen: &mut Screen, targets: &[Target]) {
     next.into_iter().for_each(|next| screen.steps(next));
 }
 
-fn headline(targets: &[Target], noun: &str) -> String {
-    let all = counted(targets.len(), noun);
+fn noun(targets: &[Target]) -> &'static str {
+    if targets.iter().all(Target::is_application) { "Application" } else { "target" }
+}
+
+pub(super) fn headline(targets: &[Target]) -> String {
+    let all = counted(targets.len(), noun(targets));
     let unwell: Vec<_> = targets.iter().filter(|target| target.verdict != Verdict::Healthy).collect();
     let counts = unwell
         .chunk_by(|a, b| a.verdict == b.verdict)
@@ -61,7 +65,7 @@ fn headline(targets: &[Target], noun: &str) -> String {
     }
 }
 
-fn causes(targets: &[Target]) -> Vec<Cause<'_>> {
+pub(super) fn causes(targets: &[Target]) -> Vec<Cause<'_>> {
     let mut causes = Vec::<Cause<'_>>::new();
     for (index, target) in targets.iter().enumerate() {
         for finding in &target.findings {
@@ -81,7 +85,7 @@ fn letter(index: usize) -> String {
 }
 
 /// Each distinct line once, with the targets that have it.
-fn shared(targets: &[Target], lines: impl Fn(&Target) -> Vec<String>) -> Vec<String> {
+pub(super) fn shared(targets: &[Target], lines: impl Fn(&Target) -> Vec<String>) -> Vec<String> {
     let mut holders = BTreeMap::<_, Vec<_>>::new();
     for target in targets {
         for line in lines(target) {

@@ -2,6 +2,9 @@
 
 mod code;
 mod fleet;
+pub mod markdown;
+pub mod progress;
+pub mod runbook;
 mod screen;
 pub mod text;
 pub mod words;
@@ -27,10 +30,24 @@ pub enum Verdict {
     Blocked,
 }
 
+/// Why a wait ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ended {
+    Healthy,
+    Blocked,
+    Patience,
+    Timeout,
+    Signal,
+    Error,
+}
+
 #[derive(Debug, Serialize)]
 pub struct Report {
     schema: u32,
     pub verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Ended>,
     pub targets: Vec<Target>,
     /// Not written, so that the same state gives the same JSON at any time.
     #[serde(skip)]
@@ -65,6 +82,9 @@ pub struct Target {
     /// What to do about an `unknown` verdict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub next: Vec<String>,
+    /// Whether it could not be read, and trying again will not change that.
+    #[serde(skip)]
+    pub is_hopeless: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -110,6 +130,12 @@ pub struct Finding {
     /// With the code, equal for findings of different targets that have one cause.
     #[serde(skip)]
     pub cause: String,
+    /// With the code and the resource, equal for as long as one failure lasts, whatever its words and counts do.
+    #[serde(skip)]
+    pub subject: String,
+    /// Whether it may be of a commit before the one asked for. Only a later comparison tells.
+    #[serde(skip)]
+    pub may_be_outdated: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -166,6 +192,8 @@ pub struct Resource {
     pub wave: Option<i64>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub hook: bool,
+    #[serde(rename = "hookPhase", skip_serializing_if = "Option::is_none")]
+    pub hook_phase: Option<String>,
     /// Listed, but without a say in the verdict.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ignored: bool,
@@ -205,7 +233,20 @@ impl Report {
     pub fn new(mut targets: Vec<Target>, time: Time, context: String) -> Self {
         targets.sort_by_cached_key(|it| (std::cmp::Reverse(it.verdict), it.title()));
         let verdict = targets.first().map(|target| target.verdict).unwrap_or_default();
-        Self { schema: 1, verdict, targets, time, context }
+        Self { schema: 1, verdict, ended: None, targets, time, context }
+    }
+
+    /// The worst of it, in one line.
+    pub fn gist(&self) -> String {
+        let Some(target) = self.targets.first() else { return String::new() };
+        let finding = target.findings.first().map(|it| format!("{} [{}]", it.summary, it.code.name()));
+        match (self.targets.len(), target.summary.clone().or(finding)) {
+            (1, None) if target.verdict == Verdict::Healthy => format!("{} is rolled out", target.title()),
+            (1, None) => format!("{} is not known to be rolled out", target.title()),
+            (1, Some(why)) => why,
+            (_, None) => fleet::headline(&self.targets),
+            (_, Some(why)) => format!("{}; {}: {why}", fleet::headline(&self.targets), target.title()),
+        }
     }
 }
 
@@ -227,6 +268,11 @@ impl Verdict {
 impl Target {
     pub fn is_application(&self) -> bool {
         self.kind == "Application"
+    }
+
+    /// False if not even the target itself could be had.
+    pub fn was_read(&self) -> bool {
+        self.verdict != Verdict::Unknown || self.sync.is_some() || !self.resources.is_empty()
     }
 
     /// `argocd/shop` for an Application, and `Deployment/api in shop` for anything else.

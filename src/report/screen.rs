@@ -1,10 +1,10 @@
-//! The layout of text: a label column, quotations and commands. All text is made printable here.
+//! The layout of text: a label column, quotations and commands. All text is made inert here.
 
 use std::fmt::Write;
 
 use owo_colors::{OwoColorize, Style};
 
-use super::words::{name_of, printable, span};
+use super::words::{inert, name_of, span};
 use super::{Evidence, Time, Verdict};
 
 const LABEL_WIDTH: usize = 8;
@@ -34,7 +34,7 @@ impl Screen {
     }
 
     pub fn plain(&mut self, text: &str) {
-        let _ = writeln!(self.text, "{}", printable(text).trim_end());
+        let _ = writeln!(self.text, "{}", inert(text).trim_end());
     }
 
     pub fn labelled(&mut self, label: &str, text: &str) {
@@ -42,7 +42,11 @@ impl Screen {
     }
 
     pub fn headline(&mut self, verdict: Verdict, text: &str) {
-        self.styled(&format!("{:LABEL_WIDTH$}", name_of(verdict).to_uppercase()), style(verdict).bold(), text);
+        self.coloured(verdict, &format!("{:LABEL_WIDTH$}", name_of(verdict).to_uppercase()), text);
+    }
+
+    pub fn coloured(&mut self, verdict: Verdict, head: &str, text: &str) {
+        self.styled(head, style(verdict).bold(), text);
     }
 
     pub fn row(&mut self, verdict: Verdict, width: usize, text: &str) {
@@ -78,11 +82,11 @@ impl Screen {
     }
 
     pub fn command(&mut self, command: &str) {
-        let _ = writeln!(self.text, "  {}", printable(command).cyan());
+        let _ = writeln!(self.text, "  {}", inert(command).cyan());
     }
 
     fn styled(&mut self, head: &str, style: Style, text: &str) {
-        let _ = writeln!(self.text, "{} {}", head.style(style), printable(text).trim_end());
+        let _ = writeln!(self.text, "{} {}", head.style(style), inert(text).trim_end());
     }
 }
 

@@ -75,9 +75,7 @@ fn headline(screen: &Screen, target: &Target) -> String {
         (Verdict::Progressing, _) if first.is_some() => "is not at the revision asked for".into(),
         (Verdict::Progressing, _) => "is under way, and nothing is wrong".into(),
         (Verdict::Waiting, _) => "is held on purpose".into(),
-        (Verdict::Unknown, _) if target.sync.is_none() && target.resources.is_empty() => {
-            "could not be diagnosed".into()
-        }
+        (Verdict::Unknown, _) if !target.was_read() => "could not be diagnosed".into(),
         (Verdict::Unknown, _) => "is not known to be rolled out: too little could be read".into(),
         (Verdict::Retrying, Some(lasting)) => format!("has been failing for {lasting}; it may yet get through"),
         (Verdict::Retrying, None) => "is failing; it may yet get through".into(),
@@ -93,7 +91,7 @@ pub(super) fn revisions(target: &Target, pick: impl Fn(&Source) -> Option<&Strin
     Some(short_revisions(target.sources.iter().filter_map(pick))).filter(|text| !text.is_empty())
 }
 
-fn describe_serving(Serving { old, new, wanted }: Serving) -> String {
+pub(super) fn describe_serving(Serving { old, new, wanted }: Serving) -> String {
     match (old, new) {
         (0, 0) => format!("NOTHING: 0 of {wanted} pods ready"),
         (0, _) => format!("{new} of {wanted} pods ready"),

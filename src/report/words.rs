@@ -12,6 +12,15 @@ pub fn printable(text: &str) -> String {
     anstream::adapter::strip_str(&spaced).to_string().replace(|it: char| it.is_control() || is_invisible(it), "")
 }
 
+/// Printable, and no command to a CI runner. GitHub obeys `::name::` at the start of a line and `##[name]` anywhere in
+/// it; Azure and TeamCity have `##vso[` and `##teamcity[`.
+pub fn inert(text: &str) -> String {
+    let text = ["[", "vso[", "teamcity["].iter().fold(printable(text), |text, start| {
+        if text.contains("##") { text.replace(&format!("##{start}"), &format!("## {start}")) } else { text }
+    });
+    if text.trim_start().starts_with("::") { text.replacen("::", ": :", 1) } else { text }
+}
+
 /// `1 pod`, `2 pods`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(0) {
@@ -50,6 +59,11 @@ pub fn instant(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
+/// `14:02:11Z`.
+pub fn clock(time: Time) -> String {
+    instant(time).split_once('T').map(|(_, clock)| clock.to_owned()).unwrap_or_default()
+}
+
 /// Shortens a commit or a digest. Versions and branches stay whole.
 pub fn short_revision(revision: &str) -> &str {
     let hash = revision.strip_prefix("sha256:").unwrap_or(revision);
@@ -62,7 +76,7 @@ pub fn short_revisions<'a>(revisions: impl IntoIterator<Item = &'a String>) -> S
 }
 
 /// The name that JSON gives a variant.
-pub(super) fn name_of(variant: impl serde::Serialize) -> String {
+pub fn name_of(variant: impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
 }
 

@@ -1,7 +1,11 @@
 //! Reads what `--from` is given: a recording, or the JSON or YAML that `kubectl get` prints.
 
-use serde_json::Value;
+use std::borrow::Cow;
 
+use serde_json::Value;
+use serde_json::error::Category;
+
+use super::yaml::TOO_DEEP;
 use super::{Origin, Question, Redactor, Snapshot, recording, yaml};
 use crate::model::Time;
 
@@ -27,21 +31,33 @@ pub fn read(text: &str, taken: Time) -> Result<Snapshot, String> {
 }
 
 fn documents(text: &str) -> Result<Vec<Value>, String> {
-    // YAML takes most JSON too, but not one object after another, and slowly.
-    match serde_json::Deserializer::from_str(text).into_iter().collect() {
-        Ok(documents) => Ok(documents),
-        Err(json) => yaml::documents(text).map_err(|yaml| {
-            if text.trim_start().starts_with(['{', '[']) {
-                format!("it is not valid JSON: {json}")
-            } else {
-                format!("it is not valid YAML: {yaml}")
-            }
-        }),
+    // Each output that was appended may have brought a byte order mark of its own.
+    let text = if text.contains('\u{feff}') { Cow::Owned(text.replace('\u{feff}', "")) } else { Cow::Borrowed(text) };
+    let first_line = text.trim_start().lines().next().unwrap_or_default();
+    if first_line.is_empty() {
+        return Err("it is empty".into());
     }
+    if first_line.starts_with(['{', '[']) {
+        let documents = serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>();
+        return documents.or_else(|error| match error.classify() {
+            Category::Eof => Err(format!("it is cut short: {error}")),
+            _ if error.to_string().starts_with("recursion limit") => Err(TOO_DEEP.into()),
+            // JSON documents with `---` between them are YAML.
+            _ => yaml::outputs(&text).map_err(|_| format!("it is not valid JSON: {error}")),
+        });
+    }
+    if first_line.split_whitespace().take(3).any(|word| ["NAME", "SEEN", "Name:"].contains(&word)) {
+        return Err("it is a table or a description; get the objects again with -o json or -o yaml".into());
+    }
+    yaml::outputs(&text).map_err(|why| format!("it is not valid YAML: {why}"))
 }
 
 fn flatten(mut document: Value, objects: &mut Vec<Value>) -> Result<(), String> {
     if document["kind"].as_str().is_none_or(|kind| kind.ends_with("List")) && document.get("items").is_some() {
+        // kubectl writes the keys in order, so `kind` comes after the last item.
+        if document["kind"].is_null() && document["apiVersion"].is_string() {
+            return Err("it is cut short: the list has no kind".into());
+        }
         name_items(&mut document);
         return flatten(document["items"].take(), objects);
     }

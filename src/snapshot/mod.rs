@@ -9,23 +9,25 @@ pub mod redact;
 pub mod yaml;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 pub use query::{Answer, Cause, Cluster, Failure, Query, Scope};
-pub use question::{Question, Target, Via};
+pub use question::{Half, Question, Target, Via};
 pub use redact::Redactor;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Object, Time};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Snapshot {
     pub time: Time,
     pub question: Question,
     pub origin: Origin,
-    pub answers: BTreeMap<Query, Answer>,
+    /// Shared, so that a wait keeps what has not changed from one snapshot to the next.
+    pub answers: BTreeMap<Query, Rc<Answer>>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
     /// A cluster, with the kubeconfig context's name and namespace. The name is empty without a kubeconfig.
@@ -52,7 +54,11 @@ impl Snapshot {
         if let Answer::Objects(objects) = &mut answer {
             sort(objects);
         }
-        self.answers.insert(query, answer);
+        let query = match query {
+            Query::ListIfFew { scope } if !matches!(answer, Answer::Holds(_)) => Query::List { scope },
+            query => query,
+        };
+        self.answers.insert(query, Rc::new(answer));
     }
 }
 

@@ -42,6 +42,21 @@ pub enum Query {
     List {
         scope: Scope,
     },
+    /// Answered under `List` if there are few objects, and with `Holds(false)` if there are many.
+    ListIfFew {
+        scope: Scope,
+    },
+    /// At least what a workload owns, directly or not. The API server goes by the selector, and Argo CD by the UID.
+    Under {
+        scope: Scope,
+        owner: String,
+        selector: String,
+    },
+    /// The events about objects of this name.
+    EventsAbout {
+        scope: Scope,
+        name: String,
+    },
     ListNamed {
         scope: Scope,
         name: String,
@@ -123,6 +138,16 @@ pub enum Cause {
     Other,
 }
 
+impl Answer {
+    pub fn failure(&self) -> Option<&Failure> {
+        if let Self::Unreadable(failure) = self { Some(failure) } else { None }
+    }
+
+    pub fn objects(&self) -> &[Object] {
+        if let Self::Objects(objects) = self { objects } else { &[] }
+    }
+}
+
 impl Failure {
     pub fn new(cause: Cause, why: impl AsRef<str>) -> Self {
         Self { cause, why: super::credentials::scrub(why.as_ref()).into_owned() }
@@ -155,10 +180,27 @@ impl Query {
         match self {
             Self::Get { scope, .. }
             | Self::List { scope }
+            | Self::ListIfFew { scope }
+            | Self::Under { scope, .. }
+            | Self::EventsAbout { scope, .. }
             | Self::ListNamed { scope, .. }
             | Self::ListLabelled { scope, .. }
             | Self::Names { scope } => Some(scope),
             _ => None,
+        }
+    }
+
+    /// The one name that the objects asked for have.
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Get { name, .. } | Self::ListNamed { name, .. } = self { Some(name) } else { None }
+    }
+
+    /// The labels that the objects asked for have.
+    pub fn selector(&self) -> Option<&str> {
+        if let Self::ListLabelled { selector, .. } | Self::Under { selector, .. } = self {
+            Some(selector)
+        } else {
+            None
         }
     }
 

@@ -12,6 +12,16 @@ pub struct Question {
     pub no_logs: bool,
     pub destination_context: Option<String>,
     pub via: Option<Via>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only: Option<Half>,
+}
+
+/// One half of what green means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Half {
+    Sync,
+    Health,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -31,6 +41,7 @@ pub enum Target {
 #[serde(rename_all = "camelCase")]
 pub enum Via {
     Direct,
+    Kubectl,
     Argocd,
 }
 
@@ -44,5 +55,6 @@ impl Question {
             (self.revisions, self.or_later) = (now.revisions.clone(), now.or_later);
         }
         self.no_logs |= now.no_logs;
+        self.only = now.only.or(self.only);
     }
 }

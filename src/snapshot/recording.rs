@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::{Answer, Origin, Query, Question, Snapshot};
 use crate::model::Time;
 
-/// The format that this release writes, and the newest that it reads.
-const FORMAT: u64 = 1;
+/// The format that this release writes, and the newest that it reads. Format 1 is the same with fewer queries.
+const FORMAT: u64 = 2;
 const MARKER: &str = "rolloutWhyRecording";
 
 #[derive(Serialize)]
@@ -42,10 +42,10 @@ pub fn is_recording(document: &Value) -> bool {
 }
 
 pub fn load(document: Value) -> Result<Snapshot, String> {
-    if document[MARKER] != FORMAT {
+    if !document[MARKER].as_u64().is_some_and(|format| (1..=FORMAT).contains(&format)) {
         let format = &document[MARKER];
         return Err(format!(
-            "it is a recording of format {format}, and this release reads {FORMAT}: upgrade the plugin"
+            "it is a recording of format {format}, and this release reads up to {FORMAT}: upgrade the plugin"
         ));
     }
     let loaded = Loaded::deserialize(document).map_err(|error| format!("the recording is damaged: {error}"))?;
@@ -69,7 +69,7 @@ pub fn save(snapshot: &Snapshot, path: &Path) -> io::Result<()> {
         time: snapshot.time,
         question: &snapshot.question,
         origin: &snapshot.origin,
-        reads: snapshot.answers.iter().map(|(query, answer)| Read { query, answer }).collect(),
+        reads: snapshot.answers.iter().map(|(query, answer)| Read { query, answer: &**answer }).collect(),
     };
     let mut writer = BufWriter::new(file.as_file());
     serde_json::to_writer_pretty(&mut writer, &written)?;

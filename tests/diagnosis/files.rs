@@ -63,11 +63,15 @@ fn every_way_to_write_the_objects_gives_one_report() {
 #[test]
 fn bad_files_are_refused_with_the_cause() {
     for (text, cause) in [
-        ("", "no objects"),
+        ("", "empty"),
         (r#"{"kind": "List", "items": []}"#, "no objects"),
-        (r#"{"kind": "Pod", "apiVersion""#, "not valid JSON"),
+        (r#"{"kind": "Pod", "apiVersion""#, "cut short"),
+        (r#"{"kind": "Pod",, }"#, "not valid JSON"),
+        ("apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Pod\n", "cut short"),
+        (&"[".repeat(200), "128 levels"),
         ("kind: Pod\n  apiVersion: [", "not valid YAML"),
-        ("NAME  READY  STATUS", "no kind"),
+        ("NAME  READY  STATUS", "a table"),
+        ("name: api", "no kind"),
         (r#"{"rolloutWhyRecording": 99}"#, "upgrade"),
         (r#"{"rolloutWhyRecording": 1}"#, "damaged"),
     ] {

@@ -8,6 +8,7 @@ use crate::diagnose::symptom::{Symptom, from_condition};
 use crate::model::application::{Id, OperationState, Outcome, Resource};
 use crate::model::{Application, Object, Typed};
 use crate::report::{self, Evidence, Reference};
+use crate::snapshot::Half;
 
 /// How long Argo CD gets to compare again after a sync or an edit.
 const SETTLING: i64 = 10;
@@ -86,6 +87,11 @@ impl<'a> Delivery<'a> {
     /// The Application's conditions of one type.
     pub fn said(&self, r#type: &str) -> Vec<Evidence> {
         self.app.status.conditions.iter().filter(|condition| condition.r#type == r#type).map(from_condition).collect()
+    }
+
+    /// False for the half that `--sync-only` or `--health-only` leaves out.
+    pub fn asks_for(&self, half: Half) -> bool {
+        self.home.reader.question().only.is_none_or(|only| only == half)
     }
 
     /// Whether the status is about the present spec and source.

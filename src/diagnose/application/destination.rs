@@ -17,19 +17,16 @@ pub fn find<'a>(home: &Site<'a>, app: Typed<'a, Application>, is_cut_off: bool) 
     let name = if destination.is_own_cluster() { &home.name } else { destination.cluster() };
     let ways: [&dyn Fn() -> Seen<Cluster>; 5] = [
         &|| by_flag(home, app),
-        &|| {
-            if destination.is_own_cluster() && home.reader.question().via != Some(Via::Argocd) {
-                Seen::Found(home.cluster.clone())
-            } else {
-                Seen::Absent
-            }
-        },
+        &|| destination.is_own_cluster().then(|| home.cluster.clone()).into(),
         &|| by_address(home, app),
         &|| by_name(home, app),
         &|| if is_cut_off { Seen::Absent } else { by_login(home, app) },
     ];
+    // An Application that was read through Argo CD is known to no kubeconfig, unless the user says which context.
+    let is_through_argocd =
+        home.reader.question().via == Some(Via::Argocd) || matches!(home.cluster, Cluster::ArgoCd { .. });
     let mut obstacles = Vec::new();
-    for way in ways {
+    for way in if is_through_argocd { vec![ways[0], ways[4]] } else { ways.to_vec() } {
         match way() {
             Seen::Found(cluster) => return home.elsewhere(cluster, name),
             Seen::Unread(failure) => obstacles.push(failure.why),
@@ -105,10 +102,14 @@ fn by_name<'a>(home: &Site<'a>, app: Typed<'a, Application>) -> Seen<Cluster> {
 
 fn by_login<'a>(home: &Site<'a>, app: Typed<'a, Application>) -> Seen<Cluster> {
     let meta = app.meta();
-    if home.reader.question().via == Some(Via::Direct) || home.reader.dump().is_some() {
+    if matches!(home.reader.question().via, Some(Via::Direct | Via::Kubectl)) || home.reader.dump().is_some() {
         return Seen::Absent;
     }
     let cluster = Cluster::ArgoCd { namespace: meta.namespace.clone(), application: meta.name.clone() };
+    // It came from that very login.
+    if home.reader.question().via == Some(Via::Argocd) && home.cluster == Cluster::Home {
+        return Seen::Found(cluster);
+    }
     match home.reader.get(&Scope::new(&cluster, Kind::APPLICATION, &meta.namespace), &meta.name) {
         Seen::Found(served) if served.meta.uid == meta.uid => Seen::Found(cluster),
         Seen::Found(_) => {

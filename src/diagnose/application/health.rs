@@ -8,16 +8,25 @@ use crate::model::Kind;
 use crate::model::application::Health;
 use crate::report::words::{counted, instant, listed, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
+use crate::snapshot::{Answer, Half};
 
 /// Argo CD compares every three minutes unless it is set otherwise.
 const LONG_UNCOMPARED: i64 = 15 * 60;
 
-pub fn demand_proof(delivery: &Delivery<'_>, assessment: &mut Assessment) {
-    assessment.under_way.splice(0..0, sync_under_way(delivery));
-    assessment.symptoms.extend(delivery.entries.iter().filter_map(|entry| kept_health(delivery, entry)));
-    unexplained(delivery, assessment);
-    unread(delivery, assessment);
-    not_started(delivery, assessment);
+pub fn demand_proof(delivery: &Delivery<'_>, needs_sync: bool, assessment: &mut Assessment) {
+    // Health says nothing of what a sync is about to replace.
+    let is_applying = delivery.app.has_operation()
+        && delivery.failed_sync().is_none()
+        && delivery.differing().any(|entry| !entry.is_extraneous());
+    assessment.under_way.splice(0..0, sync_under_way(delivery).filter(|_| needs_sync || is_applying));
+    if delivery.asks_for(Half::Health) {
+        assessment.symptoms.extend(delivery.entries.iter().filter_map(|entry| kept_health(delivery, entry)));
+        unexplained(delivery, assessment);
+        unread(delivery, assessment);
+    }
+    if needs_sync {
+        not_started(delivery, assessment);
+    }
     not_refreshed(delivery, assessment);
     assessment.notes.extend(notes(delivery));
 }
@@ -40,8 +49,12 @@ fn not_started(delivery: &Delivery<'_>, assessment: &mut Assessment) {
 }
 
 fn not_refreshed(delivery: &Delivery<'_>, assessment: &mut Assessment) {
-    if let Some(failure) = delivery.home.reader.failed_refresh(delivery.app.object) {
+    if let Some(failure) = delivery.home.reader.refresh(delivery.app.object).and_then(Answer::failure) {
         delivery.home.note_unread("the source as it is now (--refresh)", &failure.why);
+        // A revision is proof enough of which commit the status is about.
+        if !delivery.home.reader.question().revisions.is_empty() {
+            return;
+        }
         assessment.unseen.push("Argo CD could not be asked to look at the source, so its status may be old".into());
         assessment.next = vec!["--refresh needs the right to patch the Application. --revision needs none.".into()];
     }

@@ -25,6 +25,10 @@ pub fn list(mut delivery: Delivery<'_>) -> Vec<Resource> {
             phase: phase.filter(|phase| has_hooks && !phase.is_empty()),
             wave: entry.resource.map(|resource| resource.sync_wave).filter(|_| has_waves),
             hook: entry.is_hook(),
+            hook_phase: entry
+                .outcome
+                .filter(|it| it.is_hook() && !it.hook_phase.is_empty())
+                .map(|it| it.hook_phase.clone()),
             ignored: row.ignored || delivery.is_left_behind(entry),
             ..row
         }

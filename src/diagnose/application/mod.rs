@@ -17,6 +17,11 @@ use super::site::Site;
 use super::symptom::Need;
 use crate::model::{Application, Typed};
 use crate::report::{self, Code};
+use crate::snapshot::Half;
+
+/// Real trees of Applications are two or three deep.
+const DEEPEST: usize = 16;
+const OTHER_HALF: &str = "Not asked about";
 
 /// `home` is the cluster that holds the Application. The symptoms come back folded.
 pub fn assess<'a>(
@@ -27,22 +32,32 @@ pub fn assess<'a>(
     home.visit(app.object);
     let source_errors = source::errors(home, app);
     let is_cut_off = source_errors.iter().any(|symptom| symptom.finding.code == Code::ClusterUnreachable);
-    let mut delivery = Delivery::new(home, app, destination::find(home, app, is_cut_off));
+    let kinds = app.status.resources.iter().map(|resource| resource.id.kind());
+    let size = kinds.filter(|kind| kind.is_workload() || kind.is_application()).count();
+    let mut delivery = Delivery::new(home, app, destination::find(home, app, is_cut_off).sized_for(size));
     let mut assessment = resources::assess(&mut delivery);
     if app.meta().is_deleting() {
         being_deleted(&delivery, &mut assessment);
     } else {
-        assessment.symptoms.extend(sync::failures(&delivery));
-        assessment
-            .symptoms
-            .extend(delivery.entries.iter().filter_map(|entry| deletion::pruned_in_vain(&delivery, entry)));
-        let holds = hold::holds(&delivery);
+        // A revision holds only once it is synced.
+        let needs_sync = delivery.asks_for(Half::Sync) || !revisions.is_empty();
+        let pruned = delivery.entries.iter().filter_map(|entry| deletion::pruned_in_vain(&delivery, entry));
+        let mut failures: Vec<_> = sync::failures(&delivery).into_iter().chain(pruned).collect();
+        let mut holds = hold::holds(&delivery);
         let is_held = holds.iter().any(|hold| hold.finding.code != Code::PrunePending);
+        let mut own = source_errors;
+        own.extend(application::not_reconciled(&delivery));
+        own.extend(drift::differences(&delivery, is_held));
+        if !delivery.asks_for(Half::Sync) && (!needs_sync || app.is_synced()) {
+            // Without a comparison there is no health to speak of either.
+            let has_health = !["", "Unknown"].contains(&app.status.health.status.as_str());
+            let others = failures.drain(..).chain(holds.drain(..)).chain(own.extract_if(.., |_| has_health));
+            assessment.notes.extend(others.map(|symptom| symptom.as_note(OTHER_HALF)));
+        }
+        assessment.symptoms.extend(failures);
         succession::allow_for_what_is_to_come(&delivery, &mut assessment, holds);
-        assessment.symptoms.extend(source_errors);
-        assessment.symptoms.extend(application::not_reconciled(&delivery));
-        assessment.symptoms.extend(drift::differences(&delivery, is_held));
-        health::demand_proof(&delivery, &mut assessment);
+        assessment.symptoms.extend(own);
+        health::demand_proof(&delivery, needs_sync, &mut assessment);
         revision::demand(&delivery, revisions, &mut assessment);
     }
     assessment.symptoms = fold(&delivery.site, assessment.symptoms);
@@ -59,7 +74,14 @@ pub fn assess_child<'a>(home: &Site<'a>, child: Typed<'a, Application>) -> Asses
     if !home.visit(child.object) {
         return Assessment::default();
     }
-    let (mut assessment, _) = assess(home, child, &[]);
+    if home.depth >= DEEPEST {
+        let why = format!("Applications are followed only {DEEPEST} deep");
+        home.note_unread(format!("what is under {}", child.object.title()), &why);
+        return Assessment { unseen: vec![why], ..Assessment::default() };
+    }
+    let mut below = home.clone();
+    below.depth += 1;
+    let (mut assessment, _) = assess(&below, child, &[]);
     for symptom in &mut assessment.symptoms {
         symptom.needs.clear();
         symptom.is_inherited = true;

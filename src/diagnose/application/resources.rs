@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{Delivery, Entry};
+use super::{Delivery, Entry, OTHER_HALF};
 use crate::diagnose::assessment::Assessment;
 use crate::diagnose::reader::Seen;
 use crate::diagnose::resource;
 use crate::model::application::Health;
 use crate::model::{Kind, Object};
 use crate::report::Code;
-use crate::snapshot::Scope;
+use crate::snapshot::{Half, Scope};
 
 /// More resources of one kind in one namespace are read as a list.
 const ONE_BY_ONE: usize = 4;
@@ -105,8 +105,11 @@ fn judge<'a>(delivery: &mut Delivery<'a>, index: usize, object: &'a Object, all:
         && ["Sync", "PostSync"].iter().any(|phase| entry.has_option("hook", phase))
         && app.synced_at() < object.meta.creation_timestamp;
     let is_old_hook = entry.is_hook() && !is_of_last_sync && !is_standing;
-    if row.ignored || delivery.is_left_behind(entry) {
-        assessment.demote("Does not count", |_| false);
+    // Hooks and pruning are part of a sync. A child Application has both halves.
+    let half = if entry.is_hook() { Half::Sync } else { Half::Health };
+    let is_asked_about = delivery.asks_for(half) || object.kind.is_application() || entry.is_extraneous();
+    if row.ignored || delivery.is_left_behind(entry) || !is_asked_about {
+        assessment.demote(if is_asked_about { "Does not count" } else { OTHER_HALF }, |_| false);
         assessment = Assessment { notes: assessment.notes, ..Assessment::default() };
     } else if entry.is_extraneous() || is_old_hook {
         assessment.demote("Left from an earlier rollout", |symptom| symptom.finding.code == Code::DeletionStuck);

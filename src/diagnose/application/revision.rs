@@ -53,7 +53,8 @@ pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assess
                 .finding
                 .next
                 .insert(0, "This error is of another revision than the one asked for, which may mend it.".into());
-        } else {
+        } else if delivery.home.reader.refresh(app.object).is_none_or(|answer| answer.failure().is_some()) {
+            symptom.finding.may_be_outdated = true;
             symptom.finding.next.push(
                 "Argo CD does not say which commit this error is of. --refresh makes sure that it is the newest."
                     .into(),

@@ -36,7 +36,7 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
     let tells = |event: &Event| event.message.starts_with(&format!("Failed to pull image \"{image}\""));
     let of_sibling =
         || case.rollout.current().filter(|_| is_bare).find_map(|pod| Case { pod, ..case }.last_event(tells));
-    let event = case.last_event(tells).or_else(of_sibling);
+    let event = (is_bare || !case.are_events_dear()).then(|| case.last_event(tells).or_else(of_sibling)).flatten();
     let status = Evidence::new(
         format!("status of {} ({})", container.name(), waiting.reason),
         if waiting.message.is_empty() { &waiting.reason } else { &waiting.message },

@@ -77,11 +77,10 @@ pub(super) fn failed(rollout: &Rollout<'_>) -> Option<Symptom> {
 /// A Job deletes the pods that are still there when it gives up. Their events stay for a while.
 fn last_words(site: &Site<'_>, job: Typed<'_, Workload>) -> Option<Evidence> {
     let own = site.events(job.object);
-    let pods: Vec<_> = own.iter().filter_map(|event| event.view.message.strip_prefix("Created pod: ")).collect();
-    let events = site.events_in(&job.meta().namespace)?.filter(|event| match event.involved_object.kind.as_str() {
-        "Pod" => event.is_warning() && pods.contains(&event.involved_object.name.as_str()),
-        _ => event.reason == "FailedCreate" && event.is_about(job.object),
-    });
+    let pods = own.iter().filter_map(|event| event.view.message.strip_prefix("Created pod: "));
+    let of_pods = pods.filter_map(|pod| site.events_named(&job.meta().namespace, "Pod", pod)).flatten();
+    let refusals = own.iter().copied().filter(|event| event.reason == "FailedCreate");
+    let events = of_pods.filter(|event| event.is_warning()).chain(refusals);
     // "Error: ErrImagePull" follows the event that says why.
     events.max_by_key(|event| (event.message.len() > 30, event.order())).map(|event| from_event(&event))
 }

@@ -62,14 +62,16 @@ pub fn of_rollout(rollout: &Rollout<'_>) -> Vec<Symptom> {
     let mut symptoms: Vec<_> = ROLLOUT_RULES.iter().filter_map(|rule| rule(rollout)).collect();
     let is_over =
         rollout.workload.is_some_and(|it| it.job_failure().is_some() || it.true_condition("Complete").is_some());
-    for pod in rollout.current().filter(|pod| pod.is_active() && !is_over) {
-        let case = Case { rollout, pod };
+    for (case, count) in if is_over { Vec::new() } else { rollout.cases() } {
         let of_container = |container| CONTAINER_RULES.iter().find_map(|rule| rule(case, container));
         let found: Vec<_> = match POD_RULES.iter().find_map(|rule| rule(case)) {
             Some(symptom) => vec![symptom],
-            None => pod.view.containers().filter_map(of_container).collect(),
+            None => case.pod.view.containers().filter_map(of_container).collect(),
         };
-        symptoms.extend(found.into_iter().map(|symptom| rollout.place_at_pod(symptom, pod)));
+        for mut symptom in found {
+            symptom.finding.count = count;
+            symptoms.push(rollout.place_at_pod(symptom, case.pod));
+        }
     }
     symptoms
 }

@@ -15,12 +15,13 @@ pub(super) fn lost(case: Case<'_, '_>) -> Option<Symptom> {
     let pod = case.pod;
     let is_marked = pod.has("ContainersReady") && !pod.has("Ready") && pod.spec.readiness_gates.is_empty();
     let was_never_seen = pod.containers().all(|it| !it.has_run() && it.status.state.waiting.is_none());
+    // Where events are dear, it is cheaper to look at the node itself.
     let has_event =
-        || !pod.has("Ready") && case.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady");
+        || case.are_events_dear() || case.last_event(|_| true).is_some_and(|it| it.reason == "NodeNotReady");
     if !(is_marked
         || pod.status.phase == "Unknown"
         || was_never_seen && case.rollout.is_overdue(case.created(), 0)
-        || has_event())
+        || !pod.has("Ready") && has_event())
     {
         return None;
     }

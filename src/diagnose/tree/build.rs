@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::changes::{same_template, without_generated};
 use super::{Member, Past, Rollout, owned};
-use crate::diagnose::site::Site;
+use crate::diagnose::site::{SILENCE, Site};
 use crate::model::object::items;
 use crate::model::{Kind, Object, Pod, Stamp, Typed, Workload};
 
@@ -29,7 +29,13 @@ fn of_workload<'a>(site: &Site<'a>, chain: Chain<'a>, workload: Typed<'a, Worklo
     if *kind == Kind::CRON_JOB {
         return of_cron_job(site, &chain, workload);
     }
-    let pods = site.list(Kind::POD, &workload.meta().namespace);
+    // A workload that has just got over a lapse may have a container that is ready only between crashes.
+    let is_taken_at_its_word = site.is_large
+        && workload.is_complete()
+        && !workload.meta().is_deleting()
+        && !site.is_within(workload.recovered_at(), SILENCE)
+        && site.reads_narrowly(Kind::POD, &workload.meta().namespace);
+    let pods = if is_taken_at_its_word { None } else { site.under(Kind::POD, workload) };
     let all = pods.unwrap_or_default();
     let mut rollout = Rollout {
         site: site.clone(),
@@ -41,7 +47,7 @@ fn of_workload<'a>(site: &Site<'a>, chain: Chain<'a>, workload: Typed<'a, Worklo
         pods_were_read: pods.is_some(),
         past: Past::Unknown,
     };
-    if *kind == Kind::DEPLOYMENT {
+    if *kind == Kind::DEPLOYMENT && !is_taken_at_its_word {
         deployment(&mut rollout, workload, all);
     } else if *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET {
         revisioned(&mut rollout, workload);
@@ -63,7 +69,7 @@ fn owned_workloads<'a>(objects: &'a [Object], owner: &Object) -> Vec<Typed<'a, W
 
 /// The current ReplicaSet is the oldest whose template is the Deployment's, as in kubectl.
 fn deployment<'a>(rollout: &mut Rollout<'a>, deployment: Typed<'a, Workload>, pods: &'a [Object]) {
-    let listed = rollout.site.list(Kind::REPLICA_SET, rollout.namespace());
+    let listed = rollout.site.under(Kind::REPLICA_SET, deployment);
     let sets = owned_workloads(listed.unwrap_or_default(), deployment.object);
     let matching = sets.iter().filter(|set| same_template(&set.spec.template, &deployment.spec.template));
     // A webhook can change a ReplicaSet's template. Both then still carry the same number.

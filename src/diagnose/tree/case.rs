@@ -5,7 +5,7 @@ use crate::diagnose::logs::Log;
 use crate::diagnose::site::{SILENCE, Site};
 use crate::diagnose::symptom::{Need, Reach, Symptom};
 use crate::model::pod::{Container, Role, Run};
-use crate::model::{Event, Pod, Stamp, Typed};
+use crate::model::{Event, Kind, Pod, Stamp, Typed};
 use crate::report::Evidence;
 use crate::report::words::{counted, span};
 
@@ -53,6 +53,11 @@ impl<'a> Case<'a, '_> {
     /// The pod's newest event that fits.
     pub fn last_event(&self, fits: impl Fn(&Event) -> bool) -> Option<Typed<'a, Event>> {
         self.site().events(self.pod.object).into_iter().rfind(|event| fits(event))
+    }
+
+    /// Whether its events cost a request of their own, for which the server scans those of the whole namespace.
+    pub fn are_events_dear(&self) -> bool {
+        self.site().reads_narrowly(Kind::EVENT, self.namespace())
     }
 
     /// When the pod last stopped being ready, or else when it was made.

@@ -7,6 +7,8 @@ mod changes;
 mod owned;
 mod refusal;
 
+use std::collections::BTreeMap;
+
 pub use build::rollouts;
 pub use case::Case;
 pub use owned::owns;
@@ -108,18 +110,28 @@ impl<'a> Rollout<'a> {
 
     /// Whether the workload's own status says that it is done.
     pub fn is_complete(&self) -> bool {
-        let Some(workload) = self.workload else {
-            return self.current().all(|pod| pod.status.phase == "Succeeded" || pod.runs_for_ever() && pod.is_ready());
-        };
-        let (kind, status, wanted) = (&workload.object.kind, &workload.status, workload.wanted());
-        if *kind == Kind::JOB {
-            return workload.true_condition("Complete").is_some();
+        let is_done = |pod: Typed<'_, Pod>| pod.status.phase == "Succeeded" || pod.runs_for_ever() && pod.is_ready();
+        self.workload.map_or_else(|| self.current().all(is_done), |workload| workload.is_complete())
+    }
+
+    /// The current pods that are active, each with how many it stands for. Where each pod's events cost a scan of them
+    /// all, the oldest pod stands for those that are unready in the same way.
+    pub fn cases(&self) -> Vec<(Case<'a, '_>, u32)> {
+        let mut cases = Vec::<(Case<'a, '_>, u32)>::new();
+        let mut places = BTreeMap::new();
+        for pod in self.current().filter(Typed::is_active) {
+            let is_grouped = !pod.is_ready() && self.site.reads_narrowly(Kind::EVENT, self.namespace());
+            let state = || (pod.status_column(), pod.ready_column(), pod.is_scheduled(), pod.restarts_column().min(2));
+            let place = if is_grouped { *places.entry(state()).or_insert(cases.len()) } else { cases.len() };
+            match cases.get_mut(place) {
+                Some((case, count)) => {
+                    *count += 1;
+                    case.pod = std::cmp::min_by_key(case.pod, pod, |it| it.meta().creation_timestamp);
+                }
+                None => cases.push((Case { rollout: self, pod }, 1)),
+            }
         }
-        let is_updated = *kind == Kind::REPLICA_SET || status.updated_replicas >= wanted;
-        // Before 1.22 a StatefulSet has no count of available pods.
-        let lacks_count = *kind == Kind::STATEFUL_SET && workload.spec.min_ready_seconds == 0;
-        let available = if lacks_count { status.ready_replicas } else { status.available_replicas };
-        workload.is_observed() && is_updated && available >= wanted && status.replicas <= wanted
+        cases
     }
 
     /// The Deployment's condition, if the deadline that passed is the current revision's.

@@ -92,12 +92,8 @@ impl<'a> Rollout<'a> {
         // The Deployment repeats the failure of any of its ReplicaSets. The pod's name says whose it is.
         let condition = deployment.view.true_condition("ReplicaFailure").filter(|_| deployment.is_observed())?;
         let current = deployment.condition("Progressing").and_then(|it| it.message.split('"').nth(1));
-        let is_of_current = |it: &Typed<'_, Event>| {
-            it.involved_object.kind == "ReplicaSet" && Some(it.involved_object.name.as_str()) == current
-        };
-        let events = self.site.events_in(self.namespace()).into_iter().flatten();
-        let mut events: Vec<_> = events.filter(|it| it.reason == "FailedCreate" && is_of_current(it)).collect();
-        events.sort_by_key(Typed::<Event>::order);
+        let events = current.and_then(|set| self.site.events_named(self.namespace(), "ReplicaSet", set));
+        let events: Vec<_> = events.into_iter().flatten().filter(|it| it.reason == "FailedCreate").collect();
         let refused = condition.message.split_once("pods \"").map(|(_, name)| name);
         let is_current = current.zip(refused).map(|(set, pod)| pod.starts_with(set));
         let is_current = is_current.unwrap_or(deployment.status.updated_replicas == 0);

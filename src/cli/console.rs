@@ -1,0 +1,91 @@
+//! Progress: plain lines, and on a terminal one more that is redrawn.
+
+use std::io::{IsTerminal, Write};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use chrono::Utc;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::model::Time;
+use crate::report::progress::Line;
+use crate::report::words::{inert, span};
+use crate::wait::Audience;
+
+/// A quicker answer needs no progress.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// On stderr, and hidden unless that is a terminal.
+fn status_line() -> &'static ProgressBar {
+    static LINE: OnceLock<ProgressBar> = OnceLock::new();
+    let style = || ProgressStyle::with_template("{wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+    LINE.get_or_init(|| ProgressBar::new_spinner().with_style(style()))
+}
+
+/// A credential plugin's prompt is not drawn over.
+fn show(status: &str) {
+    if !crate::cluster::is_prompting() {
+        status_line().set_message(inert(status));
+    }
+}
+
+/// Runs `write` with the redrawn line out of the way.
+fn aside(write: impl FnOnce()) {
+    if status_line().message().is_empty() || status_line().is_finished() {
+        write()
+    } else {
+        status_line().suspend(write)
+    }
+}
+
+pub fn clear() {
+    if !status_line().message().is_empty() {
+        status_line().finish_and_clear();
+    }
+}
+
+/// One line on stderr.
+pub fn remark(text: &str) {
+    aside(|| drop(writeln!(std::io::stderr(), "{}", inert(text))));
+}
+
+pub async fn with_progress<T>(work: impl Future<Output = T>) -> T {
+    let (mut work, started) = (std::pin::pin!(work), Instant::now());
+    loop {
+        if let Ok(done) = tokio::time::timeout(PATIENCE, &mut work).await {
+            clear();
+            return done;
+        }
+        if std::io::stderr().is_terminal() {
+            show(&format!("reading the cluster ({})", span(started.elapsed().as_secs().cast_signed())));
+        }
+    }
+}
+
+pub struct Console {
+    /// Otherwise on stderr.
+    pub is_on_stdout: bool,
+    pub color: ColorChoice,
+}
+
+impl Audience for Console {
+    fn now(&self) -> Time {
+        Utc::now()
+    }
+
+    /// Progress that cannot be written is no reason to stop waiting.
+    fn say(&self, line: &Line) {
+        let text = line.render(self.now());
+        aside(|| {
+            let _ = match self.is_on_stdout {
+                true => AutoStream::new(std::io::stdout(), self.color).write_all(text.as_bytes()),
+                false => AutoStream::new(std::io::stderr(), self.color).write_all(text.as_bytes()),
+            };
+        });
+    }
+
+    fn show(&self, status: &str) {
+        show(status);
+    }
+}

@@ -1,0 +1,48 @@
+//! Whose plugin this is, going by the executable's name.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    Kubectl,
+    Argocd,
+}
+
+impl Host {
+    /// `None` for kubectl's completion.
+    pub fn of(words: &[OsString]) -> Option<Self> {
+        let name = words.first().and_then(|path| Path::new(path).file_name()).unwrap_or_default().to_string_lossy();
+        match name.split('-').next() {
+            Some("kubectl_complete") => None,
+            Some("argocd") => Some(Self::Argocd),
+            _ => Some(Self::Kubectl),
+        }
+    }
+
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Kubectl => "kubectl rollout-why",
+            Self::Argocd => "argocd rollout-why",
+        }
+    }
+
+    pub fn examples(self) -> String {
+        let examples = [
+            ("shop", "why an Argo CD Application is not rolled out"),
+            ("deploy/api -n shop", "any resource, with or without Argo CD"),
+            ("-l env=prod", "Applications by label"),
+            ("shop --revision 3f9c2ab --wait", "a deploy gate: green only at that commit"),
+            ("--explain crash-loop", "what a finding means, and what to do"),
+        ];
+        let examples = examples.map(|(words, what)| format!("  {} {words:31} {what}\n", self.command())).concat();
+        let json = match self {
+            Self::Kubectl => "",
+            Self::Argocd => "\n\nargocd adds a line to stdout after a failure. For clean JSON, use --output-file.",
+        };
+        format!(
+            "Examples:\n{examples}\nExit codes:\n  0 healthy   1 blocked, or out of patience   2 bad usage or input\n  \
+             3 progressing, waiting, retrying, or out of time   4 unknown{json}"
+        )
+    }
+}

@@ -1,0 +1,162 @@
+//! The kubectl route, for kubeconfigs that only kubectl can use.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::time::Duration;
+
+use duct::Expression;
+use http::StatusCode;
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+use tokio::sync::Semaphore;
+
+use super::Flags;
+use super::child::{self, Child, Output};
+use super::kubeconfig::{self, Choice};
+use super::response::Response;
+use crate::snapshot::{Cause, Failure};
+
+/// Each takes some 50 MiB.
+const AT_ONCE: usize = 6;
+/// For reading local files only.
+const VIEW_TIMEOUT: Duration = Duration::from_secs(2);
+/// The name of what our own kubeconfig adds.
+const OURS: &str = "rollout-why-flags";
+
+pub struct Kubectl {
+    arguments: Vec<OsString>,
+    /// `KUBECONFIG`, and the file of ours that it starts with.
+    overlay: Option<(OsString, NamedTempFile)>,
+    /// `--raw` drops the path in the server's address.
+    prefix: String,
+    timeout: Duration,
+    slots: Semaphore,
+}
+
+fn cannot_run(error: impl ToString) -> Failure {
+    Failure::new(Cause::Kubeconfig, format!("kubectl could not be run: {}", error.to_string()))
+}
+
+/// The merged kubeconfig, less its credentials.
+pub async fn view(flags: &Flags) -> Result<Output, Failure> {
+    let file = flags.kubeconfig.iter().flat_map(|path| ["--kubeconfig".into(), path.clone().into_os_string()]);
+    let arguments = ["config", "view", "-o", "json"].map(OsString::from).into_iter().chain(file);
+    let viewed = tokio::time::timeout(VIEW_TIMEOUT, child::run(&duct::cmd("kubectl", arguments))).await;
+    viewed.map_err(cannot_run)?.map_err(cannot_run)
+}
+
+impl Kubectl {
+    /// `choice` has a server, so kubectl never falls back on its default address.
+    pub fn new(choice: &Choice) -> Result<Self, Failure> {
+        let (flags, address) = (&choice.flags, choice.server.server.as_deref().unwrap_or_default());
+        let mut named = flags.for_kubectl();
+        named.extend((!choice.context.is_empty()).then(|| ("context", choice.context.clone())));
+        // Arguments show in the list of processes, so what may hold a credential goes into a file.
+        let mut ours = json!({"apiVersion": "v1", "kind": "Config"});
+        if flags.token.is_some() || flags.password.is_some() || choice.is_in_pod {
+            ours["users"] = json!([{"name": OURS, "user": choice.user}]);
+            named.retain(|(name, _)| *name != "user");
+            named.push(("user", OURS.into()));
+        }
+        if flags.server.is_some() || choice.is_in_pod {
+            ours["clusters"] = json!([{"name": OURS, "cluster": choice.server}]);
+            named.retain(|(name, _)| *name != "cluster");
+            named.push(("cluster", OURS.into()));
+        }
+        let overlay = named.iter().any(|(_, value)| value == OURS).then(|| overlay(&ours, choice)).transpose()?;
+        let mut arguments: Vec<OsString> =
+            named.iter().map(|(name, value)| format!("--{name}={value}").into()).collect();
+        if let (None, Some(path)) = (&overlay, &flags.kubeconfig) {
+            arguments.extend(["--kubeconfig".into(), path.into()]);
+        }
+        let path = address.parse::<http::Uri>().map(|address| address.path().trim_end_matches('/').to_owned());
+        Ok(Self {
+            arguments,
+            overlay,
+            prefix: path.unwrap_or_default(),
+            timeout: flags.timeout(),
+            slots: Semaphore::new(AT_ONCE),
+        })
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Response, Failure> {
+        response(self.run(&["get", "--raw", &format!("{}{path}", self.prefix)]).await?)
+    }
+
+    pub fn stream(&self, path: &str) -> Result<Child, Failure> {
+        Child::start(&self.command(&["get", "--raw", &format!("{}{path}", self.prefix)]).stderr_capture())
+            .map_err(cannot_run)
+    }
+
+    pub async fn patch_application(&self, namespace: &str, name: &str, patch: &Value) -> Result<Response, Failure> {
+        let (namespace, patch) = (format!("--namespace={namespace}"), format!("--patch={patch}"));
+        let object = format!("applications.argoproj.io/{name}");
+        response(self.run(&["patch", &object, &namespace, "--type=merge", &patch, "--output=json"]).await?)
+    }
+
+    pub async fn run(&self, arguments: &[&str]) -> Result<Output, Failure> {
+        let _slot = self.slots.acquire().await;
+        match tokio::time::timeout(self.timeout, child::run(&self.command(arguments))).await {
+            Ok(output) => output.map_err(cannot_run),
+            Err(_) => Err(Failure::new(Cause::Unreachable, format!("kubectl: no answer in {:?}", self.timeout))),
+        }
+    }
+
+    fn command(&self, arguments: &[&str]) -> Expression {
+        let command = duct::cmd("kubectl", arguments.iter().map(OsString::from).chain(self.arguments.clone()));
+        self.overlay.iter().fold(command, |command, (list, _)| command.env("KUBECONFIG", list))
+    }
+}
+
+fn overlay(ours: &Value, choice: &Choice) -> Result<(OsString, NamedTempFile), Failure> {
+    let mut file = NamedTempFile::new().map_err(cannot_run)?;
+    file.write_all(ours.to_string().as_bytes()).map_err(cannot_run)?;
+    let list = std::env::join_paths([file.path().to_owned()].iter().chain(&kubeconfig::files(&choice.flags)))
+        .map_err(cannot_run)?;
+    Ok((list, file))
+}
+
+/// kubectl reports errors as text. These are the words of 1.34.
+pub fn response(output: Output) -> Result<Response, Failure> {
+    const REASONS: [(&str, StatusCode); 9] = [
+        ("NotFound", StatusCode::NOT_FOUND),
+        ("Forbidden", StatusCode::FORBIDDEN),
+        ("BadRequest", StatusCode::BAD_REQUEST),
+        ("Expired", StatusCode::GONE),
+        ("Gone", StatusCode::GONE),
+        ("MethodNotAllowed", StatusCode::METHOD_NOT_ALLOWED),
+        ("TooManyRequests", StatusCode::TOO_MANY_REQUESTS),
+        ("ServiceUnavailable", StatusCode::SERVICE_UNAVAILABLE),
+        ("Timeout", StatusCode::GATEWAY_TIMEOUT),
+    ];
+    if output.code == Some(0) {
+        return Ok(Response { status: StatusCode::OK, body: output.stdout.into() });
+    }
+    let said = output.stderr.trim();
+    if let Some((_, rest)) = said.split_once("Error from server") {
+        let (reason, message) = rest.split_once(": ").unwrap_or_default();
+        let known = REASONS.iter().find(|(name, _)| reason.trim_matches([' ', '(', ')']) == *name);
+        let status = known.map_or(StatusCode::INTERNAL_SERVER_ERROR, |(_, status)| *status);
+        return Ok(Response { status, body: message.to_owned().into() });
+    }
+    let has = |words: &[&str]| words.iter().any(|words| said.contains(words));
+    let cause = match () {
+        () if has(&["You must be logged in"]) => {
+            return Ok(Response { status: StatusCode::UNAUTHORIZED, body: bytes::Bytes::new() });
+        }
+        () if has(&["getting credentials", "Please enter Username"]) => Cause::Login,
+        () if has(&[
+            "onfiguration",
+            "error loading config",
+            "tls: failed to find",
+            "unable to load root",
+            "unable to read",
+        ]) =>
+        {
+            Cause::Kubeconfig
+        }
+        () => Cause::Unreachable,
+    };
+    let last = said.lines().last().unwrap_or("it failed, and said nothing");
+    Err(Failure::new(cause, format!("kubectl: {}", last.chars().take(300).collect::<String>())))
+}

@@ -1,0 +1,263 @@
+//! Watches. They only tell which answers have gone stale, and hold no model of the cluster.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use tokio::sync::Notify;
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+
+use super::response::parse;
+use super::sharing::Identity;
+use super::transport::Lines;
+use super::{Backoff, Fetcher, Route};
+use crate::model::Kind;
+use crate::model::selector::Selector;
+use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Scope, Snapshot};
+
+/// A kind in more namespaces than this gets one watch of the whole cluster.
+const NAMESPACES: usize = 3;
+/// The server ends a watch after this long. One that outlives it has gone silent.
+const LIFETIME: Duration = Duration::from_secs(300);
+/// A watch that ends sooner than this has failed, whatever it says.
+const SHORTEST_LIFE: Duration = Duration::from_secs(10);
+/// Past this many changes, all that a watch covers is stale.
+const MOST_CHANGES: usize = 500;
+
+/// What one watch follows.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Feed {
+    pub scope: Scope,
+    pub name: Option<String>,
+    pub selector: Option<String>,
+}
+
+/// Needs a `LocalSet`.
+#[derive(Default)]
+pub struct Watches {
+    running: BTreeMap<Feed, Watch>,
+    bell: Rc<Notify>,
+}
+
+struct Watch {
+    route: Route,
+    news: Rc<News>,
+    task: JoinHandle<()>,
+}
+
+#[derive(Default)]
+struct News {
+    bell: Rc<Notify>,
+    is_open: Cell<bool>,
+    changed: RefCell<Vec<Identity>>,
+    /// Whether changes may have been missed.
+    has_gap: Cell<bool>,
+    failure: RefCell<Option<Failure>>,
+}
+
+/// A line of a Kubernetes watch, or of Argo CD's stream.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Notice {
+    r#type: String,
+    #[serde(alias = "application")]
+    object: Subject,
+    result: Option<Box<Notice>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Subject {
+    metadata: Identity,
+    message: String,
+}
+
+impl Watches {
+    /// Starts and stops watches, so that they cover what the snapshot could read.
+    pub fn follow(&mut self, snapshot: &Snapshot, fetcher: &Fetcher) {
+        let readable = snapshot.answers.iter().filter(|(_, answer)| answer.failure().is_none());
+        let feeds = feeds(readable.filter_map(|(query, _)| Feed::of(query, fetcher)));
+        let mut earlier = std::mem::take(&mut self.running);
+        for feed in feeds {
+            let Some(route) = fetcher.open_route(&feed.scope.cluster) else { continue };
+            // A route is replaced when its login is renewed.
+            let watch = earlier.remove(&feed).filter(|watch| watch.route.is(&route)).unwrap_or_else(|| {
+                let news = Rc::new(News { bell: self.bell.clone(), ..News::default() });
+                let task = tokio::task::spawn_local(keep_watching(route.clone(), feed.clone(), news.clone()));
+                Watch { route, news, task }
+            });
+            self.running.insert(feed, watch);
+        }
+    }
+
+    pub fn stop(&mut self) {
+        self.running.clear();
+    }
+
+    pub async fn changed(&self) {
+        self.bell.notified().await;
+    }
+
+    /// Whether a change to the answer would be heard of. Argo CD's stream tells only of the Application itself.
+    pub fn covers(&self, query: &Query, fetcher: &Fetcher) -> bool {
+        let is_open = |watch: &Watch| watch.news.is_open.get() && matches!(watch.route, Route::Cluster(_));
+        Feed::of(query, fetcher)
+            .is_some_and(|own| self.running.iter().any(|(feed, watch)| is_open(watch) && feed.includes(&own)))
+    }
+
+    /// The queries that the changes since the last call bear on.
+    pub fn take_stale(&self, snapshot: &Snapshot, fetcher: &Fetcher) -> BTreeSet<Query> {
+        let mut stale = BTreeSet::new();
+        for (feed, Watch { news, .. }) in &self.running {
+            let (changed, has_gap) = (news.changed.take(), news.has_gap.take());
+            for (query, answer) in snapshot.answers.iter().filter(|_| has_gap || !changed.is_empty()) {
+                let Some(own) = Feed::of(query, fetcher).filter(|own| feed.includes(own)) else { continue };
+                if answer.failure().is_none_or(|it| it.cause != Cause::Forbidden)
+                    && (has_gap || changed.iter().any(|object| own.is_about(object, query, answer)))
+                {
+                    stale.insert(query.clone());
+                }
+            }
+        }
+        stale
+    }
+
+    /// Why a watch has failed since the last call.
+    pub fn take_failures(&self) -> Vec<Failure> {
+        self.running.values().filter_map(|watch| watch.news.failure.take()).collect()
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl Feed {
+    /// The narrowest feed that tells of changes to the query's answer.
+    fn of(query: &Query, fetcher: &Fetcher) -> Option<Self> {
+        let named = |scope, name: &str| Some(Self { scope, name: Some(name.to_owned()), selector: None });
+        match (query, query.cluster()?) {
+            (_, Cluster::ArgoCd { namespace, application }) => {
+                named(Scope::new(&fetcher.argocd_cluster(), Kind::APPLICATION, namespace), application)
+            }
+            (Query::Log { namespace, pod, .. }, cluster) => named(Scope::new(cluster, Kind::POD, namespace), pod),
+            (Query::ListIfFew { .. } | Query::Names { .. }, _) => None,
+            (_, cluster) => {
+                let scope =
+                    query.scope().filter(|it| !fetcher.is_through_argocd(cluster) || it.kind == Kind::APPLICATION)?;
+                let (name, selector) = (query.name().map(str::to_owned), query.selector().map(str::to_owned));
+                Some(Self { scope: scope.clone(), name, selector })
+            }
+        }
+    }
+
+    fn widened(scope: &Scope, namespace: &str) -> Self {
+        Self { scope: Scope { namespace: namespace.to_owned(), ..scope.clone() }, name: None, selector: None }
+    }
+
+    fn includes(&self, other: &Self) -> bool {
+        let (wide, narrow) = (&self.scope, &other.scope);
+        (&wide.cluster, &wide.kind, &wide.version) == (&narrow.cluster, &narrow.kind, &narrow.version)
+            && (wide.namespace.is_empty() || wide.namespace == narrow.namespace)
+            && (self.name.is_none() || self.name == other.name)
+            && (self.selector.is_none() || self.selector == other.selector)
+    }
+
+    fn is_about(&self, object: &Identity, query: &Query, answer: &Answer) -> bool {
+        let has_labels = || {
+            let selector = self.selector.as_deref().and_then(Selector::parse);
+            selector.is_none_or(|selector| object.labels.as_ref().is_some_and(|labels| selector.matches(labels)))
+        };
+        // An event is named after what it is about.
+        let is_of_another = matches!(query, Query::EventsAbout { name, .. } if !object.name.starts_with(name));
+        (self.scope.namespace.is_empty() || object.namespace.is_empty() || self.scope.namespace == object.namespace)
+            && self.name.as_ref().is_none_or(|name| *name == object.name)
+            && !is_of_another
+            && (has_labels() || answer.objects().iter().any(|it| it.meta.name == object.name))
+    }
+}
+
+/// A few feeds that include all that are needed: for each kind, one for each namespace or one for the cluster.
+fn feeds(needed: impl Iterator<Item = Feed>) -> BTreeSet<Feed> {
+    let mut by_kind = BTreeMap::<_, BTreeMap<_, Feed>>::new();
+    for feed in needed {
+        let of_kind = by_kind.entry(Feed::widened(&feed.scope, "")).or_default();
+        let kept = of_kind.entry(feed.scope.namespace.clone()).or_insert_with(|| feed.clone());
+        if *kept != feed {
+            *kept = Feed::widened(&feed.scope, &feed.scope.namespace);
+        }
+    }
+    let few = |(everywhere, by_namespace): (Feed, BTreeMap<String, Feed>)| {
+        if by_namespace.len() > NAMESPACES { vec![everywhere] } else { by_namespace.into_values().collect() }
+    };
+    by_kind.into_iter().flat_map(few).collect()
+}
+
+async fn keep_watching(route: Route, feed: Feed, news: Rc<News>) {
+    let (mut backoff, mut version) = (Backoff::new(Duration::from_millis(500), Duration::from_secs(60)), None);
+    loop {
+        let opened = Instant::now();
+        let watched = tokio::time::timeout(LIFETIME + SHORTEST_LIFE, watch(&route, &feed, &mut version, &news)).await;
+        let has_lived = opened.elapsed() >= SHORTEST_LIFE;
+        let failure = match watched {
+            Ok(Err(failure)) => failure,
+            _ if has_lived => continue,
+            _ => Failure::new(Cause::Other, "the server ended it"),
+        };
+        if has_lived {
+            backoff.reset();
+        }
+        let pause = if failure.cause == Cause::Forbidden { LIFETIME } else { backoff.pause() };
+        news.has_gap.update(|has_gap| news.is_open.take() || has_gap);
+        news.failure.replace(Some(failure));
+        news.bell.notify_one();
+        tokio::time::sleep(pause).await;
+    }
+}
+
+async fn watch(route: &Route, feed: &Feed, version: &mut Option<String>, news: &News) -> Result<(), Failure> {
+    let mut lines: Lines = match route {
+        Route::ArgoCd(argocd) => argocd.watch(feed).await?,
+        Route::Cluster(server) => {
+            let from = match version {
+                Some(version) => version,
+                None => {
+                    let present = version.insert(server.present_version(feed).await?);
+                    news.has_gap.set(true);
+                    news.bell.notify_one();
+                    present
+                }
+            };
+            server.watch(feed, from, LIFETIME).await.inspect_err(|failure| {
+                version.take_if(|_| failure.cause == Cause::Other);
+            })?
+        }
+    };
+    news.is_open.set(true);
+    while let Some(line) = lines.next().await? {
+        let mut notice: Notice = parse(&line)?;
+        let Notice { r#type, object, .. } = notice.result.take().map_or(notice, |result| *result);
+        if !["ADDED", "MODIFIED", "DELETED", "BOOKMARK"].contains(&r#type.as_str()) {
+            // Above all a 410: the version has expired.
+            *version = None;
+            let why = if object.message.is_empty() { "the answer is no watch" } else { &object.message };
+            return Err(Failure::new(Cause::Other, why));
+        }
+        *version = Some(object.metadata.resource_version.clone());
+        if r#type != "BOOKMARK" {
+            let mut changed = news.changed.borrow_mut();
+            if changed.len() < MOST_CHANGES {
+                changed.push(object.metadata)
+            } else {
+                news.has_gap.set(true)
+            }
+            news.bell.notify_one();
+        }
+    }
+    Ok(())
+}
