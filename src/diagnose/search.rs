@@ -7,10 +7,12 @@ use super::targets::Subject;
 use crate::model::Kind;
 use crate::report::words::{listed, printable};
 use crate::report::{self, Unread};
-use crate::snapshot::{Cause, Cluster, Failure, Scope};
+use crate::snapshot::{Cause, Cluster, Failure, Scope, Via};
 
 /// Where Argo CD is installed unless someone chose otherwise.
 const USUAL_NAMESPACE: &str = "argocd";
+
+const LIST_APPLICATIONS: [&str; 3] = ["argocd", "app", "list"];
 
 /// What is being looked for. The namespace is empty if it may be in any.
 pub struct Search<'a> {
@@ -96,10 +98,15 @@ impl<'a> Search<'a> {
         self.unknown(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list())
     }
 
+    fn is_through_argocd(&self) -> bool {
+        self.reader.question().via == Some(Via::Argocd) && self.reader.dump().is_none()
+    }
+
     pub fn how_to_list(&self) -> Vec<String> {
         let kind = self.kind.for_kubectl();
         let list = Site::home(self.reader).kubectl("", &["get", &kind, "-A"]).filter(|_| self.reader.dump().is_none());
-        list.into_iter()
+        list.map(|list| if self.is_through_argocd() { command(LIST_APPLICATIONS) } else { list })
+            .into_iter()
             .flat_map(|list| ["Check the name and the context. To see what there is:".into(), list])
             .collect()
     }
@@ -109,13 +116,35 @@ impl<'a> Search<'a> {
         let site = Site::home(self.reader);
         let contexts = Some(command(["kubectl", "config", "get-contexts"]));
         let kind = self.kind.for_kubectl();
+        let is_through_argocd = self.is_through_argocd();
+        let (whoami, list) = (Some(command(["argocd", "account", "get-user-info"])), Some(command(LIST_APPLICATIONS)));
         let (summary, advice, command) = match failure.as_ref().map(|failure| failure.cause) {
             None if self.kind.is_application() => (
                 "Argo CD is not installed on this cluster",
-                "Choose its cluster with --context, or name a workload as in deploy/NAME. The contexts:",
+                "Choose its cluster with --context, try --via argocd, or name a workload as in deploy/NAME. The contexts:",
                 contexts,
             ),
             None => ("The cluster does not serve this kind", "Check the context. The contexts:", contexts),
+            Some(Cause::Login) if is_through_argocd => (
+                "The Argo CD login was refused, has expired or is missing",
+                "Run argocd login, or set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN. To check it:",
+                whoami,
+            ),
+            Some(Cause::Forbidden) if is_through_argocd => (
+                "Argo CD does not show it to this login",
+                "Check the name, or ask for access. To see what it shows:",
+                list,
+            ),
+            Some(Cause::Unreachable | Cause::Other) if is_through_argocd => (
+                "Argo CD's API could not be read",
+                "Check the network, the VPN, the address and its certificate. To try it:",
+                whoami,
+            ),
+            Some(Cause::LeftOut) if is_through_argocd => (
+                "Argo CD's API shows a resource only as a part of its Application",
+                "Name the Application, or use a kubeconfig. To see the Applications:",
+                list,
+            ),
             Some(Cause::Kubeconfig) => {
                 ("No cluster is configured", "Give a working --kubeconfig and --context. The contexts:", contexts)
             }

@@ -63,7 +63,7 @@ fn credential_plugin_runs_once_even_if_its_token_is_about_to_expire() {
     let user = User::with(&[("hub", &server.address)], json!({"exec": {"command": "sh", "args": ["-c", script]}}));
     user.run(APP).expect(1, "BLOCKED");
     assert_always_sent(&server, "authorization: Bearer from-plugin");
-    let runs = std::fs::read_to_string(user.path("runs")).unwrap();
+    let runs = user.read("runs");
     assert!(runs.lines().count() == 1 && runs.contains(r#""interactive":false"#), "{runs}");
 }
 

@@ -47,7 +47,7 @@ fn recording_is_private_redacted_and_replays_the_same() {
     let user = User::of(&Server::start(objects, |_| Reply::Usual));
     user.write("saved.json", "an older file");
     let live = user.run(&format!("{APP} -o json --record saved.json"));
-    let saved = std::fs::read_to_string(user.path("saved.json")).unwrap();
+    let saved = user.read("saved.json");
     assert!(saved.contains("DSN") && !saved.contains("hunter2") && !saved.contains("from-file"));
     assert_eq!(user.path("saved.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     user.run("--from saved.json -o json").expect(3, &live.stdout);
@@ -84,6 +84,43 @@ fn closed_pipe_keeps_the_verdicts_exit_code() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn full_disk_is_never_exit_0() {
+    let user = User::of(&Server::of("policy-denies-deployment"));
+    for flags in ["", "--wait", "--wait -o json"] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let run = user.plugin(&format!("policy-denies-deployment {flags}")).stdout(full).output().unwrap();
+        Run::from(run).expect(2, "cannot write the report");
+    }
+    user.run("policy-denies-deployment --output-file /dev/full").expect(2, "BLOCKED");
+}
+
+#[test]
+fn output_file_takes_the_format_and_stdout_keeps_the_text() {
+    let user = User::of(&Server::of(APP));
+    user.write("report", "an older file");
+    user.run(&format!("{APP} -o markdown --output-file report")).expect(3, "RETRYING argocd/");
+    assert!(user.read("report").starts_with("## RETRYING"));
+    user.run(&format!("{APP} --color always --output-file report")).expect(3, "\x1b");
+    assert!(user.read("report").starts_with("RETRYING argocd/"));
+}
+
+#[test]
+fn explain_needs_no_cluster() {
+    User::new().run("--explain").expect(0, "crash-loop ");
+    User::new().run("--explain crash-loop").expect(0, "### How to fix");
+    User::new().run("--explain crashloop").expect(2, "the nearest is crash-loop");
+}
+
+#[test]
+fn flags_of_argocd_app_wait_work() {
+    let user = User::of(&Server::of(APP));
+    user.run(&format!("{APP} --wait --sync --timeout 300 --app-namespace argocd --grpc-web"))
+        .expect(0, "Not asked about");
+    user.run(&format!("{APP} --sync --health -N argocd")).expect(3, "RETRYING");
+}
+
+#[test]
 fn bad_usage_exits_2_and_names_the_cause() {
     let user = User::of(&Server::of(APP));
     for (arguments, words) in [
@@ -94,6 +131,10 @@ fn bad_usage_exits_2_and_names_the_cause() {
         ("shop --revision=", "seven digits"),
         ("shop --or-later", "--revision"),
         ("shop --all", "cannot be used"),
+        ("shop --timeout 5m", "--wait"),
+        ("--demo --wait", "cannot be used"),
+        ("shop --sync-only --health-only", "cannot be used"),
+        ("deploy/api -n image-tag-missing --sync-only", "is for Applications"),
         ("-l =prod", "label selector"),
         ("shop --request-timeout soon", "duration"),
         ("--from gone.json", "cannot read gone.json"),

@@ -72,7 +72,7 @@ fn list_goes_on_through_pages_throttling_and_expiry() {
     let was_throttled = AtomicBool::new(false);
     let server = Server::start(objects_of(CRASH), move |request| match &request.path {
         path if !path.contains("/pods?") => Reply::Usual,
-        _ if !was_throttled.swap(true, Ordering::SeqCst) => Reply::RetryNow,
+        _ if !was_throttled.swap(true, Ordering::SeqCst) => Reply::RetryAfter(0),
         path if path.contains("continue=") => Reply::Status(410),
         _ => Reply::Json(json!({"metadata": {"continue": "next"}, "items": []})),
     });

@@ -16,13 +16,18 @@ pub struct Request {
     pub body: String,
 }
 
+#[derive(Clone)]
 pub enum Reply {
     /// Whatever the objects give.
     Usual,
     Status(u16),
     Json(Value),
-    Text(&'static str),
-    RetryNow,
+    Text(u16, String),
+    RetryAfter(u32),
+    /// Less than was promised.
+    Cut(&'static str),
+    /// This, and then nothing for as long as the client stays.
+    Stream(String),
     Silence,
 }
 
@@ -44,15 +49,45 @@ impl Server {
     }
 
     pub fn start(objects: Vec<Value>, handle: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        Self::listen("http", objects, handle, |stream| stream)
+    }
+
+    /// Also gives its certificate, which is signed by itself.
+    pub fn start_tls(
+        objects: Vec<Value>,
+        handle: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> (Self, String) {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let key = made.signing_key.serialize_der().try_into().unwrap();
+        #[allow(deprecated, reason = "ring is the one provider that the plugin is built with")]
+        let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let config = config
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![made.cert.der().clone()], key);
+        let config = Arc::new(config.unwrap());
+        let wrap =
+            move |stream| rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), stream);
+        (Self::listen("https", objects, handle, wrap), made.cert.pem())
+    }
+
+    fn listen<S: Read + Write + Send + 'static>(
+        scheme: &str,
+        objects: Vec<Value>,
+        handle: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { address: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let server =
+            Self { address: format!("{scheme}://{}", listener.local_addr().unwrap()), requests: Arc::default() };
         let shared = Arc::new((objects, handle, server.requests.clone()));
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
+            for mut stream in listener.incoming().flatten().map(wrap) {
                 let shared = shared.clone();
                 std::thread::spawn(move || {
                     let (objects, handle, requests) = &*shared;
-                    let request = read(&stream)?;
+                    let request = read(&mut stream)?;
                     requests.lock().unwrap().push(request.clone());
                     let reply = match handle(&request) {
                         Reply::Usual => usual(objects, &request.path),
@@ -74,7 +109,7 @@ impl Server {
     }
 }
 
-fn read(stream: &TcpStream) -> Option<Request> {
+fn read(stream: impl Read) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let (first, headers) = head.split_first()?;
@@ -85,15 +120,20 @@ fn read(stream: &TcpStream) -> Option<Request> {
     Some(Request { method: words.next()?, path: words.next()?, headers: headers.to_vec(), body })
 }
 
-fn write(stream: &mut TcpStream, reply: Reply) -> std::io::Result<()> {
+fn write(stream: &mut (impl Read + Write), reply: Reply) -> std::io::Result<()> {
     let (status, extra, body) = match reply {
-        Reply::Json(value) => (200, "", value.to_string()),
-        Reply::Text(text) => (200, "", text.to_owned()),
-        Reply::Status(status) => (status, "", json!({"kind": "Status", "message": "refused"}).to_string()),
-        Reply::RetryNow => (429, "retry-after: 0\r\n", String::new()),
+        Reply::Json(value) => (200, String::new(), value.to_string()),
+        Reply::Text(status, text) => (status, String::new(), text),
+        Reply::Status(status) => (status, String::new(), json!({"kind": "Status", "message": "refused"}).to_string()),
+        Reply::RetryAfter(seconds) => (429, format!("retry-after: {seconds}\r\n"), String::new()),
+        Reply::Cut(text) => return write!(stream, "HTTP/1.1 200 -\r\ncontent-length: 9999\r\n\r\n{text}"),
+        Reply::Stream(text) => {
+            return write!(stream, "HTTP/1.1 200 -\r\n\r\n{text}").and_then(|()| write(stream, Reply::Silence));
+        }
         Reply::Usual | Reply::Silence => return stream.read_to_end(&mut Vec::new()).map(drop),
     };
-    write!(stream, "HTTP/1.1 {status} -\r\n{extra}connection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+    write!(stream, "HTTP/1.1 {status} -\r\n{extra}connection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())?;
+    stream.flush()
 }
 
 fn plural(object: &Value) -> String {
@@ -118,12 +158,11 @@ fn usual(objects: &[Value], target: &str) -> Reply {
         [_, name] => {
             found.find(|it| it["metadata"]["name"] == *name).map_or(Reply::Status(404), |it| Reply::Json(it.clone()))
         }
-        [_, _, "log"] => Reply::Text("starting\nFATAL: no database\n"),
+        [_, _, "log"] => Reply::Text(200, "starting\nFATAL: no database\n".into()),
         _ => {
             let name = query.split('&').find_map(|part| part.strip_prefix("fieldSelector=metadata.name%3D"));
-            Reply::Json(
-                json!({"items": found.filter(|it| name.is_none_or(|name| it["metadata"]["name"] == name)).collect::<Vec<_>>()}),
-            )
+            let items: Vec<_> = found.filter(|it| name.is_none_or(|name| it["metadata"]["name"] == name)).collect();
+            Reply::Json(json!({"metadata": {"resourceVersion": "7"}, "items": items}))
         }
     }
 }

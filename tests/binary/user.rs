@@ -55,6 +55,24 @@ impl User {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Puts a shell script first on `PATH`. A child writes it, since a file that this process has open for writing
+    /// cannot be run while another test forks.
+    pub fn install(&mut self, program: &str, script: &str) {
+        self.write("bin/source", format!("#!/bin/sh\n{script}\n"));
+        assert!(self.command("install", &format!("bin/source bin/{program}")).status().unwrap().success());
+        self.environment.push(("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap())));
+    }
+
+    /// Through a link of that name, as a krew user makes one.
+    pub fn run_as(&self, name: &str, arguments: &str) -> Run {
+        let _ = std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_kubectl-rollout_why"), self.path(name));
+        self.command(self.path(name).to_str().unwrap(), arguments).output().unwrap().into()
+    }
+
     pub fn command(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(self.home.path()).env_clear();

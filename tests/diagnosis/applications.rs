@@ -183,3 +183,8 @@ fn next_retry_is_timed_as_the_controller_does() {
     );
     assert!(recorded.text().contains("tries again at 2030-01-01T00:00:40Z"), "{}", recorded.text());
 }
+
+#[test]
+fn unread_hook_after_a_dry_run_withholds_green() {
+    load("dry-run-after-hook").forbid("Job.batch").check(&["unknown"]);
+}

@@ -54,6 +54,9 @@ fn every_way_to_write_the_objects_gives_one_report() {
         yaml::to_string(&list).unwrap().replace('\n', "\r\n"),
         each(&|object| format!("---\n{}", yaml::to_string(object).unwrap())) + "---\n",
         each(&|object| format!("{object:#}\n")),
+        each(&|object| format!("\u{feff}{object}\n---\n")),
+        each(&|object| yaml::to_string(object).unwrap()),
+        each(&|object| yaml::to_string(&json!({"apiVersion": "v1", "kind": "List", "items": [object]})).unwrap()),
         format!("{list}\n{list}"),
     ] {
         assert_eq!(report(&text), expected);

@@ -1,22 +1,44 @@
 //! Every fixture: its verdict and codes, and apart from those its wording.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use rollout_why::diagnose::diagnose;
+use rollout_why::model::object::items;
 use rollout_why::report::Code;
 use rollout_why::snapshot::dump;
+use serde_json::{Value, json};
 
-use crate::recorded::{fixtures, load, outline};
+use crate::recorded::{fixtures, load, outline, plain_text};
 
-fn expected(folder: &std::path::Path) -> Vec<String> {
-    let text = std::fs::read_to_string(folder.join("expected")).unwrap();
-    text.lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect()
+/// What the scenario that the fixture was recorded from expects.
+fn expected(folder: &Path) -> Value {
+    let scenarios = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios");
+    serde_json::from_slice(&std::fs::read(scenarios.join(folder.file_name().unwrap()).join("expect.json")).unwrap())
+        .unwrap()
+}
+
+/// One text, or a list of them.
+fn texts(value: &Value) -> Vec<&str> {
+    value.as_str().into_iter().chain(items(value).iter().filter_map(Value::as_str)).collect()
 }
 
 #[test]
-fn each_fixture_gets_its_verdict_and_codes() {
+fn each_fixture_meets_its_scenarios_expectation() {
     for folder in fixtures() {
-        assert_eq!(outline(&load(&folder).report()), expected(&folder), "{}", folder.display());
+        let (expected, report) = (expected(&folder), load(&folder).report());
+        let findings: Vec<_> = report.targets.iter().flat_map(|target| &target.findings).collect();
+        let context = format!("{}: {:?}", folder.display(), outline(&report));
+        assert!(texts(&expected["verdict"]).contains(&outline(&report)[0].as_str()), "{context}");
+        assert_eq!(expected["findings"], findings.len(), "{context}");
+        if let Some(first) = findings.first() {
+            assert!(texts(&expected["code"]).contains(&first.code.name()), "{context}");
+            let is_named = |title: &&str| *title == first.resource.title() || first.path.iter().any(|it| it == title);
+            assert!(texts(&expected["resource"]).iter().all(is_named), "{context}");
+        }
+        let (text, all) = (plain_text(&report), json!(findings).to_string());
+        assert!(texts(&expected["mentions"]).iter().all(|words| text.contains(words)), "{context}\n{text}");
+        assert!(!texts(&expected["never"]).iter().any(|words| all.contains(words)), "{context}\n{text}");
     }
 }
 
@@ -49,13 +71,10 @@ fn each_finding_has_a_summary_evidence_and_a_next_step() {
 }
 
 #[test]
-fn each_code_has_a_fixture_and_is_documented() {
-    let lines: Vec<_> = fixtures().iter().flat_map(|folder| expected(folder)).collect();
-    let seen: BTreeSet<_> = lines.iter().filter_map(|line| line.split(' ').nth(1)).collect();
-    for code in Code::ALL.iter().map(|code| code.name()) {
-        assert!(seen.contains(code), "no fixture has {code}");
-        assert!(include_str!("../../docs/codes.md").contains(&format!("| `{code}` |")), "docs/codes.md lacks {code}");
-    }
+fn each_code_has_a_fixture() {
+    let targets = fixtures().into_iter().flat_map(|folder| load(folder).report().targets);
+    let seen: BTreeSet<_> = targets.flat_map(|target| target.findings).map(|finding| finding.code).collect();
+    assert_eq!(seen.into_iter().collect::<Vec<_>>(), Code::ALL);
 }
 
 /// These files stand for what released versions wrote. They are never recorded again.

@@ -3,7 +3,12 @@
 mod applications;
 mod custom;
 mod files;
+mod formats;
 mod golden;
+mod halves;
+mod pacing;
 mod properties;
 mod recorded;
+mod steps;
+mod transcripts;
 mod workloads;

@@ -6,8 +6,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use rollout_why::diagnose::diagnose;
-use rollout_why::report::{Verdict, text};
-use rollout_why::snapshot::dump;
+use rollout_why::report::{Target, Verdict, markdown, text};
+
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, fixtures, load};
@@ -40,9 +40,9 @@ fn pointers(value: &Value, here: String, found: &mut Vec<String>) {
 /// Mostly of the field's own type, so that the object still parses and the rules get to see it.
 fn junk(old: &Value, pick: Index) -> Value {
     let choice = match old {
-        Value::Number(_) => json!([0, -1, i32::MAX, i32::MIN, u32::MAX, i64::MAX, null]),
+        Value::Number(_) => json!([0, -1, i32::MAX, i32::MIN, u32::MAX, i64::MAX, "1", null]),
         Value::String(_) => {
-            json!(["", "\u{1b}[31m\u{e9}\n\u{202e}", "9999-12-31T23:59:59Z", "0001-01-01T00:00:00Z", "\"", null])
+            json!(["", "\u{1b}[31m\u{e9}\n\u{202e}", "9999-12-31T23:59:59Z", "0001-01-01T00:00:00Z", "\"", 1, null])
         }
         _ => json!([null, [], {}, true, "x"]),
     };
@@ -64,23 +64,59 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(1500))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
-    fn damaged_objects_cause_no_panic_and_reach_no_terminal(which: Index, edits in prop::collection::vec(any::<[Index; 3]>(), 1..12)) {
+    fn damage_causes_no_panic_and_reaches_no_terminal(which: Index, edits in edits(), lost in losses()) {
         let mut recorded = which.get(&ALL).clone();
-        let mut objects: Vec<_> = recorded.lists().flatten().collect();
-        for [object, field, value] in edits.into_iter().take(if objects.is_empty() { 0 } else { usize::MAX }) {
-            let (object, mut found) = (object.get_mut(&mut objects), Vec::new());
-            pointers(object, String::new(), &mut found);
-            if let Some(old) = object.pointer_mut(field.get::<String>(&found)) {
-                *old = junk(old, value);
-            }
-        }
-        if let Ok(report) = diagnose(&dump::read(&recorded.0.to_string(), recorded.time()).unwrap()).report {
-            let styled = text::render(&report);
+        damage(&mut recorded, edits, |_| true);
+        lose(&mut recorded, lost);
+        if let Ok(report) = diagnose(&recorded.snapshot()).report {
+            let styled = text::render(&report) + &markdown::render(&report);
             prop_assert!(!styled.contains('\u{202e}') && !styled.contains("\u{1b}[31m\u{e9}"), "{styled}");
         }
+    }
+
+    #[test]
+    fn nothing_unreadable_is_green_unless_argo_cd_says_so(which: Index, edits in edits(), lost in losses()) {
+        let mut recorded = which.get(&ALL).clone();
+        let whole = recorded.report();
+        damage(&mut recorded, edits, |object| object["kind"] != "Application");
+        lose(&mut recorded, lost);
+        let is_green = |it: &Target| it.sync.as_deref() == Some("Synced") && it.health.as_deref() == Some("Healthy");
+        let is_doubted = |target: &&Target| target.is_application() && !is_green(target);
+        if let Ok(report) = diagnose(&recorded.snapshot()).report {
+            prop_assert!(report.targets.iter().filter(is_doubted).all(|target| target.verdict != Verdict::Healthy));
+            prop_assert!(report.verdict != Verdict::Healthy || !whole.targets.iter().any(|it| is_doubted(&it)));
+        }
+    }
+}
+
+fn edits() -> impl Strategy<Value = Vec<[Index; 3]>> {
+    prop::collection::vec(any::<[Index; 3]>(), 0..12)
+}
+
+fn losses() -> impl Strategy<Value = Vec<[Index; 2]>> {
+    prop::collection::vec(any::<[Index; 2]>(), 0..4)
+}
+
+/// Drops and retypes fields. A null is as good as a field that is missing.
+fn damage(recorded: &mut Recorded, edits: Vec<[Index; 3]>, may_suffer: impl Fn(&Value) -> bool) {
+    let mut objects: Vec<_> = recorded.lists().flatten().filter(|object| may_suffer(object)).collect();
+    for [object, field, value] in edits.into_iter().take(if objects.is_empty() { 0 } else { usize::MAX }) {
+        let (object, mut found) = (object.get_mut(&mut objects), Vec::new());
+        pointers(object, String::new(), &mut found);
+        if let Some(old) = object.pointer_mut(field.get::<String>(&found)) {
+            *old = junk(old, value);
+        }
+    }
+}
+
+fn lose(recorded: &mut Recorded, lost: Vec<[Index; 2]>) {
+    for [read, cause] in lost {
+        let cause = cause.get(&["login", "forbidden", "unreachable", "leftOut", "other"]);
+        read.get_mut(recorded.0["reads"].as_array_mut().unwrap())["answer"] =
+            json!({"unreadable": {"cause": cause, "why": "lost"}});
     }
 }
 

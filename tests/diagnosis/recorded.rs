@@ -5,17 +5,36 @@ use std::path::{Path, PathBuf};
 use rollout_why::diagnose::diagnose;
 use rollout_why::model::Time;
 use rollout_why::report::{Report, text};
-use rollout_why::snapshot::dump;
+use rollout_why::snapshot::{Snapshot, dump};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
 pub struct Recorded(pub Value);
 
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
 pub fn fixtures() -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).unwrap();
-    let mut folders: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
-    folders.sort();
-    folders
+    entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).into_iter().filter(|path| path.is_dir()).collect()
+}
+
+/// Rewrites the text fields that have one of these names, at any depth.
+pub fn edit_fields(value: &mut Value, names: &[&str], rewrite: &dyn Fn(&str) -> String) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| edit_fields(item, names, rewrite)),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                match field {
+                    Value::String(text) if names.contains(&name.as_str()) => *text = rewrite(text),
+                    _ => edit_fields(field, names, rewrite),
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 pub fn load(name: impl AsRef<Path>) -> Recorded {
@@ -36,7 +55,11 @@ pub fn outline(report: &Report) -> Vec<String> {
 }
 
 pub fn plain_text(report: &Report) -> String {
-    anstream::adapter::strip_str(&text::render(report)).to_string()
+    plain(&text::render(report))
+}
+
+pub fn plain(styled: &str) -> String {
+    anstream::adapter::strip_str(styled).to_string()
 }
 
 impl Recorded {
@@ -81,10 +104,14 @@ impl Recorded {
     }
 
     /// `kind` as recordings spell it: `ReplicaSet.apps`.
-    pub fn forbid(mut self, kind: &str) -> Self {
+    pub fn forbid(self, kind: &str) -> Self {
+        self.fail(kind, "forbidden")
+    }
+
+    pub fn fail(mut self, kind: &str, cause: &str) -> Self {
         for read in self.0["reads"].as_array_mut().unwrap() {
             if read["query"].as_object().unwrap().values().any(|query| query["scope"]["kind"] == kind) {
-                read["answer"] = json!({"unreadable": {"cause": "forbidden", "why": "forbidden"}});
+                read["answer"] = json!({"unreadable": {"cause": cause, "why": cause}});
             }
         }
         self
@@ -109,6 +136,10 @@ impl Recorded {
         let created: Time = self.first(kind)["metadata"]["creationTimestamp"].as_str().unwrap().parse().unwrap();
         self.0["time"] = json!(created + chrono::TimeDelta::seconds(seconds));
         self
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        dump::read(&self.0.to_string(), self.time()).unwrap()
     }
 
     pub fn report(&self) -> Report {

@@ -25,6 +25,7 @@ pub fn demand_proof(delivery: &Delivery<'_>, needs_sync: bool, assessment: &mut 
         unread(delivery, assessment);
     }
     if needs_sync {
+        hook_in_doubt(delivery, assessment);
         not_started(delivery, assessment);
     }
     not_refreshed(delivery, assessment);
@@ -46,6 +47,18 @@ fn not_started(delivery: &Delivery<'_>, assessment: &mut Assessment) {
             delivery.list_windows(),
         ];
     }
+}
+
+/// After a dry run, only a hook itself shows whether it failed.
+fn hook_in_doubt(delivery: &Delivery<'_>, assessment: &mut Assessment) {
+    let is_unread =
+        |entry: &&Entry<'_>| entry.is_hook() && entry.live.as_ref().is_some_and(|it| it.failure().is_some());
+    let hook = delivery.entries.iter().filter(|_| delivery.app.is_after_dry_run()).find(is_unread);
+    assessment.unseen.extend(
+        hook.map(|hook| {
+            format!("A dry run has erased the last sync, and its hook {} could not be read", hook.id.title())
+        }),
+    );
 }
 
 fn not_refreshed(delivery: &Delivery<'_>, assessment: &mut Assessment) {

@@ -4,6 +4,7 @@ use crate::diagnose::reader::Seen;
 use crate::diagnose::site::Site;
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::tree::{Case, Rollout};
+use crate::model::pod::Container;
 use crate::model::{Condition, Kind, Pod, Typed};
 use crate::report::{Code, Evidence};
 
@@ -15,9 +16,15 @@ pub(super) fn lost(case: Case<'_, '_>) -> Option<Symptom> {
     let pod = case.pod;
     let is_marked = pod.has("ContainersReady") && !pod.has("Ready") && pod.spec.readiness_gates.is_empty();
     let was_never_seen = pod.containers().all(|it| !it.has_run() && it.status.state.waiting.is_none());
-    // Where events are dear, it is cheaper to look at the node itself.
-    let has_event =
-        || case.are_events_dear() || case.last_event(|_| true).is_some_and(|it| it.reason == "NodeNotReady");
+    // Where events are dear, the node itself is looked at, unless the pod's status has a cause of its own.
+    let has_cause = |it: Container<'_>| {
+        it.last_run().is_some_and(|run| run.exit_code != 0)
+            || it.status.state.waiting.as_ref().is_some_and(|waiting| !waiting.message.is_empty())
+    };
+    let has_event = || match case.are_events_dear() {
+        true => !pod.containers().any(has_cause),
+        false => case.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady"),
+    };
     if !(is_marked
         || pod.status.phase == "Unknown"
         || was_never_seen && case.rollout.is_overdue(case.created(), 0)

@@ -203,7 +203,7 @@ fn of_custom<'a>(site: &Site<'a>, root: &'a Object, namespace: &str) -> Vec<Roll
         let Some(object) = above.pop() else { continue };
         let series = match object.workload() {
             Some(it) if object.kind == Kind::REPLICA_SET => {
-                without_generated(&it.spec.template)["metadata"]["labels"].take()
+                without_generated(&it.spec.template)["metadata"]["labels"].clone()
             }
             Some(_) if object.kind != Kind::JOB => object.meta.name.as_str().into(),
             _ => Value::Null,
