@@ -19,11 +19,14 @@ use super::{LOG_BYTES, LOG_LINES};
 use crate::model::application::REFRESH;
 use crate::model::kind::Api;
 use crate::model::{Kind, Object};
+use crate::snapshot::lean::Lean;
 use crate::snapshot::{Answer, Cause, Failure, Query, Redactor, Scope};
 
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const LONGEST_POLL: Duration = Duration::from_secs(1);
+/// How many items are parsed before other requests get a turn.
+const ITEMS_AT_A_TIME: usize = 16;
 /// With the size of a page, this bounds a list.
 const MOST_PAGES: usize = 400;
 
@@ -159,31 +162,38 @@ impl ApiServer {
         most: usize,
         keep: impl Fn(&RawValue, &mut Vec<T>) -> Result<(), Failure>,
     ) -> Result<(Listed, Vec<T>), Failure> {
-        let (mut kept, mut count, mut next, mut limit) = (Vec::new(), 0, String::new(), collection.page().to_string());
+        let get = async |limit: &str, token: &str| {
+            let path = with_query(&collection.path, &[filter, &[("limit", limit), ("continue", token)]].concat());
+            self.transport.get(&path, accept).await
+        };
+        let (mut kept, mut count, mut token, mut limit) = (Vec::new(), 0, String::new(), collection.page().to_string());
+        let mut response = get(&limit, "").await?;
         for _ in 0..MOST_PAGES {
-            let path = with_query(&collection.path, &[filter, &[("limit", &limit), ("continue", &next)]].concat());
-            let response = self.transport.get(&path, accept).await?;
             // The list has changed too much to go on with. Read it again in one piece.
-            if response.status == StatusCode::GONE && !next.is_empty() && !limit.is_empty() {
-                (kept, count, next, limit) = Default::default();
-                continue;
+            if response.status == StatusCode::GONE && !token.is_empty() && !limit.is_empty() {
+                (kept, count, token, limit) = Default::default();
+                response = get("", "").await?;
             }
             let body = match response.found()? {
                 Some(body) => body,
-                None if next.is_empty() => return Ok((Listed::NotServed, kept)),
+                None if token.is_empty() => return Ok((Listed::NotServed, kept)),
                 None => return Err(Failure::new(Cause::Other, "a later page of the list is missing")),
             };
             let page: Page<'_> = parse(&body)?;
-            let flow = page.goes_on(&mut count, most);
-            if flow == ControlFlow::Break(Listed::GivenUp) {
-                return Ok((Listed::GivenUp, Vec::new()));
-            }
-            page.items.iter().flatten().try_for_each(|item| keep(item, &mut kept))?;
-            match flow {
-                ControlFlow::Continue(token) if token == next => break,
-                ControlFlow::Continue(token) => next = token,
-                ControlFlow::Break(listed) => return Ok((listed, kept)),
-            }
+            let parsing = async {
+                for items in page.items.as_deref().unwrap_or_default().chunks(ITEMS_AT_A_TIME) {
+                    tokio::task::yield_now().await;
+                    items.iter().try_for_each(|item| keep(item, &mut kept))?;
+                }
+                Ok(())
+            };
+            token = match page.goes_on(&mut count, most) {
+                ControlFlow::Break(Listed::Whole) => return parsing.await.map(|()| (Listed::Whole, kept)),
+                ControlFlow::Break(listed) => return Ok((listed, Vec::new())),
+                ControlFlow::Continue(next) => next,
+            };
+            // The server works on the next page meanwhile.
+            (response, ()) = tokio::try_join!(get(&limit, &token), parsing)?;
         }
         Err(Failure::new(Cause::Other, format!("the list does not end within the limit of {MOST_PAGES} pages")))
     }
@@ -286,7 +296,8 @@ impl Collection {
 
     /// The items of a list do not say what they are.
     pub fn object(&self, json: &[u8], redactor: &Redactor) -> Result<Object, Failure> {
-        let mut item: Value = parse(json)?;
+        // An object that does not fit is kept, to be named as unread, and does not sink its list.
+        let mut item: Value = parse(json).map(|Lean(item)| item).or_else(|_| parse(json))?;
         if let Some(fields) = item.as_object_mut() {
             fields.insert("kind".into(), self.api.kind.name.as_ref().into());
             fields.insert("apiVersion".into(), self.api.api_version().into());

@@ -172,7 +172,12 @@ impl Pool {
 }
 
 async fn collect(status: StatusCode, body: Body) -> Result<Response, BoxError> {
-    Ok(Response { status, body: Limited::new(body, LARGEST_ANSWER).collect().await?.to_bytes() })
+    let (mut body, mut whole) = (Limited::new(body, LARGEST_ANSWER), Vec::new());
+    // Collecting the frames first would hold a large answer twice.
+    while let Some(frame) = body.frame().await {
+        whole.extend_from_slice(&frame?.into_data().unwrap_or_default());
+    }
+    Ok(Response { status, body: whole.into() })
 }
 
 fn own_stack(config: &Config, protocol: Protocol) -> Result<Client, BoxError> {

@@ -88,7 +88,7 @@ impl Fetcher {
     async fn answer_each(&self, queries: &[&Query]) -> Vec<(Query, Answer)> {
         let answer =
             async |query: &&Query| ((*query).clone(), self.answer(query).await.unwrap_or_else(Answer::Unreadable));
-        join_all(queries.iter().map(|query| answer(query))).await
+        join_all(queries.iter().map(answer)).await
     }
 
     async fn answer(&self, query: &Query) -> Result<Answer, Failure> {

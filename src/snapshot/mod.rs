@@ -2,6 +2,7 @@
 
 pub mod credentials;
 pub mod dump;
+pub mod lean;
 pub mod query;
 pub mod question;
 pub mod recording;

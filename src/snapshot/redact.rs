@@ -40,6 +40,8 @@ impl Redactor {
         summarize_managed_fields(&mut value);
         drop_bulk(&mut value);
         let global_projects = global_projects(&value);
+        // Most objects are as they were applied, which saves redacting them twice.
+        let last_applied = last_applied.filter(|applied| !is_contained(applied, &value));
         self.hide_in_object(&mut value, &mut credentials);
         let drift = last_applied.map(|mut applied| {
             drop_bulk(&mut applied);
@@ -136,8 +138,8 @@ impl Redactor {
         let text = value.to_string();
         if !["null", "\"\"", "[]", "{}"].contains(&text.as_str()) {
             let hash = hmac::sign(&self.salt, text.as_bytes());
-            let hex: String = hash.as_ref().iter().take(6).map(|byte| format!("{byte:02x}")).collect();
-            *value = format!("{HIDDEN}{hex}").into();
+            let start = hash.as_ref().iter().take(6).fold(0, |start: u64, byte| start << 8 | u64::from(*byte));
+            *value = format!("{HIDDEN}{start:012x}").into();
         }
     }
 }
@@ -232,6 +234,17 @@ fn drop_bulk(object: &mut Value) {
 fn global_projects(object: &Value) -> Option<Value> {
     let setting = object["data"][GLOBAL_PROJECTS].as_str().filter(|_| object["metadata"]["name"] == "argocd-cm")?;
     yaml::documents(setting).ok()?.pop()
+}
+
+/// Whether `whole` has every field of `part`, with the same value.
+fn is_contained(part: &Value, whole: &Value) -> bool {
+    match (part, whole) {
+        (Value::Object(fields), Value::Object(_)) => fields.iter().all(|(key, it)| is_contained(it, &whole[key])),
+        (Value::Array(items), Value::Array(others)) => {
+            items.len() == others.len() && items.iter().zip(others).all(|(item, other)| is_contained(item, other))
+        }
+        _ => part == whole,
+    }
 }
 
 /// The applied fields that the live object lacks or has otherwise. Only numbers, flags and images keep their values.

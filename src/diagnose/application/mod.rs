@@ -62,6 +62,10 @@ pub fn assess<'a>(
     }
     assessment.symptoms = fold(&delivery.site, assessment.symptoms);
     for symptom in &mut assessment.symptoms {
+        // Where no context leads to the cluster, a rule's kubectl command is left out.
+        if symptom.finding.next.is_empty() && symptom.outlook.is_empty() {
+            symptom.finding.next = vec!["To see it in Argo CD's tree:".into(), delivery.show_tree()];
+        }
         if symptom.finding.resource != home.reference(app.object) {
             symptom.finding.path.insert(0, app.object.title());
         }

@@ -62,6 +62,10 @@ pub(super) fn out_of_memory(case: Case<'_, '_>, container: Container<'_>) -> Opt
 }
 
 pub(super) fn crashes(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
+    // The pod's phase says Failed a moment after its last container has ended.
+    if case.pod.spec.restart_policy == "Never" && case.pod.containers().all(|it| it.status.state.terminated.is_some()) {
+        return None;
+    }
     let summary = match case.crash(container).map(|run| run.exit_code) {
         Some(0) => "exits with code 0, but is meant to keep running".into(),
         Some(code) => format!("exits with code {code}"),

@@ -57,7 +57,8 @@ pub(super) fn update_held(rollout: &Rollout<'_>) -> Option<Symptom> {
             [("status", pod.status_column().into()), ("message", state.into())],
         ))
         .evidence(from_fields("status", [pods]))
-        .run("Delete that pod, and it comes back with the new template (this writes):", delete(Some(pod)))
+        .step("Delete that pod, and it comes back with the new template.")
+        .run("This deletes it (it writes):", delete(Some(pod)))
     } else if partition > 0 && behind <= partition {
         let symptom =
             Symptom::waiting(Code::UpdateHeld, format!("{title} updates no pod below its partition of {partition}"))
