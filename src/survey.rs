@@ -34,10 +34,12 @@ impl Survey {
     /// Reads `stale` again, and whatever the snapshot lacks.
     pub async fn diagnose(&mut self, stale: BTreeSet<Query>) -> Diagnosis {
         self.fetch(stale).await;
-        if self.refreshes {
-            self.refresh().await;
-        }
         loop {
+            let refreshes = if self.refreshes { diagnose::refreshes(&self.snapshot) } else { BTreeSet::new() };
+            if !refreshes.is_empty() {
+                self.fetch(refreshes).await;
+                continue;
+            }
             self.snapshot.time = now();
             let diagnosis = diagnose::diagnose(&self.snapshot);
             if diagnosis.wants.is_empty() {
@@ -70,27 +72,18 @@ impl Survey {
     }
 
     async fn fetch(&mut self, wants: BTreeSet<Query>) {
-        self.cost += self.fetcher.fetch(wants, &mut self.snapshot).await;
-    }
-
-    async fn refresh(&mut self) {
-        let mut applications = loop {
-            match diagnose::applications(&self.snapshot) {
-                (applications, wants) if wants.is_empty() => break applications,
-                (_, wants) => self.fetch(wants).await,
-            }
-        };
-        let query = |(namespace, name): (String, String)| Query::Refreshed { namespace, name };
-        applications.retain(|application| !self.snapshot.answers.contains_key(&query(application.clone())));
-        if applications.is_empty() {
-            return;
+        let refreshes = wants.iter().filter_map(|query| match query {
+            Query::Refreshed { namespace, name } => Some((query, namespace, name)),
+            _ => None,
+        });
+        if refreshes.clone().next().is_none() {
+            return self.cost += self.fetcher.fetch(wants, &mut self.snapshot).await;
         }
         // What was read until now is from before, whether or not the refresh is given the time to end.
-        self.keep(|_| false);
-        let results =
-            join_all(applications.iter().map(|(namespace, name)| self.fetcher.refresh(namespace, name))).await;
-        for (application, result) in applications.into_iter().zip(results) {
-            self.snapshot.insert(query(application), result.map_or_else(Answer::Unreadable, |()| Answer::Holds(true)));
+        self.snapshot.answers.retain(|query, _| matches!(query, Query::Refreshed { .. }));
+        let results = join_all(refreshes.clone().map(|(_, namespace, name)| self.fetcher.refresh(namespace, name)));
+        for ((query, ..), result) in refreshes.zip(results.await) {
+            self.snapshot.insert(query.clone(), result.map_or_else(Answer::Unreadable, |()| Answer::Holds(true)));
         }
     }
 }

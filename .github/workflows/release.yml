@@ -36,8 +36,6 @@ jobs:
       # Needs no Visual C++ runtime on the user's machine.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
-      - name: Keep line ends, as the runbook is built into the executable
-        run: git config --global core.autocrlf false
       - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
       - name: Install a C compiler for musl

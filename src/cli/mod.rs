@@ -49,8 +49,11 @@ pub fn main() -> ExitCode {
 async fn run(task: Task) -> Result<u8, String> {
     let options = match task {
         Task::Explain(code) => {
-            return output::to_stdout(&code.map_or_else(runbook::index, runbook::entry), anstream::ColorChoice::Never)
-                .map(|()| 0);
+            return output::to_stdout(
+                &code.map_or_else(runbook::index, runbook::explanation),
+                anstream::ColorChoice::Never,
+            )
+            .map(|()| 0);
         }
         Task::Diagnose(options) => options,
     };

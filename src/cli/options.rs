@@ -9,6 +9,7 @@ use clap::{ArgGroup, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueE
 
 use super::host::Host;
 use crate::cluster::{Access, ArgoCdFlags, Flags, duration};
+use crate::model::application::is_commit;
 use crate::model::kind::well_known;
 use crate::model::selector::Selector;
 use crate::report::Code;
@@ -58,7 +59,7 @@ pub struct Arguments {
     /// As in argocd app wait: alone it is --health-only
     #[arg(long, conflicts_with_all = ["sync_only", "health_only"])]
     health: bool,
-    /// Accepted for argocd's sake. A sync that is running always counts
+    /// As in argocd app wait: with --health it asks the whole question
     #[arg(long, hide = true)]
     operation: bool,
     /// Read only with the built-in client, only with kubectl, or only through the argocd CLI's login
@@ -183,7 +184,7 @@ impl Arguments {
         };
         let only = match (self.sync_only || self.sync, self.health_only || self.health) {
             (true, false) => Some(Half::Sync),
-            (false, true) if !self.operation => Some(Half::Health),
+            (false, true) if self.health_only || !self.operation => Some(Half::Health),
             _ => None,
         };
         let question = Question {
@@ -258,13 +259,11 @@ fn selector(text: &str) -> Result<String, &'static str> {
     Selector::parse(text).map(|_| text.to_owned()).ok_or("expected a label selector such as env=prod")
 }
 
-/// A branch is refused: it would hold for whatever Argo CD last saw of it.
+/// A branch or a range of versions is refused: it would hold for whatever Argo CD last saw of it.
 fn revision(text: &str) -> Result<String, &'static str> {
-    let hash = text.strip_prefix("sha256:").unwrap_or(text);
-    let is_hash = hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_version =
-        text.contains('.') && text.contains(|character: char| character.is_ascii_digit()) && !text.contains(['*', ' ']);
-    if is_hash || is_version {
+    let is_range = text.contains(['*', ' ', '^', '~', '<', '>', '=']) || text.to_lowercase().ends_with(".x");
+    let is_version = text.contains('.') && text.contains(|character: char| character.is_ascii_digit()) && !is_range;
+    if is_commit(text.strip_prefix("sha256:").unwrap_or(text)) || is_version {
         Ok(text.to_owned())
     } else {
         Err("expected a commit of seven digits or more, a version or a digest")

@@ -296,8 +296,7 @@ impl Collection {
 
     /// The items of a list do not say what they are.
     pub fn object(&self, json: &[u8], redactor: &Redactor) -> Result<Object, Failure> {
-        // An object that does not fit is kept, to be named as unread, and does not sink its list.
-        let mut item: Value = parse(json).map(|Lean(item)| item).or_else(|_| parse(json))?;
+        let Lean(mut item) = parse(json)?;
         if let Some(fields) = item.as_object_mut() {
             fields.insert("kind".into(), self.api.kind.name.as_ref().into());
             fields.insert("apiVersion".into(), self.api.api_version().into());

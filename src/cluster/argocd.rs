@@ -81,6 +81,7 @@ impl ArgoCd {
     }
 
     pub async fn refresh(&self, namespace: &str, name: &str) -> Result<(), Failure> {
+        self.forget();
         self.get(&format!("applications/{}", segment(name)), &[("appNamespace", namespace), ("refresh", "normal")])
             .await
             .map(drop)

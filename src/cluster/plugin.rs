@@ -40,7 +40,9 @@ pub async fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failur
     let is_attended = is_interactive || std::io::stderr().is_terminal();
     let child = if is_interactive { Child::start_interactive(&command) } else { Child::start(&command) };
     let hint = exec.install_hint.as_deref().unwrap_or_default();
-    let mut child = child.map_err(|error| failed(format!("{error} {hint}")))?;
+    // On Windows kubectl also finds a `.cmd` by its bare name, so it is to take over.
+    let cause = if cfg!(windows) { Cause::Kubeconfig } else { Cause::Login };
+    let mut child = child.map_err(|error| Failure { cause, ..failed(format!("{error} {hint}")) })?;
     IS_PROMPTING.store(is_attended, Ordering::Relaxed);
     let output = tokio::time::timeout(if is_attended { Duration::MAX } else { timeout }, child.output()).await;
     IS_PROMPTING.store(false, Ordering::Relaxed);

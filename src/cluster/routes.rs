@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use super::api_server::ApiServer;
 use super::argocd::ArgoCd;
@@ -13,6 +14,9 @@ use super::response::is_unauthorized;
 use super::transport::Transport;
 use super::{Flags, plugin};
 use crate::snapshot::{Answer, Cause, Cluster, Failure, Origin, Query, Redactor, Via};
+
+/// A destination's credential plugin that has failed is not run again for this long, since it may open a browser.
+const REST: Duration = Duration::from_secs(60);
 
 /// What the user has said about how to get in.
 #[derive(Clone, Default)]
@@ -45,6 +49,7 @@ struct Link {
     /// `None` for no Argo CD login.
     route: Result<Option<Route>, Failure>,
     login: Standing,
+    opened: Instant,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +82,8 @@ impl Fetcher {
             contexts = Ok(viewed);
         }
         let has_no_kubeconfig = contexts.as_ref().is_ok_and(Contexts::lead_nowhere);
-        let has_login = || Login::load(&access.argocd).is_ok_and(|login| login.is_some());
+        // A login that is broken is reported. The kubeconfig may lead to another Argo CD altogether.
+        let has_login = || !matches!(Login::load(&access.argocd), Ok(None));
         let may_choose = access.via.is_none() && !access.flags.name_a_cluster();
         if may_choose && (access.prefers_argocd || has_no_kubeconfig) && has_login() {
             access.via = Some(Via::Argocd);
@@ -99,7 +105,10 @@ impl Fetcher {
 
     /// Before a later look: drops what was cached, and the links that have failed.
     pub fn forget(&mut self) {
-        self.links.retain(|_, link| link.route.is_ok() && link.login != Standing::Refused);
+        self.links.retain(|cluster, link| match &link.route {
+            Ok(_) => link.login != Standing::Refused,
+            Err(failure) => failure.cause == Cause::Login && *cluster != Cluster::Home && link.opened.elapsed() < REST,
+        });
         for route in self.links.values().filter_map(|link| link.route.as_ref().ok()?.as_ref()) {
             match route {
                 Route::Cluster(server) => server.forget(),
@@ -143,7 +152,7 @@ impl Fetcher {
         let key = self.key(cluster);
         if !self.links.contains_key(&key) {
             let route = self.open(&key, false).await;
-            self.links.insert(key, Link { route, login: Standing::Untried });
+            self.links.insert(key, Link { route, login: Standing::Untried, opened: Instant::now() });
         }
     }
 
@@ -203,7 +212,7 @@ impl Fetcher {
     }
 
     async fn mend_link(&mut self, cluster: &Cluster, failures: &[&Failure], was_answered: bool) -> bool {
-        let Some(Link { route: Ok(Some(route)), login }) = self.links.get_mut(cluster) else { return false };
+        let Some(Link { route: Ok(Some(route)), login, .. }) = self.links.get_mut(cluster) else { return false };
         let is_direct = matches!(route, Route::Cluster(server) if server.is_direct());
         let login = if failures.iter().any(|failure| is_unauthorized(failure)) {
             // A credential plugin has only just run, but the token that the argocd CLI saved may be old.
@@ -223,7 +232,7 @@ impl Fetcher {
             }
         };
         let route = self.open(cluster, login == Standing::Renewed).await;
-        self.links.insert(cluster.clone(), Link { route, login });
+        self.links.insert(cluster.clone(), Link { route, login, opened: Instant::now() });
         true
     }
 }

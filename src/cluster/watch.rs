@@ -24,6 +24,8 @@ const NAMESPACES: usize = 3;
 const LIFETIME: Duration = Duration::from_secs(300);
 /// A watch that ends sooner than this has failed, whatever it says.
 const SHORTEST_LIFE: Duration = Duration::from_secs(10);
+/// Through kubectl each watch is a process. What is left over is polled.
+const MOST_PROCESSES: usize = 8;
 /// Past this many changes, all that a watch covers is stale.
 const MOST_CHANGES: usize = 500;
 
@@ -80,9 +82,14 @@ impl Watches {
     pub fn follow(&mut self, snapshot: &Snapshot, fetcher: &Fetcher) {
         let readable = snapshot.answers.iter().filter(|(_, answer)| answer.failure().is_none());
         let feeds = feeds(readable.filter_map(|(query, _)| Feed::of(query, fetcher)));
-        let mut earlier = std::mem::take(&mut self.running);
+        let mut feeds = Vec::from_iter(feeds);
+        feeds.sort_by_key(|Feed { scope: Scope { kind, .. }, .. }| (!kind.is_application(), *kind != Kind::POD));
+        let (mut earlier, mut processes) = (std::mem::take(&mut self.running), 0..MOST_PROCESSES);
         for feed in feeds {
             let Some(route) = fetcher.open_route(&feed.scope.cluster) else { continue };
+            if matches!(&route, Route::Cluster(server) if !server.is_direct()) && processes.next().is_none() {
+                continue;
+            }
             // A route is replaced when its login is renewed.
             let watch = earlier.remove(&feed).filter(|watch| watch.route.is(&route)).unwrap_or_else(|| {
                 let news = Rc::new(News { bell: self.bell.clone(), ..News::default() });

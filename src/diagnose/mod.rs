@@ -50,17 +50,22 @@ pub fn diagnose(snapshot: &Snapshot) -> Diagnosis {
     Diagnosis { report, used: reader.used(), wants: reader.take_wants() }
 }
 
-/// The Applications that the question names, with what has to be read to find them.
-pub fn applications(snapshot: &Snapshot) -> (Vec<(String, String)>, BTreeSet<Query>) {
+/// What `--refresh` wants next: the reads that find the question's Applications, and then a refresh of each.
+pub fn refreshes(snapshot: &Snapshot) -> BTreeSet<Query> {
     let reader = Reader::new(snapshot);
-    let names = targets::resolve(&reader).unwrap_or_default().into_iter().filter_map(|subject| match subject {
-        Subject::Object(object) => object.application().map(|it| (it.meta().namespace.clone(), it.meta().name.clone())),
-        Subject::Unknown(_) => None,
-    });
-    (names.collect(), reader.take_wants())
+    let subjects = targets::resolve(&reader).unwrap_or_default();
+    let reads = reader.take_wants();
+    for subject in subjects {
+        if let Subject::Object(object) = subject
+            && object.application().is_some()
+        {
+            reader.want_refresh(object);
+        }
+    }
+    if reads.is_empty() { reader.take_wants() } else { reads }
 }
 
-fn judge<'a>(site: Site<'a>, object: &'a Object) -> report::Target {
+fn judge<'a>(mut site: Site<'a>, object: &'a Object) -> report::Target {
     let mut target = report::Target {
         kind: object.kind.name.to_string(),
         namespace: object.meta.namespace.clone(),
@@ -69,6 +74,7 @@ fn judge<'a>(site: Site<'a>, object: &'a Object) -> report::Target {
     };
     let assessment = match object.application() {
         Some(application) => {
+            site.root = Some(application);
             let (assessment, resources) = application::assess(&site, application, &site.reader.question().revisions);
             application::describe(application, &mut target);
             let refusal = site.reader.refresh(object).and_then(Answer::failure);

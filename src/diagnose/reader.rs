@@ -194,9 +194,11 @@ impl<'a> Reader<'a> {
 
     /// How `--refresh` went for an Application. `None` if it was not asked for.
     pub fn refresh(&self, application: &Object) -> Option<&'a Answer> {
-        let query =
-            Query::Refreshed { namespace: application.meta.namespace.clone(), name: application.meta.name.clone() };
-        self.answer(&query)
+        self.answer(&Query::refreshed(application))
+    }
+
+    pub fn want_refresh(&self, application: &Object) {
+        self.holds(Query::refreshed(application));
     }
 
     pub fn holds(&self, query: Query) -> Seen<bool> {

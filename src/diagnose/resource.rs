@@ -2,7 +2,7 @@
 
 use super::assessment::Assessment;
 use super::rules::{address, appset, autoscaler, deletion, job, volume};
-use super::site::Site;
+use super::site::{SILENCE, Site};
 use super::symptom::Symptom;
 use super::tree::{self, Case, Rollout};
 use super::{application, custom, rules};
@@ -108,7 +108,8 @@ fn of_rollout(rollout: &Rollout<'_>) -> Assessment {
         let restarted = cases()
             .find_map(|case| case.pod.containers().find(|it| case.is_on_probation(*it)).map(|it| case.name_of(it)));
         assessment.under_way.extend(
-            unready.or(restarted.map(|name| format!("{name} has restarted, and has not yet been ready for 60s"))),
+            unready
+                .or(restarted.map(|name| format!("{name} has restarted, and has not yet been ready for {SILENCE}s"))),
         );
         assessment.demote("Left from an earlier rollout", |symptom| symptom.finding.code != Code::DeletionStuck);
     }

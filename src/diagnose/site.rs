@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::reader::{Reader, Seen};
-use crate::model::{Kind, Object, Stamp};
+use crate::model::application::IN_CLUSTER;
+use crate::model::{Application, Kind, Object, Stamp, Typed};
 use crate::report::words::printable;
 use crate::report::{Reference, Unread};
 use crate::snapshot::{Cause, Cluster, Failure, Scope};
@@ -27,6 +28,8 @@ pub struct Site<'a> {
     pub is_large: bool,
     /// How many Applications lie above the one that is being assessed.
     pub depth: usize,
+    /// The target, if that is an Application.
+    pub root: Option<Typed<'a, Application>>,
     ledger: Rc<Ledger>,
 }
 
@@ -42,11 +45,12 @@ impl<'a> Site<'a> {
         Self {
             reader,
             cluster: Cluster::Home,
-            name: "in-cluster".into(),
+            name: IN_CLUSTER.into(),
             source: None,
             is_reachable: true,
             is_large: false,
             depth: 0,
+            root: None,
             ledger: Rc::default(),
         }
     }
@@ -110,7 +114,7 @@ impl<'a> Site<'a> {
 
     pub fn place(&self, what: &str, namespace: &str) -> String {
         let namespace = if namespace.is_empty() { String::new() } else { format!(" in {namespace}") };
-        let cluster = if self.name == "in-cluster" { String::new() } else { format!(" on {}", self.name) };
+        let cluster = if self.name == IN_CLUSTER { String::new() } else { format!(" on {}", self.name) };
         format!("{what}{namespace}{cluster}")
     }
 

@@ -9,6 +9,14 @@ use super::{Condition, Kind, Stamp, Typed};
 
 /// Present from a request to look at the source until the controller has done so.
 pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
+/// What Argo CD calls the cluster that it runs in.
+pub const IN_CLUSTER: &str = "in-cluster";
+
+/// Whether a revision is a hash, perhaps shortened, and not a name.
+pub fn is_commit(revision: &str) -> bool {
+    revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -83,7 +91,7 @@ pub struct Status {
 pub struct Deployed {
     #[serde(flatten)]
     pub at: Sources,
-    deployed_at: Stamp,
+    pub deployed_at: Stamp,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -313,7 +321,7 @@ impl Typed<'_, Application> {
 
     pub fn skips_reconcile(&self) -> bool {
         // Read with Go's `strconv.ParseBool`.
-        let value = self.meta().annotation("argocd.argoproj.io/skip-reconcile");
+        let value = self.meta().annotation(SKIP_RECONCILE);
         matches!(value, Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
     }
 
@@ -329,13 +337,13 @@ impl Typed<'_, Application> {
 
 impl Destination {
     pub fn is_own_cluster(&self) -> bool {
-        self.name == "in-cluster" || self.server.trim_end_matches('/') == "https://kubernetes.default.svc"
+        self.name == IN_CLUSTER || self.server.trim_end_matches('/') == "https://kubernetes.default.svc"
     }
 
     /// What Argo CD calls the cluster.
     pub fn cluster(&self) -> &str {
         match self {
-            _ if self.is_own_cluster() => "in-cluster",
+            _ if self.is_own_cluster() => IN_CLUSTER,
             _ if self.name.is_empty() => &self.server,
             _ => &self.name,
         }

@@ -203,6 +203,11 @@ impl Pod {
         self.status.phase == "Failed"
     }
 
+    /// Evicted or refused by its node, rather than ended by its own containers or deadline.
+    pub fn was_thrown_off(&self) -> bool {
+        self.has_failed() && !["", "DeadlineExceeded"].contains(&self.status.reason.as_str())
+    }
+
     pub fn has_ended(&self) -> bool {
         self.has_failed() || self.status.phase == "Succeeded"
     }

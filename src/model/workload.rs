@@ -110,11 +110,10 @@ impl Typed<'_, Workload> {
         self.is_observed() && is_updated && available >= wanted && status.replicas <= wanted
     }
 
-    /// When a Deployment became available again, having lost that since its rollout ended.
-    pub fn recovered_at(&self) -> Stamp {
-        let ended = self.condition("Progressing").map(|it| it.last_update_time).unwrap_or_default();
-        let available = self.true_condition("Available").map(|it| it.last_transition_time);
-        available.filter(|available| ended.is_before(*available)).unwrap_or_default()
+    /// The last known change of its spec or status. Only Deployments have times in their status.
+    pub fn last_changed(&self) -> Stamp {
+        let times = self.status.conditions.iter().flat_map(|it| [it.last_update_time, it.last_transition_time]);
+        times.fold(self.meta().last_written(), Stamp::max)
     }
 
     /// Whether the status is about the present spec.

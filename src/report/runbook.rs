@@ -3,6 +3,7 @@
 use super::Code;
 
 const RUNBOOK: &str = include_str!("../../docs/runbook.md");
+const GENERAL: &str = "Two things change";
 
 /// A code's section, from its heading on.
 pub fn entry(code: Code) -> String {
@@ -10,6 +11,13 @@ pub fn entry(code: Code) -> String {
     let mut lines = RUNBOOK.lines().skip_while(|line| *line != heading);
     let lines = lines.next().into_iter().chain(lines.take_while(|line| !line.starts_with("## ")));
     format!("{}\n", lines.collect::<Vec<_>>().join("\n").trim_end())
+}
+
+/// An entry, and what holds for every code.
+pub fn explanation(code: Code) -> String {
+    let general = RUNBOOK.lines().skip_while(|line| !line.starts_with(GENERAL));
+    let general: Vec<_> = general.take_while(|line| !line.starts_with("The codes")).collect();
+    format!("{}\n{}", entry(code), general.join("\n"))
 }
 
 /// The sentence that an entry starts with.

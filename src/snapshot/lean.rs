@@ -47,7 +47,8 @@ impl<'de> Visitor<'de> for Level {
             let value = match (self, key.as_str()) {
                 (Self::Object, "metadata") => map.next_value_seed(Self::Metadata)?,
                 (Self::Metadata, "managedFields") => {
-                    map.next_value::<Vec<Manager>>()?.into_iter().map(|it| json!({"time": it.time})).collect()
+                    let managers = map.next_value::<Option<Vec<Manager>>>()?.unwrap_or_default();
+                    managers.into_iter().map(|it| json!({"time": it.time})).collect()
                 }
                 _ => map.next_value()?,
             };

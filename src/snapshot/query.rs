@@ -167,6 +167,10 @@ impl Scope {
 }
 
 impl Query {
+    pub fn refreshed(application: &Object) -> Self {
+        Self::Refreshed { namespace: application.meta.namespace.clone(), name: application.meta.name.clone() }
+    }
+
     /// The cluster that has the answer, if it is a cluster that has it.
     pub fn cluster(&self) -> Option<&Cluster> {
         match self {

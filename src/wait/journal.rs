@@ -87,16 +87,26 @@ impl Journal {
         self.entries.get(&key(target, finding)).map(|entry| entry.unbroken_since)
     }
 
-    /// A note for each failure that the target no longer shows, oldest first.
+    /// A note for each failure that the target no longer shows.
     pub fn past_failures(&self, target: &Target) -> Vec<String> {
         let (title, present): (_, Vec<_>) =
             (target.title(), target.findings.iter().map(|it| key(target, it)).collect());
-        let is_past = |(key, entry): &(&Key, &Entry)| key.0 == title && entry.is_failure && !present.contains(key);
-        let mut past: Vec<_> = self.entries.iter().filter(is_past).collect();
+        self.failures(|key| key.0 == title && !present.contains(key)).map(|(_, note)| note).collect()
+    }
+
+    /// A note for each failure of a target that is no longer one.
+    pub fn failures_of_gone(&self, report: &Report) -> Vec<String> {
+        let present: BTreeSet<_> = report.targets.iter().map(Target::title).collect();
+        let failures = self.failures(|key| !present.contains(&key.0));
+        failures.map(|(title, note)| format!("{title} is gone from the targets. {note}")).collect()
+    }
+
+    /// Oldest first, each with its target's title.
+    fn failures(&self, is_wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = (&str, String)> {
+        let mut past: Vec<_> = self.entries.iter().filter(|(key, entry)| entry.is_failure && is_wanted(key)).collect();
         past.sort_by_key(|(_, entry)| entry.first);
-        let note = |((_, code, _), entry): (&Key, &Entry)| {
-            format!("Seen from {} to {}: {} [{}]", clock(entry.first), clock(entry.last), entry.summary, code.name())
-        };
-        past.into_iter().map(note).collect()
+        past.into_iter().map(|((title, code, _), Entry { first, last, summary, .. })| {
+            (title.as_str(), format!("Seen from {} to {}: {summary} [{}]", clock(*first), clock(*last), code.name()))
+        })
     }
 }

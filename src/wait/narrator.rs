@@ -19,6 +19,7 @@ pub struct Narrator {
 
 #[derive(Default)]
 struct Told {
+    was_read: bool,
     status: Option<(Verdict, Option<String>)>,
     /// The state of each resource, by its name.
     rows: BTreeMap<String, String>,
@@ -33,6 +34,7 @@ impl Narrator {
         }
         for target in &report.targets {
             let told = self.targets.entry(target.title()).or_default();
+            told.was_read |= target.was_read();
             if count <= DETAILED && target.was_read() {
                 lines.extend(told.changed_rows(target, count > 1));
             }
@@ -45,6 +47,9 @@ impl Narrator {
                 lines.push(Line::of(target.verdict, format!("{}: {summary}", target.title())));
             }
         }
+        let present: BTreeSet<_> = report.targets.iter().map(Target::title).collect();
+        let gone = self.targets.extract_if(.., |title, _| !present.contains(title)).filter(|(_, told)| told.was_read);
+        lines.extend(gone.map(|(title, _)| Line::Aside(format!("{title} is gone from the targets"))));
         let unread = report.targets.iter().flat_map(|target| &target.unread);
         let new: Vec<_> = unread.filter(|unread| self.unread.insert((*unread).clone())).collect();
         lines

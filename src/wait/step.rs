@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 
+use super::doubts::Doubts;
 use super::journal::Journal;
 use super::narrator::Narrator;
 use crate::model::Time;
@@ -46,7 +47,7 @@ pub enum Next {
 pub struct Step {
     pub lines: Vec<Line>,
     pub next: Next,
-    /// Whether the rollout has visibly changed.
+    /// Whether there is news, of the rollout or of a watch.
     pub has_moved: bool,
     /// False if the report was put aside, and the one before it still stands.
     pub is_accepted: bool,
@@ -59,6 +60,7 @@ pub struct State {
     latest: Option<Report>,
     narrator: Narrator,
     journal: Journal,
+    doubts: Doubts,
     /// What the last look would have ended with.
     ending: Option<Ended>,
     outage: Option<(Time, Failure)>,
@@ -97,6 +99,7 @@ impl State {
 
     pub fn step(&mut self, look: Look, now: Time) -> Step {
         let Look { report, trouble, broken_watches, .. } = look;
+        let report = self.doubts.weigh(report, now);
         let is_hopeless = report.targets.iter().any(|it| it.is_hopeless && it.verdict == Verdict::Unknown);
         let had_read = self.latest.iter().flat_map(|latest| &latest.targets).any(Target::was_read);
         let mut lines: Vec<_> = self.weather(trouble, now).into_iter().filter(|_| had_read || !is_hopeless).collect();
@@ -110,11 +113,11 @@ impl State {
                 return Step { lines, next: Next::Retry, has_moved: false, is_accepted: !had_read };
             }
         }
-        lines.extend(broken_watches.iter().filter_map(|failure| self.tell_of_watch(failure)));
+        let mut news: Vec<_> = broken_watches.iter().filter_map(|failure| self.tell_of_watch(failure)).collect();
         for target in report.targets.iter().filter(|target| target.was_read()) {
             self.first_compared.entry(target.title()).or_insert(target.reconciled_at);
         }
-        let mut news = self.narrator.tell(&report);
+        news.extend(self.narrator.tell(&report));
         let said = self.journal.note(&report, now);
         news.extend(said.into_iter().flat_map(|it| Narrator::finding(&it, self.outlook(it.target, it.finding, now))));
         let ending = if is_hopeless { Some(Ended::Error) } else { self.ending_of(&report, now) };
@@ -163,7 +166,7 @@ impl State {
     fn ending_of(&self, report: &Report, now: Time) -> Option<Ended> {
         let mut findings = report.targets.iter().flat_map(|target| target.findings.iter().map(move |it| (target, it)));
         if report.verdict == Verdict::Healthy {
-            Some(Ended::Healthy)
+            (!self.doubts.awaits_return()).then_some(Ended::Healthy)
         } else if findings.clone().any(|(target, finding)| self.ends_at_once(target, finding)) {
             Some(Ended::Blocked)
         } else {
@@ -182,7 +185,8 @@ impl State {
     }
 
     fn gives_up_at(&self, target: &Target, finding: &Finding) -> Option<Time> {
-        let patience = TimeDelta::from_std(self.limits.patience.filter(|_| finding.verdict.is_failure())?).ok()?;
+        let counts = finding.verdict.is_failure() && !self.awaits_comparison(target, finding);
+        let patience = TimeDelta::from_std(self.limits.patience.filter(|_| counts)?).ok()?;
         self.journal.first_seen(target, finding)?.checked_add_signed(patience)
     }
 
@@ -209,8 +213,9 @@ impl State {
     pub fn finish(self, ended: Ended, now: Time, signal: u8) -> Option<(Report, Line, u8)> {
         let mut report = self.latest?;
         let outage = self.outage.filter(|_| self.is_behind);
+        let mut of_gone = self.journal.failures_of_gone(&report);
         for target in &mut report.targets {
-            target.notes.splice(0..0, self.journal.past_failures(target));
+            target.notes.splice(0..0, self.journal.past_failures(target).into_iter().chain(of_gone.drain(..)));
             if let Some((since, failure)) = &outage {
                 let what = format!("anything since {}", clock(*since));
                 target.unread.insert(0, Unread { what, why: failure.why.clone() });

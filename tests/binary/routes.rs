@@ -104,6 +104,15 @@ fn argo_cd_login_serves_where_there_is_no_kubeconfig_and_first_under_argocd() {
 }
 
 #[test]
+fn kubeconfig_does_not_stand_in_for_an_argo_cd_login_that_is_broken() {
+    let hub = Server::of(GREEN);
+    let user = User::of(&hub);
+    user.write(".config/argocd/config", "contexts: []");
+    user.run_as("argocd-rollout-why", &format!("{GREEN} --argocd-context prdo")).expect(4, "prdo");
+    assert!(hub.requests().is_empty());
+}
+
+#[test]
 fn missing_application_is_told_from_a_hidden_one_where_argo_cd_allows() {
     for (token, words) in [("admin", "There is no Application nope"), ("member", "may not see it")] {
         let argocd = Server::start(Vec::new(), move |request| argo_cd(request, token));

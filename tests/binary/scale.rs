@@ -54,13 +54,10 @@ fn fleet_is_watched_with_a_few_watches() {
 }
 
 #[test]
-fn pods_of_a_workload_that_has_just_recovered_are_read_even_in_a_fleet() {
+fn pods_of_a_workload_whose_status_has_just_changed_are_read_even_in_a_fleet() {
     let mut objects: Vec<_> = (0..12).flat_map(|index| renamed(WELL, &format!("member-{index}"))).collect();
     let deployment = objects.iter_mut().find(|it| it["kind"] == "Deployment").unwrap();
-    for condition in deployment["status"]["conditions"].as_array_mut().unwrap() {
-        condition["lastUpdateTime"] = "2000-01-01T00:00:00Z".into();
-        condition["lastTransitionTime"] = json!(chrono::Utc::now());
-    }
+    deployment["metadata"]["managedFields"] = json!([{"subresource": "status", "time": chrono::Utc::now()}]);
     let server = Server::start(objects, |_| Reply::Usual);
     User::of(&server).run("--all").expect(0, "all 12");
     assert_eq!(count(&server, "/pods"), 1);

@@ -93,24 +93,6 @@ fn revision_that_was_replaced_by_a_later_sync_does_not_hold() {
 }
 
 #[test]
-fn child_on_the_same_branch_must_have_seen_the_revision_too() {
-    let with_child_at = |revision: &'static str| {
-        let recorded = load("app-of-apps-child-broken").asking_for(OTHER);
-        let (earlier, later) = (recorded.ago(100), recorded.ago(10));
-        recorded.edit(APP, |app| {
-            let is_child = app["metadata"]["name"] == "app-of-apps-child-broken-child";
-            app["status"]["sync"]["revision"] = if is_child { revision } else { OTHER }.into();
-            app["status"]["reconciledAt"] = if is_child { &earlier } else { &later }.clone();
-            if is_child {
-                (app["status"]["resources"], app["status"]["health"]) = (json!([]), json!({"status": "Healthy"}));
-            }
-        })
-    };
-    with_child_at(OTHER).check(&["healthy"]);
-    with_child_at("fedcba9876543210").check(&["progressing"]);
-}
-
-#[test]
 fn failure_before_the_revision_asked_for_is_a_note() {
     let recorded = load("policy-denies-deployment").asking_for(OTHER);
     recorded.check(&["progressing", &pending("policy-denies-deployment")]);

@@ -42,6 +42,7 @@ fn runbook_is_the_entries_of_explain_and_each_is_whole() {
         let headings: Vec<_> = entry.lines().filter(|line| line.starts_with("##")).collect();
         let own = format!("## {}", code.name());
         assert_eq!(headings, [&own, "### Usual causes", "### How to confirm", "### How to fix", "### In a wait"]);
+        assert!(runbook::explanation(*code).strip_prefix(entry).unwrap().contains("progress deadline"));
         assert!(runbook::meaning(*code).ends_with('.'), "{entry}");
     }
 }
@@ -59,14 +60,15 @@ fn markdown_reads_as_before() {
 fn cluster_text_is_only_ever_code_in_markdown() {
     use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
     const NASTY: &str = "`` | \\| <img src=PLANTED> [a](PLANTED) @PLANTED `\n```\n# PLANTED\n````\n::PLANTED::";
-    for folder in fixtures().iter().step_by(7) {
-        let mut recorded = load(folder);
+    for name in ["policy-denies-deployment", "image-tag-missing", "repo-broken-yaml", "appset-one-malformed"] {
+        let mut recorded = load(name);
         for object in recorded.lists().flatten() {
             crate::recorded::edit_fields(object, &["message", "image", "path", "repoURL"], &|text| {
                 format!("{text}{NASTY}")
             });
         }
         let text = markdown::render(&recorded.report());
+        assert!(text.contains("PLANTED"), "{text}");
         let mut is_in_block = false;
         for event in Parser::new_ext(&text, Options::ENABLE_TABLES) {
             match event {

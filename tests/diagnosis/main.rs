@@ -1,6 +1,7 @@
 //! Objects in, report out.
 
 mod applications;
+mod children;
 mod custom;
 mod files;
 mod formats;

@@ -11,7 +11,7 @@ use rollout_why::wait::{self, Audience, Depth, Limits, Look, State, Step, World}
 use tokio::time::{Instant, sleep_until};
 
 use crate::recorded::{Recorded, load};
-use crate::steps::{DENIED, GREEN, MISSING, cut_off, look};
+use crate::steps::{DENIED, GREEN, MISSING, cut_off, later, look};
 
 /// A cluster that is in each state from its second on. `None` never answers.
 struct Script {
@@ -108,7 +108,7 @@ fn backoff_doubles_with_jitter_up_to_its_cap_and_can_be_reset() {
 #[tokio::test(start_paused = true)]
 async fn watch_ends_the_wait_after_one_whole_read_more() {
     for (name, ended) in [(GREEN, Ended::Healthy), (DENIED, Ended::Blocked)] {
-        let played = play(600, true, vec![(0.0, Some(load(MISSING))), (10.5, Some(load(name)))]).await;
+        let played = play(600, true, vec![(0.0, Some(load(MISSING))), (10.5, Some(later(name)))]).await;
         assert!(played.ended == ended && (10.5..11.0).contains(&played.at), "{:?} at {}", played.ended, played.at);
         assert_eq!(played.looks.last().unwrap().1, Depth::Whole);
     }
@@ -116,7 +116,7 @@ async fn watch_ends_the_wait_after_one_whole_read_more() {
 
 #[tokio::test(start_paused = true)]
 async fn outage_is_retried_ever_more_slowly_up_to_a_cap() {
-    let played = play(600, true, vec![(0.0, Some(cut_off(GREEN))), (120.0, Some(load(GREEN)))]).await;
+    let played = play(600, true, vec![(0.0, Some(cut_off(GREEN))), (120.0, Some(later(GREEN)))]).await;
     let pauses = played.pauses(Depth::Afresh);
     assert!(pauses[0] < 0.6 && pauses[5..].iter().all(|pause| (5.0..10.1).contains(pause)), "{pauses:?}");
     assert!(played.ended == Ended::Healthy && played.at < 131.0);
@@ -132,7 +132,7 @@ async fn polling_slows_down_and_speeds_up_again_on_a_change() {
 
 #[tokio::test(start_paused = true)]
 async fn what_is_polled_is_read_once_more_before_the_time_is_up() {
-    let played = play(50, false, vec![(0.0, Some(load(MISSING))), (47.9, Some(load(GREEN)))]).await;
+    let played = play(50, false, vec![(0.0, Some(load(MISSING))), (47.9, Some(later(GREEN)))]).await;
     assert_eq!(played.ended, Ended::Healthy);
 }
 

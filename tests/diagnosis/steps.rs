@@ -20,6 +20,11 @@ pub fn look(recorded: &Recorded) -> Look {
     Look::new(diagnose(&snapshot).report.unwrap(), &snapshot)
 }
 
+/// A fixture as a later state of the Application in `MISSING`.
+pub fn later(name: &str) -> Recorded {
+    Recorded(serde_json::from_str(&load(name).0.to_string().replace(name, MISSING)).unwrap())
+}
+
 pub fn cut_off(name: &str) -> Recorded {
     load(name).fail("Application.argoproj.io", "unreachable")
 }
@@ -72,7 +77,7 @@ fn starting() -> Recorded {
 fn ending_needs_two_reads_in_a_row_that_agree() {
     for (name, ended) in [(GREEN, Ended::Healthy), (DENIED, Ended::Blocked)] {
         let mut wait = Wait::new(Limits::default());
-        let looks = [load(name), load(MISSING), load(name), cut_off(name), load(name), load(name)];
+        let looks = [later(name), load(MISSING), later(name), cut_off(MISSING), later(name), later(name)];
         let nexts: Vec<_> = looks.iter().map(|recorded| wait.see(0, recorded)).collect();
         assert_eq!(nexts, [Next::Confirm, Next::Wait, Next::Confirm, Next::Retry, Next::Confirm, Next::End(ended)]);
     }
@@ -188,4 +193,33 @@ fn trouble_with_watches_is_said_once() {
         assert_eq!(wait.feed(second, Look { broken_watches, ..look(&load(MISSING)) }), Next::Wait);
     }
     assert_eq!([wait.said.matches("is forbidden").count(), wait.said.matches("too old").count()], [1, 1]);
+}
+
+#[test]
+fn manifest_error_that_may_be_outdated_does_not_use_up_patience() {
+    let (mut wait, before) = (Wait::patient_for(20), load("repo-path-missing").asking_for("abcdef0"));
+    assert_eq!([0, 30, 60].map(|second| wait.see(second, &before)), [Next::Wait; 3]);
+}
+
+#[test]
+fn failure_that_argo_cd_called_healthy_is_not_over_when_it_becomes_unreadable() {
+    let called = |health: &str| load(MISSING).set("Application", "/status/health/status", health);
+    let blind = called("Healthy").forbid("Deployment.apps");
+    for (health, next) in [("Healthy", Next::Wait), ("Progressing", Next::End(Ended::Healthy))] {
+        let mut wait = Wait::new(Limits::default());
+        wait.see(0, &called(health));
+        wait.see(1, &blind);
+        assert_eq!(wait.see(100, &blind), next, "{}", wait.said);
+    }
+}
+
+#[test]
+fn failing_target_that_goes_is_awaited_for_a_moment_and_named_at_the_end() {
+    let (mut wait, mut both) = (Wait::new(Limits::default()), look(&load(MISSING)));
+    both.report.targets.extend(load(GREEN).report().targets);
+    wait.feed(0, both);
+    let nexts = [1, 10, 11, 12].map(|second| wait.see(second, &load(GREEN)));
+    assert_eq!(nexts, [Next::Wait, Next::Wait, Next::Confirm, Next::End(Ended::Healthy)]);
+    assert_eq!(wait.said.matches("image-tag-missing is gone").count(), 1, "{}", wait.said);
+    assert!(plain_text(&wait.end(Ended::Healthy).0).contains("[image-not-found]"));
 }

@@ -52,7 +52,7 @@ fn statefulset_without_pods_or_readable_events_is_unknown() {
 }
 
 #[test]
-fn pods_missing_one_tag_are_one_finding_that_counts_them() {
+fn pods_with_one_cause_are_one_finding_that_counts_them() {
     let report = load("unschedulable-selector").json();
     assert_eq!(report["targets"][0]["findings"][0]["count"], 5);
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::diagnose::reader::Seen;
+use crate::diagnose::rules::messages::declines_to_repeat;
 use crate::diagnose::site::{Site, command};
 use crate::diagnose::symptom::{Symptom, from_condition};
 use crate::model::application::{Id, OperationState, Outcome, Resource};
@@ -131,7 +132,7 @@ impl<'a> Delivery<'a> {
         let app = self.app;
         let is_asked_for = app.operation.is_some() && app.running_sync().is_none();
         // Automatic sync has then decided that the new revision changes nothing for this Application.
-        let has_declined = self.said("SyncError").iter().any(|error| error.text.starts_with("Failed"));
+        let has_declined = self.said("SyncError").iter().any(|error| declines_to_repeat(&error.text));
         is_asked_for || app.is_out_of_sync() && !app.last_sync_is_current() && !has_declined
     }
 

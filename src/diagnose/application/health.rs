@@ -61,8 +61,10 @@ fn hook_in_doubt(delivery: &Delivery<'_>, assessment: &mut Assessment) {
     );
 }
 
+/// A child that cannot be refreshed is waited for.
 fn not_refreshed(delivery: &Delivery<'_>, assessment: &mut Assessment) {
-    if let Some(failure) = delivery.home.reader.refresh(delivery.app.object).and_then(Answer::failure) {
+    let refresh = delivery.home.reader.refresh(delivery.app.object).filter(|_| delivery.home.depth == 0);
+    if let Some(failure) = refresh.and_then(Answer::failure) {
         delivery.home.note_unread("the source as it is now (--refresh)", &failure.why);
         // A revision is proof enough of which commit the status is about.
         if !delivery.home.reader.question().revisions.is_empty() {

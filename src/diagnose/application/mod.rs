@@ -4,6 +4,7 @@ mod delivery;
 mod destination;
 mod health;
 mod inventory;
+mod lag;
 mod resources;
 mod revision;
 mod succession;
@@ -86,6 +87,7 @@ pub fn assess_child<'a>(home: &Site<'a>, child: Typed<'a, Application>) -> Asses
     let mut below = home.clone();
     below.depth += 1;
     let (mut assessment, _) = assess(&below, child, &[]);
+    lag::allow_for(home, child, &mut assessment);
     for symptom in &mut assessment.symptoms {
         symptom.needs.clear();
         symptom.is_inherited = true;

@@ -1,18 +1,18 @@
 //! `--revision`: no green for the commit before.
 
-use serde_json::Value;
-
 use super::Delivery;
 use crate::diagnose::assessment::Assessment;
 use crate::diagnose::reader::Seen;
+use crate::diagnose::site::Site;
 use crate::diagnose::symptom::{Reach, Symptom, from_fields};
-use crate::model::{Application, Stamp, Typed};
+use crate::model::application::is_commit;
+use crate::model::{Application, Stamp};
 use crate::report::words::{listed, short_revision, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
 use crate::snapshot::Query;
 
 /// These keep Argo CD from reading the source, and so from ever seeing the revision.
-const IN_THE_WAY: [Code; 5] =
+pub(super) const IN_THE_WAY: [Code; 5] =
     [Code::RepoError, Code::ManifestError, Code::SpecInvalid, Code::ClusterUnreachable, Code::NotReconciled];
 
 pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assessment) {
@@ -22,14 +22,13 @@ pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assess
     let app = delivery.app;
     let attempted = app.last_sync().map_or(&[][..], |state| state.revisions());
     let is_present = |asked: &str| {
-        accepts(delivery, asked, app.compared())
-            || accepts(delivery, asked, app.synced())
+        accepts(&delivery.home, &app, asked, app.compared())
+            || accepts(&delivery.home, &app, asked, app.synced())
             || is_tag_followed(delivery, asked)
     };
     let (attempts, unseen): (Vec<_>, Vec<_>) =
         asked.iter().filter(|it| !is_present(it)).partition(|it| attempted.iter().any(|other| is_same(it, other)));
     if unseen.is_empty() {
-        assessment.under_way.extend(children_behind(delivery, asked));
         assessment.symptoms.extend(attempts.first().and_then(|asked| reverted(delivery, asked)));
         assessment
             .under_way
@@ -49,6 +48,7 @@ pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assess
     for symptom in assessment.symptoms.iter_mut().filter(|it| it.finding.code == Code::ManifestError) {
         if unseen.iter().any(|asked| is_newer_than_error(delivery, asked)) {
             symptom.unblock();
+            symptom.finding.may_be_outdated = true;
             symptom
                 .finding
                 .next
@@ -63,44 +63,20 @@ pub fn demand(delivery: &Delivery<'_>, asked: &[String], assessment: &mut Assess
     }
 }
 
-/// A child that follows the parent's branch polls on its own, and is green for the commit before until it has.
-fn children_behind(delivery: &Delivery<'_>, asked: &[String]) -> Vec<String> {
-    let parent = delivery.app;
-    let branch = |source: &Value| (source["repoURL"].clone(), source["targetRevision"].clone());
-    let is_behind = |child: &Typed<'_, Application>| {
-        let mut followed = child.sources().iter().zip(child.compared());
-        child.status.reconciled_at.is_before(parent.status.reconciled_at)
-            && followed.any(|(source, at)| {
-                let mut of_parent = parent.sources().iter().zip(parent.compared());
-                let has_moved = of_parent.any(|(other, other_at)| branch(other) == branch(source) && other_at != at);
-                has_moved && !asked.iter().any(|asked| accepts(delivery, asked, std::slice::from_ref(at)))
-            })
-    };
-    let children = delivery.entries.iter().filter_map(|entry| entry.object()?.application());
-    children
-        .filter(is_behind)
-        .map(|child| format!("{} follows the same branch, and has not looked at it since", child.object.title()))
-        .collect()
-}
-
-fn is_commit(text: &str) -> bool {
-    text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
 /// A commit or digest may be shortened, and a chart's version written with or without a `v`.
-fn is_same(asked: &str, actual: &str) -> bool {
+pub(super) fn is_same(asked: &str, actual: &str) -> bool {
     let bare = |text: &str| text.strip_prefix("sha256:").or(text.strip_prefix('v')).unwrap_or(text).to_lowercase();
     let (asked, actual) = (bare(asked), bare(actual));
     asked == actual || is_commit(&asked) && is_commit(&actual) && actual.starts_with(&asked)
 }
 
-fn accepts(delivery: &Delivery<'_>, asked: &str, revisions: &[String]) -> bool {
+pub(super) fn accepts(home: &Site<'_>, app: &Application, asked: &str, revisions: &[String]) -> bool {
     // With a hydrator, people push to one branch and Argo CD syncs from another.
-    let hydration = &delivery.app.status.source_hydrator.current_operation;
+    let hydration = &app.status.source_hydrator.current_operation;
     let dry = Some(&hydration.dry_sha)
         .filter(|_| !hydration.hydrated_sha.is_empty() && revisions.contains(&hydration.hydrated_sha));
     let revisions = || revisions.iter().chain(dry);
-    revisions().any(|actual| is_same(asked, actual)) || revisions().any(|actual| is_descendant(delivery, asked, actual))
+    revisions().any(|actual| is_same(asked, actual)) || revisions().any(|actual| is_descendant(home, asked, actual))
 }
 
 /// A Git or OCI tag appears only in the spec; the status has what it resolved to.
@@ -110,8 +86,7 @@ fn is_tag_followed(delivery: &Delivery<'_>, asked: &str) -> bool {
     is_resolved && app.sources().iter().any(|source| source["targetRevision"] == asked)
 }
 
-fn is_descendant(delivery: &Delivery<'_>, asked: &str, actual: &str) -> bool {
-    let home = &delivery.home;
+fn is_descendant(home: &Site<'_>, asked: &str, actual: &str) -> bool {
     if !home.reader.question().or_later || !is_commit(asked) || !is_commit(actual) {
         return false;
     }

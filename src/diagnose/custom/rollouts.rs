@@ -54,53 +54,53 @@ pub(super) fn read(object: &Object) -> Option<Reading> {
 }
 
 pub(super) fn symptom(site: &Site<'_>, rollout: &Object) -> Option<Symptom> {
-    if !is_rollout(rollout) || !is_observed(rollout) {
+    let rules = [invalid, aborted, past_deadline, paused];
+    rules.iter().filter(|_| is_rollout(rollout) && is_observed(rollout)).find_map(|rule| rule(site, rollout))
+}
+
+fn plugin(site: &Site<'_>, rollout: &Object, verb: &[&str]) -> Option<String> {
+    site.kubectl(&rollout.meta.namespace, &[&["argo", "rollouts"], verb, &[&rollout.meta.name]].concat())
+}
+
+/// A Service or template that is not there yet also makes the spec invalid, so this does not block.
+fn invalid(site: &Site<'_>, rollout: &Object) -> Option<Symptom> {
+    let conditions = rollout.conditions();
+    let condition = Condition::find(&conditions, "InvalidSpec").filter(|condition| condition.is_true())?;
+    let summary = format!("Argo Rollouts does not accept the spec of {}", rollout.title());
+    let symptom = Symptom::retrying(Code::ResourceFailing, summary).evidence(from_condition(condition));
+    Some(symptom.since(condition.last_transition_time).step(format!("Correct it {}.", site.in_source())))
+}
+
+/// Nothing but a new revision or a person starts an aborted rollout again.
+fn aborted(site: &Site<'_>, rollout: &Object) -> Option<Symptom> {
+    if rollout.at("/status/abort") != true {
         return None;
     }
-    let (title, conditions) = (rollout.title(), rollout.conditions());
-    let plugin = |verb: &[&str]| {
-        site.kubectl(&rollout.meta.namespace, &[&["argo", "rollouts"], verb, &[&rollout.meta.name]].concat())
-    };
+    let (since, conditions) = (Stamp::of(rollout.at("/status/abortedAt")), rollout.conditions());
     let progressing = Condition::find(&conditions, "Progressing");
-    let own_health = [Need::Health(site.reference(rollout))];
-    if let Some(invalid) = Condition::find(&conditions, "InvalidSpec").filter(|condition| condition.is_true()) {
-        // A Service or template that is not there yet also makes the spec invalid.
-        let symptom =
-            Symptom::retrying(Code::ResourceFailing, format!("Argo Rollouts does not accept the spec of {title}"));
-        return Some(
-            symptom
-                .evidence(from_condition(invalid))
-                .since(invalid.last_transition_time)
-                .step(format!("Correct it {}.", site.in_source())),
-        );
-    }
-    if rollout.at("/status/abort") == true {
-        // Nothing but a new revision or a person starts an aborted rollout again.
-        let since = Stamp::of(rollout.at("/status/abortedAt"));
-        let symptom = Symptom::blocked(
-            Code::ResourceFailing,
-            format!("{title} was aborted, and has gone back to its stable version"),
-        )
+    let summary = format!("{} was aborted, and has gone back to its stable version", rollout.title());
+    let symptom = Symptom::blocked(Code::ResourceFailing, summary)
         .evidence(progressing.map_or_else(|| from_fields("status", [("abort", true.into())]), from_condition))
         .evidences(failed_metrics(site, rollout))
+        .since(since)
+        .proven(since)
         .step(format!("Correct or revert the new version {}.", site.in_source()));
-        return Some(
-            symptom
-                .since(since)
-                .proven(since)
-                .run("This tries the same version again (it writes):", plugin(&["retry", "rollout"])),
-        );
-    }
-    if let Some(condition) = progressing.filter(|condition| condition.reason == "ProgressDeadlineExceeded") {
-        let symptom = Symptom::blocked(Code::DeadlineExceeded, format!("{title} passed its progress deadline"))
-            .evidence(from_condition(condition));
-        let symptom = symptom.since(condition.last_update_time).proven(condition.last_update_time).needs(own_health);
-        return Some(
-            symptom
-                .step("It still finishes if its pods turn ready.")
-                .run("To see where it stands:", plugin(&["get", "rollout"])),
-        );
-    }
+    Some(symptom.run("This tries the same version again (it writes):", plugin(site, rollout, &["retry", "rollout"])))
+}
+
+fn past_deadline(site: &Site<'_>, rollout: &Object) -> Option<Symptom> {
+    let conditions = rollout.conditions();
+    let condition = Condition::find(&conditions, "Progressing").filter(|it| it.reason == "ProgressDeadlineExceeded")?;
+    let symptom = Symptom::blocked(Code::DeadlineExceeded, format!("{} passed its progress deadline", rollout.title()))
+        .evidence(from_condition(condition))
+        .since(condition.last_update_time)
+        .proven(condition.last_update_time)
+        .needs([Need::Health(site.reference(rollout))])
+        .step("It still finishes if its pods turn ready.");
+    Some(symptom.run("To see where it stands:", plugin(site, rollout, &["get", "rollout"])))
+}
+
+fn paused(site: &Site<'_>, rollout: &Object) -> Option<Symptom> {
     let pause = rollout.at("/status/pauseConditions/0");
     if pause.is_null() && rollout.at("/spec/paused") != true && rollout.at("/status/phase") != "Paused" {
         return None;
@@ -120,13 +120,13 @@ pub(super) fn symptom(site: &Site<'_>, rollout: &Object) -> Option<Symptom> {
         ("step", step.map(|(_, step)| step.clone()).into()),
         ("paused", rollout.at("/spec/paused").clone()),
     ];
-    let symptom = Symptom::waiting(Code::ResourceSuspended, format!("{title} is paused{place}"))
+    let symptom = Symptom::waiting(Code::ResourceSuspended, format!("{} is paused{place}", rollout.title()))
         .evidence(from_fields("spec and status", fields))
         .evidence(state(rollout))
         .step(end.map_or("It is held until someone promotes it.".into(), |end| {
             format!("It goes on by itself at {}.", instant(end))
         }));
-    Some(symptom.since(since).run("This promotes it now (it writes):", plugin(&["promote"])))
+    Some(symptom.since(since).run("This promotes it now (it writes):", plugin(site, rollout, &["promote"])))
 }
 
 /// What the analysis of the current version measured.

@@ -1,11 +1,9 @@
 //! The API server refuses to create something.
 
-use super::messages::{Missing, Refused, between};
-use super::reference;
-use crate::diagnose::site::Site;
-use crate::diagnose::symptom::{Need, Reach, Symptom, from_event, from_fields};
+use super::messages::{Missing, Refused};
+use super::wording::{self, at_admission};
+use crate::diagnose::symptom::{Symptom, from_event, from_fields};
 use crate::diagnose::tree::Rollout;
-use crate::model::Kind;
 use crate::report::Code;
 
 pub(super) fn refused(rollout: &Rollout<'_>) -> Option<Symptom> {
@@ -16,7 +14,7 @@ pub(super) fn refused(rollout: &Rollout<'_>) -> Option<Symptom> {
     let other = || match (Refused::classify(refusal.message), Missing::find(refusal.message)) {
         (Refused::Invalid, _) => Symptom::blocked(Code::CreateFailed, format!("The API server finds {what} invalid"))
             .step(format!("Correct the pod template {}.", site.in_source())),
-        (_, Some(missing)) => reference::missing(site, namespace, &owner, &missing),
+        (_, Some(missing)) => wording::missing(site, namespace, &owner, &missing),
         _ => Symptom::retrying(Code::CreateFailed, format!("The API server refuses {what}"))
             .run("The controller keeps trying. To see its attempts:", site.describe(refusal.by)),
     };
@@ -59,69 +57,4 @@ pub(super) fn never_created(rollout: &Rollout<'_>) -> Option<Symptom> {
         rollout.site.kubectl(rollout.namespace(), &["get", "events", "--watch"]),
     );
     Some(rollout.place(symptom, [creator.object]))
-}
-
-/// The symptom for a refusal by admission control, whether of a pod or of something that Argo CD applies.
-pub fn at_admission(site: &Site<'_>, namespace: &str, what: &str, message: &str) -> Option<Symptom> {
-    let refused = Refused::classify(message);
-    let get = |namespace, words: &[&str]| site.kubectl(namespace, &[&["get"], words].concat());
-    let webhooks = || get("", &["validatingwebhookconfigurations,mutatingwebhookconfigurations"]);
-    let webhook = between(message, "webhook \"", "\"").unwrap_or("for this kind");
-    let quota = message.split_once("quota: ").and_then(|(_, rest)| rest.split([',', ':']).next());
-    let describe_quota = || site.kubectl(namespace, &[&["describe", "resourcequota"], quota.as_slice()].concat());
-    let (judge, command) = match refused {
-        Refused::Policy => {
-            let policy = between(message, "ValidatingAdmissionPolicy '", "'");
-            (
-                "An admission policy".into(),
-                get("", &[&["validatingadmissionpolicy"], policy.as_slice(), &["-o", "yaml"]].concat()),
-            )
-        }
-        Refused::Webhook => (format!("Admission webhook {webhook}"), webhooks()),
-        Refused::PodSecurity => {
-            ("The namespace's pod security rule".into(), get("", &["namespace", namespace, "--show-labels"]))
-        }
-        Refused::LimitRange => ("A LimitRange".into(), site.kubectl(namespace, &["describe", "limitrange"])),
-        Refused::QuotaDemandsLimit => ("A quota that demands requests or limits".into(), describe_quota()),
-        Refused::QuotaFull => {
-            let quota = quota.map_or("A quota".into(), |name| format!("ResourceQuota/{name}"));
-            let symptom = Symptom::retrying(Code::QuotaExceeded, format!("{quota} has no room for {what}"));
-            return Some(
-                symptom
-                    .cause(Reach::Namespace, quota)
-                    .step("Free room in the quota, or raise it.")
-                    .run("To see its use:", describe_quota()),
-            );
-        }
-        Refused::WebhookDown => {
-            let symptom = Symptom::retrying(
-                Code::WebhookUnavailable,
-                format!("Webhook {webhook} does not answer, which keeps out {what}"),
-            );
-            // The Service in the address is often named as the Deployment behind it.
-            let service = between(message, "https://", ".svc").and_then(|host| host.split_once('.'));
-            let backend =
-                service.map(|(name, namespace)| Need::Health(site.reference_to(&Kind::DEPLOYMENT, namespace, name)));
-            return Some(
-                symptom
-                    .cause(Reach::Everywhere, webhook)
-                    .needs(backend)
-                    .step("Bring the webhook's service back.")
-                    .run("To find its configuration:", webhooks()),
-            );
-        }
-        Refused::Invalid | Refused::Other => return None,
-    };
-    // The refused object's name comes before the reason.
-    let reason = message
-        .split_once(" is forbidden: ")
-        .or(message.split_once("admission webhook "))
-        .map_or(message, |(_, reason)| reason);
-    let symptom =
-        Symptom::blocked(Code::AdmissionDenied, format!("{judge} denies {what}")).cause(Reach::Everywhere, reason);
-    Some(
-        symptom
-            .step(format!("Meet the rule {}, or have it changed.", site.in_source()))
-            .run("To see the rule:", command),
-    )
 }

@@ -4,22 +4,26 @@ use crate::diagnose::application::Delivery;
 use crate::diagnose::site::SILENCE;
 use crate::diagnose::symptom::{Reach, Symptom, from_fields};
 use crate::model::application::REFRESH;
+use crate::model::application::SKIP_RECONCILE;
 use crate::report::Code;
 use crate::report::words::instant;
-
-const SKIP: &str = "argocd.argoproj.io/skip-reconcile";
 
 pub fn not_reconciled(delivery: &Delivery<'_>) -> Option<Symptom> {
     let (home, app, meta) = (&delivery.home, delivery.app, delivery.app.meta());
     let compared = ("reconciledAt", app.status.reconciled_at.0.map_or("(never)".into(), instant).into());
     if app.skips_reconcile() {
-        let resume =
-            home.kubectl(&meta.namespace, &["annotate", "applications.argoproj.io", &meta.name, &format!("{SKIP}-")]);
+        let resume = home.kubectl(
+            &meta.namespace,
+            &["annotate", "applications.argoproj.io", &meta.name, &format!("{SKIP_RECONCILE}-")],
+        );
         let symptom = Symptom::waiting(
             Code::NotReconciled,
             "Argo CD was told to skip this Application, so its status may be old",
         )
-        .evidence(from_fields("metadata and status", [(SKIP, meta.annotation(SKIP).into()), compared]))
+        .evidence(from_fields(
+            "metadata and status",
+            [(SKIP_RECONCILE, meta.annotation(SKIP_RECONCILE).into()), compared],
+        ))
         .since(app.status.reconciled_at)
         .run("It is held until the annotation is removed, at its source or like this (it writes):", resume);
         return Some(delivery.own(symptom));

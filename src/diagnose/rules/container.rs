@@ -1,7 +1,7 @@
 //! A container cannot start, or does not keep running.
 
 use super::messages::Missing;
-use super::reference;
+use super::wording;
 use crate::diagnose::logs::Log;
 use crate::diagnose::symptom::{Reach, Symptom, from_event, from_fields};
 use crate::diagnose::tree::Case;
@@ -25,7 +25,7 @@ pub(super) fn cannot_start(case: Case<'_, '_>, container: Container<'_>) -> Opti
     });
     let said = status.or_else(|| failed_hook(case, container, crash?))?;
     let symptom = match Missing::find(&said.text) {
-        Some(missing) => reference::missing(case.site(), case.namespace(), &case.owner(), &missing),
+        Some(missing) => wording::missing(case.site(), case.namespace(), &case.owner(), &missing),
         None => Symptom::retrying(Code::CannotStart, format!("{} cannot be started", case.name_of(container)))
             .cause(Reach::Resource, container.name())
             .step(format!("Correct the container {}, or its image {}.", case.site().in_source(), container.spec.image)),

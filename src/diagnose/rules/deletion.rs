@@ -1,6 +1,6 @@
 //! An object that was deleted is still there.
 
-use super::node;
+use super::wording::node_fault;
 use crate::diagnose::application::{Delivery, Entry};
 use crate::diagnose::site::{SILENCE, Site};
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
@@ -41,7 +41,7 @@ pub fn stuck(site: &Site<'_>, object: &Object) -> Option<Symptom> {
     let (meta, title) = (&object.meta, object.title());
     let due = meta.deletion_timestamp.0.filter(|_| site.has_lasted(meta.deletion_timestamp, SILENCE))?;
     if let Some(pod) = object.pod().filter(|pod| !pod.has_ended())
-        && let Some(symptom) = node::fault(site, &pod, &format!("the terminating {title}")).found()
+        && let Some(symptom) = node_fault(site, &pod, &format!("the terminating {title}")).found()
     {
         return Some(symptom);
     }

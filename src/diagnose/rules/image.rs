@@ -3,9 +3,18 @@
 use super::messages::PullError;
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_event, from_fields};
 use crate::diagnose::tree::Case;
-use crate::model::pod::Container;
-use crate::model::{Event, Kind};
+use crate::model::pod::{Container, Waiting};
+use crate::model::{Event, Kind, Stamp};
 use crate::report::{Code, Evidence};
+
+const PULL_FAILURES: [&str; 6] = [
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "ErrImageNeverPull",
+    "ImageInspectError",
+    "RegistryUnavailable",
+    "SignatureValidationFailed",
+];
 
 pub(super) fn invalid(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     let waiting = container.status.state.waiting.as_ref().filter(|waiting| waiting.reason == "InvalidImageName")?;
@@ -19,17 +28,36 @@ pub(super) fn invalid(case: Case<'_, '_>, container: Container<'_>) -> Option<Sy
 
 /// The kubelet goes on pulling and a tag can be pushed late, so this never blocks.
 pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Option<Symptom> {
-    const REASONS: [&str; 6] = [
-        "ErrImagePull",
-        "ImagePullBackOff",
-        "ErrImageNeverPull",
-        "ImageInspectError",
-        "RegistryUnavailable",
-        "SignatureValidationFailed",
-    ];
-    let waiting =
-        container.status.state.waiting.as_ref().filter(|waiting| REASONS.contains(&waiting.reason.as_str()))?;
+    let waiting = container.status.state.waiting.as_ref().filter(|it| PULL_FAILURES.contains(&it.reason.as_str()))?;
     let (site, image, owner) = (case.site(), &container.spec.image, case.owner());
+    let (said, since) = pull_error(case, container, waiting);
+    let error = PullError::classify(&said.text, image);
+    let not_found = |summary| Symptom::retrying(Code::ImageNotFound, summary).cause(Reach::Everywhere, image);
+    let symptom = match error {
+        PullError::NotFound if waiting.reason == "ErrImageNeverPull" => {
+            not_found(format!("Image {image} of {owner} is not on the node, and may not be pulled"))
+                .evidence(said)
+                .step(format!("Load it onto the node, or change imagePullPolicy {}.", site.in_source()))
+        }
+        PullError::NotFound => not_found(format!("Image {image} of {owner} is not in the registry"))
+            .evidence(said)
+            .step(format!("Push that image, or correct it {}.", site.in_source())),
+        PullError::Unauthorized => unauthorized(case, image, said),
+        PullError::Unreachable | PullError::Other => Symptom::retrying(
+            Code::RegistryUnreachable,
+            format!("Image {image} of {owner} cannot be pulled from its registry"),
+        )
+        .cause(Reach::Everywhere, if error == PullError::Unreachable { registry(image) } else { image })
+        .evidence(said)
+        .step(format!("Check that the nodes reach the registry, and its name {}.", site.in_source()))
+        .run("To see the attempts:", site.describe(case.pod.object)),
+    };
+    Some(symptom.since(since))
+}
+
+/// The newest words for why the pull fails, and since when it does.
+fn pull_error(case: Case<'_, '_>, container: Container<'_>, waiting: &Waiting) -> (Evidence, Stamp) {
+    let image = &container.spec.image;
     // Before 1.32 the status of a pod in back-off drops the error, and only an event has it.
     let is_bare = waiting.message.is_empty()
         || waiting.message.starts_with("Back-off") && waiting.message.ends_with(&format!("{image}\""));
@@ -43,54 +71,32 @@ pub(super) fn pull_failure(case: Case<'_, '_>, container: Container<'_>) -> Opti
     );
     let classify = |text: &str| PullError::classify(text, image);
     // Events are rate-limited, so where the two disagree the status is the newer.
-    let said = event
-        .filter(|it| is_bare || classify(&it.message) == classify(&waiting.message))
-        .map_or(status, |it| from_event(&it));
+    let agreeing = event.filter(|it| is_bare || classify(&it.message) == classify(&waiting.message));
+    (agreeing.map_or(status, |it| from_event(&it)), event.map_or(case.created(), |event| event.first()))
+}
+
+fn unauthorized(case: Case<'_, '_>, image: &str, said: Evidence) -> Symptom {
+    let (site, namespace) = (case.site(), case.namespace());
     let secrets: Vec<_> = case.pod.spec.image_pull_secrets.iter().map(|secret| secret.name.as_str()).collect();
-    let error = classify(&said.text);
-    let cause = match error {
-        // Docker Hub refuses a name that does not exist, and says that it may be that.
-        PullError::Unauthorized if !said.text.contains("does not exist") => {
-            format!("{} {}", registry(image), secrets.join(" "))
-        }
-        PullError::Unreachable => registry(image).to_owned(),
-        _ => image.clone(),
-    };
-    let symptom = match error {
-        PullError::NotFound if waiting.reason == "ErrImageNeverPull" => Symptom::retrying(
-            Code::ImageNotFound,
-            format!("Image {image} of {owner} is not on the node, and may not be pulled"),
-        )
-        .evidence(said)
-        .step(format!("Load it onto the node, or change imagePullPolicy {}.", site.in_source())),
-        PullError::NotFound => {
-            Symptom::retrying(Code::ImageNotFound, format!("Image {image} of {owner} is not in the registry"))
-                .evidence(said)
-                .step(format!("Push that image, or correct it {}.", site.in_source()))
-        }
-        PullError::Unauthorized => {
-            let unusable = case.last_event(|event| event.reason == "FailedToRetrieveImagePullSecret");
-            let needs =
-                secrets.iter().map(|name| Need::Existence(site.reference_to(&Kind::SECRET, case.namespace(), name)));
-            Symptom::retrying(Code::ImageUnauthorized, format!("The registry refuses to hand image {image} to {owner}"))
-                .evidence(said)
-                .evidence(unusable.map(|event| from_event(&event)))
-                .evidence(from_fields("spec", [("imagePullSecrets", secrets.clone().into())]))
-                .needs(needs)
-                .step("Give the pod a pull secret that works. Some registries also answer so for a name that does not exist.")
-                .run("To see the pull secrets:", site.kubectl(case.namespace(), &["get", "secrets", "--field-selector", "type=kubernetes.io/dockerconfigjson"]))
-        }
-        PullError::Unreachable | PullError::Other => Symptom::retrying(
-            Code::RegistryUnreachable,
-            format!("Image {image} of {owner} cannot be pulled from its registry"),
-        )
-        .evidence(said)
-        .step(format!("Check that the nodes reach the registry, and its name {}.", site.in_source()))
-        .run("To see the attempts:", site.describe(case.pod.object)),
-    };
-    Some(symptom.cause(Reach::Everywhere, cause).since(event.map_or(case.created(), |event| event.first())))
+    // Docker Hub refuses a name that does not exist, and says that it may be that.
+    let may_be_missing = said.text.contains("does not exist");
+    let cause = if may_be_missing { image.to_owned() } else { format!("{} {}", registry(image), secrets.join(" ")) };
+    let unusable = case.last_event(|event| event.reason == "FailedToRetrieveImagePullSecret");
+    let listing = ["get", "secrets", "--field-selector", "type=kubernetes.io/dockerconfigjson"];
+    Symptom::retrying(
+        Code::ImageUnauthorized,
+        format!("The registry refuses to hand image {image} to {}", case.owner()),
+    )
+    .cause(Reach::Everywhere, cause)
+    .evidence(said)
+    .evidence(unusable.map(|event| from_event(&event)))
+    .evidence(from_fields("spec", [("imagePullSecrets", secrets.clone().into())]))
+    .needs(secrets.iter().map(|name| Need::Existence(site.reference_to(&Kind::SECRET, namespace, name))))
+    .step("Give the pod a pull secret that works. Some registries also answer so for a name that does not exist.")
+    .run("To see the pull secrets:", site.kubectl(namespace, &listing))
 }
 
 fn registry(image: &str) -> &str {
-    image.split_once('/').map(|(first, _)| first).filter(|first| first.contains(['.', ':'])).unwrap_or("docker.io")
+    let host = image.split_once('/').map(|(first, _)| first).filter(|first| first.contains(['.', ':']));
+    host.unwrap_or("the default registry")
 }

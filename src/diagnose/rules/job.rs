@@ -1,11 +1,11 @@
 //! Work that is meant to end has failed, or is suspended.
 
-use super::admission::at_admission;
+use super::wording::at_admission;
 use crate::diagnose::site::{SILENCE, Site};
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::tree::{Case, Rollout};
-use crate::model::pod::Role;
-use crate::model::{Kind, Pod, Typed, Workload};
+use crate::model::pod::{Container, Role};
+use crate::model::{Condition, Kind, Pod, Typed, Workload};
 use crate::report::words::{counted, instant};
 use crate::report::{Code, Evidence};
 
@@ -15,63 +15,65 @@ pub(super) fn failed(rollout: &Rollout<'_>) -> Option<Symptom> {
     if rollout.is_complete() || job.is_none() && rollout.workload.is_some() {
         return None;
     }
-    let (site, title, root) = (&rollout.site, rollout.object().title(), rollout.root());
-    let failure = job.and_then(|job| job.view.job_failure());
-    let has_exited = |pod: &Typed<'_, Pod>| {
-        pod.has_failed() && (failure.is_some() || ["", "DeadlineExceeded"].contains(&pod.status.reason.as_str()))
-    };
+    let (site, failure) = (&rollout.site, job.and_then(|job| job.view.job_failure()));
+    let has_exited = |pod: &Typed<'_, Pod>| pod.has_failed() && (failure.is_some() || !pod.was_thrown_off());
     let pod = rollout.current().filter(has_exited).max_by_key(|pod| pod.meta().creation_timestamp);
-    let is_final = failure.is_some() || rollout.object().kind == Kind::POD;
     // A try that has been going well for a while is progress.
     let is_recovering =
         rollout.current().any(|it| it.is_ready() && site.has_lasted(it.meta().creation_timestamp, SILENCE));
     if failure.is_none() && (pod.is_none() || is_recovering) {
         return None;
     }
-    let symptom = match (is_final, rollout.chain.len() > 1) {
-        (true, false) => Symptom::blocked(Code::JobFailed, format!("{title} has failed")),
-        (true, true) => Symptom::retrying(Code::JobFailed, format!("The last run of {} failed", root.title())),
-        (false, _) => Symptom::retrying(Code::JobFailed, format!("A pod of {} has failed", root.title())),
-    };
-    let mut symptom = symptom.evidence(failure.map(from_condition));
-    let container = pod.and_then(|pod| {
-        let failed = pod.view.containers().filter(|it| it.last_run().is_some_and(|run| run.exit_code != 0));
-        Some((Case { rollout, pod }, failed.min_by_key(|it| it.role == Role::Sidecar)?))
-    });
+    let mut symptom = failed_run(rollout, failure).evidence(failure.map(from_condition));
+    let container = pod.and_then(|pod| Some((Case { rollout, pod }, culprit(pod.view)?)));
     if let Some((case, container)) = container {
-        let is_oom = container.last_run().is_some_and(|run| run.reason == "OOMKilled");
-        let limit = is_oom.then(|| {
-            from_fields("spec", [("resources.limits.memory", container.spec.resources.limits["memory"].clone())])
-        });
-        symptom = case.with_last_run(symptom, container).evidence(limit).cause(Reach::Resource, "");
+        symptom = case.with_last_run(symptom, container).evidence(memory_limit(container)).cause(Reach::Resource, "");
     }
+    let status = |pod: Typed<'_, Pod>| {
+        Evidence::new(format!("status of {} ({})", pod.object.title(), pod.status.reason), &pod.status.message)
+    };
     symptom = symptom
-        .evidence(pod.map(|pod| {
-            Evidence::new(format!("status of {} ({})", pod.object.title(), pod.status.reason), &pod.status.message)
-        }))
+        .evidence(pod.map(status))
         .evidence(job.filter(|_| container.is_none()).and_then(|job| last_words(site, job)))
-        .evidence(job.and_then(|job| limits(job, failure.map(|it| it.reason.as_str()))))
-        .step(match (is_final && rollout.chain.len() == 1, root.workload()) {
-            (true, _) => format!("Correct it {}. It runs again only when it is made anew.", site.in_source()),
-            (false, Some(cron_job)) if root.kind == Kind::CRON_JOB => {
-                format!(
-                    "Correct it {}. The next run follows the schedule \"{}\".",
-                    site.in_source(),
-                    cron_job.spec.schedule
-                )
-            }
-            (false, _) => format!("Correct it {}, unless the next try can be expected to pass.", site.in_source()),
-        });
+        .evidence(job.and_then(|job| limits(job, failure.map(|it| it.reason.as_str()))));
     if let Some(failure) = failure {
         symptom = symptom.since(failure.last_transition_time);
-    } else if !is_final {
-        // Whatever keeps the next try from starting matters more.
-        symptom = symptom.needs([Need::Health(site.reference(rollout.object()))]);
     }
     Some(match pod {
         Some(pod) => rollout.place_at_pod(symptom, pod),
         None => rollout.place(symptom.step("Its pods are gone, and their logs with them."), None),
     })
+}
+
+/// It blocks only if nothing will try again: no retry of the Job's, and no owner.
+fn failed_run(rollout: &Rollout<'_>, failure: Option<&Condition>) -> Symptom {
+    let (site, root, place) = (&rollout.site, rollout.root(), rollout.site.in_source());
+    let step = match root.workload().filter(|_| root.kind == Kind::CRON_JOB) {
+        Some(it) => format!("Correct it {place}. The next run follows the schedule \"{}\".", it.spec.schedule),
+        None => format!("Correct it {place}, unless the next try can be expected to pass."),
+    };
+    match (failure.is_some() || rollout.object().kind == Kind::POD, rollout.chain.len() > 1) {
+        (true, false) => Symptom::blocked(Code::JobFailed, format!("{} has failed", root.title()))
+            .step(format!("Correct it {place}. It runs again only when it is made anew.")),
+        (true, true) => {
+            Symptom::retrying(Code::JobFailed, format!("The last run of {} failed", root.title())).step(step)
+        }
+        // Whatever keeps the next try from starting matters more.
+        (false, _) => Symptom::retrying(Code::JobFailed, format!("A pod of {} has failed", root.title()))
+            .needs([Need::Health(site.reference(rollout.object()))])
+            .step(step),
+    }
+}
+
+/// A sidecar is killed once the others have ended, so its exit code comes last.
+fn culprit(pod: &Pod) -> Option<Container<'_>> {
+    let failed = pod.containers().filter(|it| it.last_run().is_some_and(|run| run.exit_code != 0));
+    failed.min_by_key(|it| it.role == Role::Sidecar)
+}
+
+fn memory_limit(container: Container<'_>) -> Option<Evidence> {
+    container.last_run().filter(|run| run.reason == "OOMKilled")?;
+    Some(from_fields("spec", [("resources.limits.memory", container.spec.resources.limits["memory"].clone())]))
 }
 
 /// A Job deletes the pods that are still there when it gives up. Their events stay for a while.

@@ -49,6 +49,59 @@ impl Refused {
             None => Self::Other,
         }
     }
+
+    /// The message without the refused object's name, which comes first.
+    pub fn reason(message: &str) -> &str {
+        let parts = message.split_once(" is forbidden: ").or(message.split_once("admission webhook "));
+        parts.map_or(message, |(_, reason)| reason)
+    }
+}
+
+/// Why Argo CD could not apply a resource, where it was not for admission control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NotApplied<'a> {
+    NoNamespace(&'a str),
+    Immutable,
+    OutsideProject,
+    NamespaceTerminating,
+    NoRight,
+    NoCrd,
+    Other,
+}
+
+impl<'a> NotApplied<'a> {
+    pub fn classify(message: &'a str) -> Self {
+        const MARKERS: [(&str, NotApplied<'_>); 6] = [
+            ("field is immutable", NotApplied::Immutable),
+            ("Forbidden: updates to", NotApplied::Immutable),
+            ("is not permitted in project", NotApplied::OutsideProject),
+            ("because it is being terminated", NotApplied::NamespaceTerminating),
+            ("is forbidden: User", NotApplied::NoRight),
+            ("CRD is installed", NotApplied::NoCrd),
+        ];
+        let marked = MARKERS.iter().find(|(marker, _)| message.contains(marker)).map_or(Self::Other, |(_, why)| *why);
+        between(message, "namespaces \"", "\" not found").map_or(marked, Self::NoNamespace)
+    }
+}
+
+/// Whether the kubelet says only that something else is late.
+pub fn is_vague(message: &str) -> bool {
+    message.contains("timed out waiting for the condition") || message.contains("unmounted volumes=")
+}
+
+/// Whether the scheduler waits for a claim to be bound.
+pub fn awaits_volume(message: &str) -> bool {
+    ["unbound immediate", "\"VolumeBinding\"", "waiting for ephemeral volume"].iter().any(|it| message.contains(it))
+}
+
+/// Whether the scheduler passes over a node that is short of memory, disk or process ids.
+pub fn names_pressure(message: &str) -> bool {
+    message.contains("-pressure")
+}
+
+/// Whether a `SyncError` is automatic sync declining to repeat a failed attempt, rather than to prune everything.
+pub fn declines_to_repeat(message: &str) -> bool {
+    message.starts_with("Failed")
 }
 
 /// Something that an object names, and that does not exist.
@@ -261,6 +314,22 @@ mod tests {
             ("unable to create new content in namespace shop because it is being terminated", Refused::Other),
         ] {
             assert_eq!(Refused::classify(&format!("pods \"api-1\" is forbidden: {reason}")), expected, "{reason}");
+        }
+    }
+
+    /// In the words of kube-apiserver 1.34, as Argo CD 3.4 passes them on.
+    #[test]
+    fn failures_to_apply_are_told_apart() {
+        for (message, expected) in [
+            ("namespaces \"shop\" not found", NotApplied::NoNamespace("shop")),
+            (
+                "Deployment.apps \"api\" is invalid: spec.selector: Invalid value: {}: field is immutable",
+                NotApplied::Immutable,
+            ),
+            ("resource :Namespace is not permitted in project team", NotApplied::OutsideProject),
+            ("Service \"api\" is invalid: spec.ports: Required value", NotApplied::Other),
+        ] {
+            assert_eq!(NotApplied::classify(message), expected, "{message}");
         }
     }
 

@@ -1,7 +1,7 @@
-//! Small functions from what was read to symptoms. None depends on what another found.
+//! Functions from what was read to symptoms. None calls another; the wording that they share is in `wording`.
 
 pub mod address;
-pub mod admission;
+mod admission;
 pub mod application;
 pub mod appset;
 pub mod autoscaler;
@@ -15,11 +15,11 @@ pub mod messages;
 mod node;
 mod placement;
 mod probe;
-mod reference;
 mod sandbox;
 pub mod source;
 pub mod sync;
 pub mod volume;
+mod wording;
 mod workload;
 
 use super::symptom::Symptom;
@@ -43,8 +43,15 @@ const ROLLOUT_RULES: [RolloutRule; 8] = [
 ];
 
 /// The first to fire speaks for the pod. What keeps it from its node or sandbox keeps every container from running.
-const POD_RULES: [PodRule; 5] =
-    [placement::gated, placement::unschedulable, node::lost, sandbox::stalled, probe::readiness_gate];
+const POD_RULES: [PodRule; 7] = [
+    placement::gated,
+    placement::not_taken,
+    placement::unschedulable,
+    node::lost,
+    sandbox::failed,
+    sandbox::stalled,
+    probe::readiness_gate,
+];
 
 /// The first to fire speaks for the container.
 const CONTAINER_RULES: [ContainerRule; 8] = [

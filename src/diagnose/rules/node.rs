@@ -1,11 +1,12 @@
 //! A pod's node is lost, or throws the pod off.
 
+use super::messages::names_pressure;
+use super::wording::{node_fault, node_symptom};
 use crate::diagnose::reader::Seen;
-use crate::diagnose::site::Site;
-use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::symptom::{Need, Symptom, from_event, from_fields};
 use crate::diagnose::tree::{Case, Rollout};
 use crate::model::pod::Container;
-use crate::model::{Condition, Kind, Pod, Typed};
+use crate::model::{Pod, Typed};
 use crate::report::{Code, Evidence};
 
 /// Failed pods older than this are litter, not a pattern.
@@ -33,7 +34,7 @@ pub(super) fn lost(case: Case<'_, '_>) -> Option<Symptom> {
         return None;
     }
     let (site, holding) = (case.site(), format!("a pod of {}", case.owner()));
-    match fault(site, &pod, &holding) {
+    match node_fault(site, &pod, &holding) {
         Seen::Unread(_) | Seen::Pending => {
             let event = case.last_event(|event| event.reason == "NodeNotReady")?;
             Some(node_symptom(site, &pod.spec.node_name, &holding, "is not ready").evidence(from_event(&event)))
@@ -42,50 +43,18 @@ pub(super) fn lost(case: Case<'_, '_>) -> Option<Symptom> {
     }
 }
 
-/// What is wrong with a pod's node. Absent if nothing is.
-pub(super) fn fault(site: &Site<'_>, pod: &Pod, holding: &str) -> Seen<Symptom> {
-    let name = &pod.spec.node_name;
-    if name.is_empty() {
-        return Seen::Absent;
-    }
-    let node = site.get(Kind::NODE, "", name);
-    if matches!(node, Seen::Absent) {
-        return Seen::Found(
-            node_symptom(site, name, holding, "does not exist").evidence(Evidence::new("spec.nodeName", name)),
-        );
-    }
-    node.and_then(|node| {
-        let ready = Condition::find(&node.conditions(), "Ready").cloned();
-        let ready =
-            ready.unwrap_or(Condition { r#type: "Ready".into(), status: "Unknown".into(), ..Condition::default() });
-        let said = from_condition(&ready);
-        let symptom = node_symptom(site, name, holding, "is not ready")
-            .evidence(Evidence { from: format!("Node/{name}, {}", said.from), ..said });
-        (!ready.is_true()).then(|| symptom.since(ready.last_transition_time)).into()
-    })
-}
-
-fn node_symptom(site: &Site<'_>, node: &str, holding: &str, state: &str) -> Symptom {
-    Symptom::retrying(Code::NodeNotReady, format!("Node {node}, which holds {holding}, {state}"))
-        .cause(Reach::Everywhere, node)
-        .step("Bring the node back, or remove it so that its pods are replaced.")
-        .run("To see the node:", site.kubectl("", &["describe", "node", node]))
-}
-
 /// A pod that the kubelet evicted or would not admit stays behind as Failed. It counts only while the same is
 /// happening to its successors.
 pub(super) fn thrown_off(rollout: &Rollout<'_>) -> Option<Symptom> {
     let site = &rollout.site;
-    let is_thrown =
-        |pod: &Typed<'_, Pod>| pod.has_failed() && !["", "DeadlineExceeded"].contains(&pod.status.reason.as_str());
-    let thrown: Vec<_> = rollout.current().filter(is_thrown).collect();
+    let thrown: Vec<_> = rollout.current().filter(|pod| pod.was_thrown_off()).collect();
     let pod = *thrown.iter().max_by_key(|pod| pod.meta().creation_timestamp).filter(|_| !rollout.is_complete())?;
     let created = pod.meta().creation_timestamp;
     let successors: Vec<_> =
         rollout.current().filter(|it| it.is_active() && !it.meta().creation_timestamp.is_before(created)).collect();
     let keeps_happening = thrown.iter().filter(|it| site.is_within(it.meta().creation_timestamp, RECENT)).count() > 1;
     let is_shut_out = |it: &Typed<'_, Pod>| match it.condition("PodScheduled") {
-        Some(condition) => condition.message.contains("-pressure"),
+        Some(condition) => names_pressure(&condition.message),
         None => !it.is_scheduled() && rollout.is_overdue(it.meta().creation_timestamp, 0),
     };
     let has_other_cause = rollout.refusal().is_some() || rollout.workload.is_some_and(|it| it.job_failure().is_some());

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::messages::Missing;
-use super::reference;
+use super::messages::{Missing, awaits_volume, names_pressure};
+use super::wording;
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::tree::Case;
-use crate::model::{Kind, Pod};
+use crate::model::{Condition, Kind, Pod};
 use crate::report::{Code, Evidence};
 
 pub(super) fn gated(case: Case<'_, '_>) -> Option<Symptom> {
@@ -24,67 +24,62 @@ pub(super) fn gated(case: Case<'_, '_>) -> Option<Symptom> {
     Some(symptom.run("To see the pod:", case.site().describe(case.pod.object)))
 }
 
-pub(super) fn unschedulable(case: Case<'_, '_>) -> Option<Symptom> {
-    let (pod, site) = (case.pod, case.site());
-    if pod.is_scheduled() {
+/// A scheduler that waits for a volume to be provisioned writes no condition either.
+pub(super) fn not_taken(case: Case<'_, '_>) -> Option<Symptom> {
+    let (pod, site, scheduler) = (case.pod, case.site(), case.pod.spec.scheduler_name.as_str());
+    if pod.is_scheduled() || pod.condition("PodScheduled").is_some() || !case.rollout.is_overdue(case.created(), 0) {
         return None;
     }
-    let is_overdue = case.rollout.is_overdue(case.created(), 0);
-    let claims =
-        pod.claims().into_iter().map(|name| Need::Health(site.reference_to(&Kind::CLAIM, case.namespace(), &name)));
-    let Some(condition) = pod.condition("PodScheduled") else {
-        // A scheduler that waits for a volume to be provisioned writes no condition either.
-        let symptom =
-            Symptom::retrying(Code::Unschedulable, format!("No scheduler has taken the pods of {}", case.owner()))
-                .cause(Reach::Everywhere, &pod.spec.scheduler_name)
-                .evidence(from_fields(
-                    "spec",
-                    [("schedulerName", pod.spec.scheduler_name.as_str().into()), ("nodeName", "(none)".into())],
-                ))
-                .step(format!("Check that this scheduler runs, or correct its name {}.", site.in_source()));
-        return is_overdue.then(|| {
-            symptom
-                .since(case.created())
-                .needs(claims)
-                .needs([Need::Node(site.reference(case.rollout.root()))])
-                .run("To see the pod:", site.describe(pod.object))
-        });
-    };
-    let symptom = if let Some(missing) = Missing::find(&condition.message) {
-        reference::missing(site, case.namespace(), &case.owner(), &missing).evidence(from_condition(condition))
-    } else if ["unbound immediate", "\"VolumeBinding\"", "waiting for ephemeral volume"]
-        .iter()
-        .any(|it| condition.message.contains(it))
-    {
-        if !is_overdue {
-            return None;
+    let symptom =
+        Symptom::retrying(Code::Unschedulable, format!("No scheduler has taken the pods of {}", case.owner()))
+            .cause(Reach::Everywhere, scheduler)
+            .evidence(from_fields("spec", [("schedulerName", scheduler.into()), ("nodeName", "(none)".into())]))
+            .since(case.created())
+            .needs(claims(case))
+            .needs([Need::Node(site.reference(case.rollout.root()))])
+            .step(format!("Check that this scheduler runs, or correct its name {}.", site.in_source()));
+    Some(symptom.run("To see the pod:", site.describe(pod.object)))
+}
+
+pub(super) fn unschedulable(case: Case<'_, '_>) -> Option<Symptom> {
+    let (site, condition) = (case.site(), case.pod.condition("PodScheduled").filter(|_| !case.pod.is_scheduled())?);
+    let symptom = match Missing::find(&condition.message) {
+        Some(missing) => {
+            wording::missing(site, case.namespace(), &case.owner(), &missing).evidence(from_condition(condition))
         }
-        Symptom::retrying(Code::VolumeUnbound, format!("Pods of {} wait for a claim to be bound", case.owner()))
-            .evidence(from_condition(condition))
-            .needs(claims)
-            .run("To see the claims:", site.kubectl(case.namespace(), &["describe", "persistentvolumeclaims"]))
-    } else {
-        let autoscaler = case.last_event(|event| {
-            ["TriggeredScaleUp", "NotTriggerScaleUp", "Nominated"].contains(&event.reason.as_str())
-        });
-        let asked = constraints(&pod, &condition.message);
-        Symptom::retrying(Code::Unschedulable, format!("No node fits the pods of {}", case.owner()))
-            .cause(
-                Reach::NamespaceOrSameResource,
-                format!("{} {}", condition.message.split(". ").next().unwrap_or_default(), asked.text),
-            )
-            .evidence(from_condition(condition))
-            .evidence(asked)
-            .evidence(autoscaler.map(|event| from_event(&event)))
-            .needs(
-                [Need::Node(site.reference(case.rollout.root()))]
-                    .into_iter()
-                    .filter(|_| condition.message.contains("-pressure")),
-            )
-            .step(format!("Add a node that fits, or ask for less {}.", site.in_source()))
-            .run("To see the nodes:", site.kubectl("", &["describe", "nodes"]))
+        None if !awaits_volume(&condition.message) => no_node_fits(case, condition),
+        None if !case.rollout.is_overdue(case.created(), 0) => return None,
+        None => {
+            Symptom::retrying(Code::VolumeUnbound, format!("Pods of {} wait for a claim to be bound", case.owner()))
+                .evidence(from_condition(condition))
+                .needs(claims(case))
+                .run("To see the claims:", site.kubectl(case.namespace(), &["describe", "persistentvolumeclaims"]))
+        }
     };
     Some(symptom.since(condition.last_transition_time))
+}
+
+fn no_node_fits(case: Case<'_, '_>, condition: &Condition) -> Symptom {
+    let (site, message) = (case.site(), &condition.message);
+    let autoscaler =
+        case.last_event(|it| ["TriggeredScaleUp", "NotTriggerScaleUp", "Nominated"].contains(&it.reason.as_str()));
+    let asked = constraints(&case.pod, message);
+    Symptom::retrying(Code::Unschedulable, format!("No node fits the pods of {}", case.owner()))
+        .cause(
+            Reach::NamespaceOrSameResource,
+            format!("{} {}", message.split(". ").next().unwrap_or_default(), asked.text),
+        )
+        .evidence(from_condition(condition))
+        .evidence(asked)
+        .evidence(autoscaler.map(|event| from_event(&event)))
+        .needs(names_pressure(message).then(|| Need::Node(site.reference(case.rollout.root()))))
+        .step(format!("Add a node that fits, or ask for less {}.", site.in_source()))
+        .run("To see the nodes:", site.kubectl("", &["describe", "nodes"]))
+}
+
+fn claims(case: Case<'_, '_>) -> Vec<Need> {
+    let need = |name: &String| Need::Health(case.site().reference_to(&Kind::CLAIM, case.namespace(), name));
+    case.pod.claims().iter().map(need).collect()
 }
 
 /// The parts of the spec that the scheduler's message is about. The message itself names no values.

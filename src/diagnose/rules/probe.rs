@@ -1,6 +1,7 @@
 //! A container runs, but the kubelet or a readiness gate does not accept it.
 
 use crate::diagnose::logs::Log;
+use crate::diagnose::site::SILENCE;
 use crate::diagnose::symptom::{Reach, Symptom, from_condition, from_event, plain};
 use crate::diagnose::tree::Case;
 use crate::model::pod::{Container, Probe, Role, Run};
@@ -26,7 +27,7 @@ pub(super) fn kills(case: Case<'_, '_>, container: Container<'_>) -> Option<Symp
                 .filter(|_| name == "Liveness" && container.status.restart_count > 1)?
                 .started_at;
             container.last_run().filter(|_| {
-                failed().is_some_and(|it| started.is_before(it.last()) && case.site().is_within(it.last(), 60))
+                failed().is_some_and(|it| started.is_before(it.last()) && case.site().is_within(it.last(), SILENCE))
             })
         })?;
         was_killed_by(case, container, name, probe, run).then(|| (name, probe, failed()))

@@ -1,7 +1,7 @@
 //! Argo CD's error conditions: it cannot read the source, accept the spec, or reach the cluster.
 
-use super::admission::at_admission;
 use super::messages::{SourceError, between};
+use super::wording::at_admission;
 use crate::diagnose::site::{Site, command};
 use crate::diagnose::symptom::{Reach, Symptom, from_condition, from_fields};
 use crate::model::{Application, Condition, Typed};

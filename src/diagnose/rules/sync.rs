@@ -1,11 +1,11 @@
 //! A sync has failed, with or without a retry left.
 
-use super::admission::at_admission;
-use super::messages::between;
+use super::messages::NotApplied;
+use super::wording::at_admission;
 use crate::diagnose::application::{Delivery, Entry};
 use crate::diagnose::symptom::{Need, Reach, Symptom};
 use crate::model::Kind;
-use crate::model::application::{OperationState, Outcome};
+use crate::model::application::{Id, OperationState, Outcome};
 use crate::report::words::{instant, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
 
@@ -43,61 +43,64 @@ fn verdict(state: &OperationState) -> (Verdict, &'static str) {
 }
 
 fn of_resource(delivery: &Delivery<'_>, state: &OperationState, entry: &Entry<'_>, outcome: &Outcome) -> Symptom {
-    let (site, id, message) = (&delivery.site, entry.id, &outcome.message);
-    let (reference, title, (verdict, outlook)) = (delivery.reference(id), id.title(), verdict(state));
-    let correct = format!("Correct it {}.", site.in_source());
-    let symptom = if outcome.status != "SyncFailed" {
-        // It was applied, and then a hook ended badly or a wave turned Degraded. What was read of it says why.
-        let symptom = if outcome.is_hook() {
-            let gone =
-                entry.object().is_none().then_some(" If its delete policy has removed it, its log has gone too.");
-            Symptom::new(Code::JobFailed, verdict, format!("{} hook {title} failed, and {outlook}", outcome.hook_type))
-                .step(correct + gone.unwrap_or_default())
-        } else {
-            Symptom::new(Code::SyncFailed, verdict, format!("{title} turned Degraded during the sync, and {outlook}"))
-                .step(correct)
-        };
-        symptom.cause(Reach::Resource, "the sync").needs([Need::Health(reference.clone())])
-    } else {
-        let namespace = between(message, "namespaces \"", "\" not found");
-        let refused = || {
-            let step = match namespace {
-                Some(namespace) => {
-                    format!("Create namespace {namespace}, or add the sync option CreateNamespace=true.")
-                }
-                None if message.contains("field is immutable") || message.contains("Forbidden: updates to") => {
-                    format!(
-                        "Undo the change {}. Or give the resource a new name, as that field can never be changed.",
-                        site.in_source()
-                    )
-                }
-                None if message.contains("is not permitted in project") => {
-                    format!("Remove it {}, or have the project allow it.", site.in_source())
-                }
-                None if message.contains("because it is being terminated") => {
-                    format!("Namespace {} is being deleted. Let that finish, or find what holds it.", id.namespace)
-                }
-                None if message.contains("is forbidden: User") => {
-                    "Give Argo CD's account on that cluster the right to apply it.".into()
-                }
-                None if message.contains("CRD is installed") => {
-                    "Install the CRD, or put it in an earlier sync wave.".into()
-                }
-                None => correct,
-            };
-            // Resources that are refused in the same words have one cause.
-            let cause = message.replace(&format!("\"{}\"", id.name), "").replace(&format!("/{}", id.name), "");
-            let symptom = Symptom::new(Code::SyncFailed, verdict, format!("{title} cannot be applied, and {outlook}"))
-                .cause(Reach::Everywhere, cause);
-            symptom.step(step).run("To see what Argo CD applies:", delivery.argocd("manifests", &[]))
-        };
-        let mut symptom = at_admission(site, &id.namespace, &title, message).unwrap_or_else(refused);
-        symptom.finding.verdict = symptom.finding.verdict.max(verdict);
-        let namespace = namespace.map(|name| Need::Existence(site.reference_to(&Kind::NAMESPACE, "", name)));
-        symptom.needs(namespace).withholds([Need::Existence(reference.clone())])
+    let symptom = match outcome.status.as_str() {
+        "SyncFailed" => not_applied(delivery, state, entry.id, &outcome.message),
+        _ => ended_badly(delivery, state, entry, outcome),
     };
-    let said = if message.is_empty() { &state.message } else { message };
-    symptom.evidence(Evidence::new(format!("sync of {}", short_revisions(state.revisions())), said)).on(reference)
+    let said = if outcome.message.is_empty() { &state.message } else { &outcome.message };
+    let evidence = Evidence::new(format!("sync of {}", short_revisions(state.revisions())), said);
+    symptom.evidence(evidence).on(delivery.reference(entry.id))
+}
+
+/// It was applied, and then a hook failed or a wave turned Degraded. What was read of it says why.
+fn ended_badly(delivery: &Delivery<'_>, state: &OperationState, entry: &Entry<'_>, outcome: &Outcome) -> Symptom {
+    let (title, (verdict, outlook)) = (entry.id.title(), verdict(state));
+    let correct = format!("Correct it {}.", delivery.site.in_source());
+    let symptom = if outcome.is_hook() {
+        let gone = entry.object().is_none().then_some(" If its delete policy has removed it, its log has gone too.");
+        Symptom::new(Code::JobFailed, verdict, format!("{} hook {title} failed, and {outlook}", outcome.hook_type))
+            .step(correct + gone.unwrap_or_default())
+    } else {
+        Symptom::new(Code::SyncFailed, verdict, format!("{title} turned Degraded during the sync, and {outlook}"))
+            .step(correct)
+    };
+    symptom.cause(Reach::Resource, "the sync").needs([Need::Health(delivery.reference(entry.id))])
+}
+
+fn not_applied(delivery: &Delivery<'_>, state: &OperationState, id: &Id, message: &str) -> Symptom {
+    let (site, title, (verdict, outlook)) = (&delivery.site, id.title(), verdict(state));
+    let why = NotApplied::classify(message);
+    let mut symptom = at_admission(site, &id.namespace, &title, message).unwrap_or_else(|| {
+        // Resources that are refused in the same words have one cause.
+        let cause = message.replace(&format!("\"{}\"", id.name), "").replace(&format!("/{}", id.name), "");
+        Symptom::new(Code::SyncFailed, verdict, format!("{title} cannot be applied, and {outlook}"))
+            .cause(Reach::Everywhere, cause)
+            .step(remedy(why, &id.namespace, &site.in_source()))
+            .run("To see what Argo CD applies:", delivery.argocd("manifests", &[]))
+    });
+    symptom.finding.verdict = symptom.finding.verdict.max(verdict);
+    if let NotApplied::NoNamespace(name) = why {
+        symptom = symptom.needs([Need::Existence(site.reference_to(&Kind::NAMESPACE, "", name))]);
+    }
+    symptom.withholds([Need::Existence(delivery.reference(id))])
+}
+
+fn remedy(why: NotApplied<'_>, namespace: &str, place: &str) -> String {
+    match why {
+        NotApplied::NoNamespace(name) => {
+            format!("Create namespace {name}, or add the sync option CreateNamespace=true.")
+        }
+        NotApplied::Immutable => {
+            format!("Undo the change {place}. Or give the resource a new name, as that field can never be changed.")
+        }
+        NotApplied::OutsideProject => format!("Remove it {place}, or have the project allow it."),
+        NotApplied::NamespaceTerminating => {
+            format!("Namespace {namespace} is being deleted. Let that finish, or find what holds it.")
+        }
+        NotApplied::NoRight => "Give Argo CD's account on that cluster the right to apply it.".into(),
+        NotApplied::NoCrd => "Install the CRD, or put it in an earlier sync wave.".into(),
+        NotApplied::Other => format!("Correct it {place}."),
+    }
 }
 
 /// No resource is to blame: the sync was ended, timed out, or could not begin.

@@ -1,7 +1,7 @@
 //! A claim is not bound.
 
 use super::messages::Missing;
-use super::reference;
+use super::wording;
 use crate::diagnose::site::{SILENCE, Site};
 use crate::diagnose::symptom::{Need, Reach, Symptom, from_event, from_fields};
 use crate::model::Object;
@@ -29,7 +29,7 @@ pub fn unbound(site: &Site<'_>, claim: &Object) -> Option<Symptom> {
     }
     let provisioner = claim.meta.annotation("volume.kubernetes.io/storage-provisioner");
     let symptom = if let Some(missing) = event.and_then(|event| Missing::find(&event.message)) {
-        reference::missing(site, &claim.meta.namespace, &title, &missing)
+        wording::missing(site, &claim.meta.namespace, &title, &missing)
     } else if event.is_some_and(|event| event.reason.starts_with("WaitFor")) && provisioner.is_none() {
         Symptom::retrying(Code::VolumeUnbound, format!("{title} is bound only once a pod uses it, and none does"))
             .needs([Need::Consumer(site.reference(claim))])

@@ -1,8 +1,10 @@
 //! A Deployment, StatefulSet or DaemonSet holds back its own update, or has run out of time.
 
+use serde_json::Value;
+
 use crate::diagnose::symptom::{Need, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::tree::Rollout;
-use crate::model::{Kind, Pod, Typed};
+use crate::model::{Kind, Pod, Typed, Workload};
 use crate::report::words::listed;
 use crate::report::{Code, Verdict};
 
@@ -25,63 +27,66 @@ pub(super) fn paused(rollout: &Rollout<'_>) -> Option<Symptom> {
 pub(super) fn update_held(rollout: &Rollout<'_>) -> Option<Symptom> {
     let workload =
         rollout.of_kind(&Kind::STATEFUL_SET).or(rollout.of_kind(&Kind::DAEMON_SET)).filter(|it| it.is_observed())?;
-    let (site, title, strategy) = (&rollout.site, workload.object.title(), &workload.spec.update_strategy);
     let old: Vec<_> = rollout.old().collect();
     let behind = workload.status.replicas.saturating_sub(workload.status.updated_replicas);
     if behind == 0 || old.is_empty() && rollout.pods_were_read {
         return None;
     }
-    let partition = strategy.rolling_update.partition;
-    let broken = old.iter().find(|pod| is_broken(rollout, pod));
-    let delete =
-        |pod: Option<&Typed<'_, Pod>>| site.kubectl(rollout.namespace(), &["delete", "pod", &pod?.meta().name]);
+    let partition = workload.spec.update_strategy.rolling_update.partition;
+    let broken = old.iter().copied().find(|pod| is_broken(rollout, pod));
     let names = if old.is_empty() { behind.to_string() } else { listed(old.iter().map(|pod| &pod.meta().name), 5) };
     let pods = ("pods of an old revision", names.into());
-    let symptom = if workload.updates_on_delete() {
-        Symptom::waiting(Code::UpdateHeld, format!("{title} replaces a pod only once someone deletes it"))
-            .evidence(from_fields("spec and status", [("updateStrategy.type", "OnDelete".into()), pods]))
-            .step("Delete the old pods, one at a time.")
-            .run("This deletes one (it writes):", delete(broken.or(old.last())))
-    } else if let Some(pod) = broken.filter(|it| workload.object.kind == Kind::STATEFUL_SET && ordinal(it) >= partition)
-    {
-        // https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#forced-rollback
-        let name = &pod.meta().name;
-        let state =
-            pod.containers().find_map(|it| it.status.state.waiting.as_ref().map(|waiting| waiting.message.as_str()));
-        Symptom::retrying(
-            Code::UpdateHeld,
-            format!("{title} waits for its broken old pod {name} before it will update anything"),
-        )
-        .evidence(from_fields(
-            &format!("status of Pod/{name}"),
-            [("status", pod.status_column().into()), ("message", state.into())],
-        ))
-        .evidence(from_fields("status", [pods]))
-        .step("Delete that pod, and it comes back with the new template.")
-        .run("This deletes it (it writes):", delete(Some(pod)))
-    } else if partition > 0 && behind <= partition {
-        let symptom =
-            Symptom::waiting(Code::UpdateHeld, format!("{title} updates no pod below its partition of {partition}"))
-                .evidence(from_fields(
-                    "spec and status",
-                    [("updateStrategy.rollingUpdate.partition", partition.into()), pods],
-                ))
-                .step(format!("It is held until the partition is lowered {}.", site.in_source()));
-        // Until the pods above the partition are up, it is the rollout that is under way.
-        rollout
-            .current()
-            .all(|pod| pod.is_ready())
-            .then_some(symptom)
-            .filter(|_| workload.status.replicas >= workload.wanted())?
-    } else {
-        return None;
+    let mut symptom = match broken.filter(|it| workload.object.kind == Kind::STATEFUL_SET && ordinal(it) >= partition) {
+        _ if workload.updates_on_delete() => on_delete(rollout, broken.or(old.last().copied()), pods),
+        Some(pod) => stuck_on(rollout, pod).evidence(from_fields("status", [pods])),
+        None if behind <= partition => at_partition(rollout, workload, pods)?,
+        None => return None,
     };
-    let mut symptom = symptom.since(rollout.revised);
     if let Some(pod) = broken.filter(|_| symptom.finding.verdict == Verdict::Waiting) {
         symptom.finding.verdict = Verdict::Retrying;
         symptom = symptom.evidence(from_fields(&pod.object.title(), [("status", pod.status_column().into())]));
     }
-    Some(rollout.place(symptom, None))
+    Some(rollout.place(symptom.since(rollout.revised), None))
+}
+
+fn on_delete(rollout: &Rollout<'_>, first: Option<Typed<'_, Pod>>, pods: (&str, Value)) -> Symptom {
+    let summary = format!("{} replaces a pod only once someone deletes it", rollout.object().title());
+    Symptom::waiting(Code::UpdateHeld, summary)
+        .evidence(from_fields("spec and status", [("updateStrategy.type", "OnDelete".into()), pods]))
+        .step("Delete the old pods, one at a time.")
+        .run("This deletes one (it writes):", first.and_then(|pod| delete(rollout, pod)))
+}
+
+/// <https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#forced-rollback>
+fn stuck_on(rollout: &Rollout<'_>, pod: Typed<'_, Pod>) -> Symptom {
+    let (title, name) = (rollout.object().title(), &pod.meta().name);
+    let state = pod.containers().find_map(|it| it.status.state.waiting.as_ref().map(|it| it.message.as_str()));
+    let fields = [("status", pod.status_column().into()), ("message", state.into())];
+    Symptom::retrying(
+        Code::UpdateHeld,
+        format!("{title} waits for its broken old pod {name} before it will update anything"),
+    )
+    .evidence(from_fields(&format!("status of Pod/{name}"), fields))
+    .step("Delete that pod, and it comes back with the new template.")
+    .run("This deletes it (it writes):", delete(rollout, pod))
+}
+
+/// Until the pods above the partition are up, it is the rollout that is under way.
+fn at_partition(rollout: &Rollout<'_>, workload: Typed<'_, Workload>, pods: (&str, Value)) -> Option<Symptom> {
+    let (title, partition) = (workload.object.title(), workload.spec.update_strategy.rolling_update.partition);
+    let is_at_rest = rollout.current().all(|pod| pod.is_ready()) && workload.status.replicas >= workload.wanted();
+    is_at_rest.then(|| {
+        Symptom::waiting(Code::UpdateHeld, format!("{title} updates no pod below its partition of {partition}"))
+            .evidence(from_fields(
+                "spec and status",
+                [("updateStrategy.rollingUpdate.partition", partition.into()), pods],
+            ))
+            .step(format!("It is held until the partition is lowered {}.", rollout.site.in_source()))
+    })
+}
+
+fn delete(rollout: &Rollout<'_>, pod: Typed<'_, Pod>) -> Option<String> {
+    rollout.site.kubectl(rollout.namespace(), &["delete", "pod", &pod.meta().name])
 }
 
 /// A StatefulSet that goes in order waits for every pod. A parallel one stops only for the pod that is next.

@@ -29,11 +29,11 @@ fn of_workload<'a>(site: &Site<'a>, chain: Chain<'a>, workload: Typed<'a, Worklo
     if *kind == Kind::CRON_JOB {
         return of_cron_job(site, &chain, workload);
     }
-    // A workload that has just got over a lapse may have a container that is ready only between crashes.
+    // A container that is ready only between crashes keeps its workload's status changing.
     let is_taken_at_its_word = site.is_large
         && workload.is_complete()
         && !workload.meta().is_deleting()
-        && !site.is_within(workload.recovered_at(), SILENCE)
+        && !site.is_within(workload.last_changed(), SILENCE)
         && site.reads_narrowly(Kind::POD, &workload.meta().namespace);
     let pods = if is_taken_at_its_word { None } else { site.under(Kind::POD, workload) };
     let all = pods.unwrap_or_default();
