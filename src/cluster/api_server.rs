@@ -289,8 +289,9 @@ impl Collection {
     fn page(&self) -> usize {
         match &self.api.kind {
             kind if *kind == Kind::EVENT => 2000,
-            kind if *kind == Kind::POD => 250,
-            _ => 500,
+            // Each Deployment keeps ten old ones.
+            kind if *kind == Kind::REPLICA_SET => 500,
+            _ => 250,
         }
     }
 

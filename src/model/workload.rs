@@ -91,6 +91,11 @@ impl Workload {
         self.true_condition("Failed").or(self.true_condition("FailureTarget"))
     }
 
+    /// The ReplicaSet that a Deployment's Progressing condition is about.
+    pub fn named_replica_set(&self) -> Option<&str> {
+        self.condition("Progressing").filter(|it| !it.message.starts_with("Deployment "))?.message.split('"').nth(1)
+    }
+
     pub fn updates_on_delete(&self) -> bool {
         self.spec.update_strategy.r#type == "OnDelete"
     }

@@ -169,6 +169,10 @@ impl<'a> Entry<'a> {
         self.resource.is_some_and(|resource| resource.hook) || self.outcome.is_some_and(Outcome::is_hook)
     }
 
+    pub fn has_no_say_in_health(&self) -> bool {
+        self.is_hook() || self.row.as_ref().is_some_and(|row| row.ignored)
+    }
+
     pub fn is_out_of_sync(&self) -> bool {
         self.resource.is_some_and(Resource::is_out_of_sync) && !self.is_hook()
     }

@@ -104,7 +104,7 @@ fn sync_under_way(delivery: &Delivery<'_>) -> Option<String> {
 /// Argo CD 2 keeps each resource's health, which may come from a site's own rule.
 fn kept_health(delivery: &Delivery<'_>, entry: &Entry<'_>) -> Option<Symptom> {
     let Health { status, message, .. } = entry.resource?.health.as_ref()?;
-    let is_ignored = entry.is_hook() || entry.is_extraneous() || entry.row.as_ref().is_some_and(|row| row.ignored);
+    let is_ignored = entry.has_no_say_in_health() || entry.is_extraneous();
     // Where it could not be read, the Application's own health shows whether it is marked as not counting.
     if status != "Degraded" || is_ignored || entry.is_failing || delivery.app.status.health.status == "Healthy" {
         return None;
@@ -161,9 +161,7 @@ fn unexplained(delivery: &Delivery<'_>, assessment: &mut Assessment) {
         )
     };
     let failing: Vec<_> = delivery.entries.iter().filter(|entry| entry.is_failing).collect();
-    let counts = |entry: &&Entry<'_>| {
-        !delivery.is_left_behind(entry) && !entry.is_hook() && entry.row.as_ref().is_none_or(|row| !row.ignored)
-    };
+    let counts = |entry: &&Entry<'_>| !delivery.is_left_behind(entry) && !entry.has_no_say_in_health();
     match health.status.as_str() {
         "Healthy" => {}
         "Degraded" if failing.iter().any(counts) || has(&|it| it.finding.code == Code::ResourceFailing) => {}

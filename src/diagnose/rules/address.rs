@@ -17,7 +17,8 @@ pub fn pending(site: &Site<'_>, object: &Object) -> Option<Symptom> {
     }
     let warning = site.events(object).into_iter().rfind(|event| event.is_warning());
     let since = object.meta.last_written();
-    if warning.is_none() && !site.has_lasted(since, SILENCE) {
+    // A warning from before the last change may be what that change has mended.
+    if warning.is_none_or(|it| it.last().is_before(since)) && !site.has_lasted(since, SILENCE) {
         return None;
     }
     let fields = [

@@ -89,7 +89,7 @@ fn deployment<'a>(rollout: &mut Rollout<'a>, deployment: Typed<'a, Workload>, po
 
 /// Without ReplicaSets, the Progressing condition names the current one.
 fn seems_current(deployment: Typed<'_, Workload>, pod: Typed<'_, Pod>) -> bool {
-    let named = deployment.condition("Progressing").and_then(|condition| condition.message.split('"').nth(1));
+    let named = deployment.named_replica_set();
     let containers = items(&deployment.spec.template["spec"]["containers"]);
     let has_images = containers.iter().all(|wanted| pod.containers().any(|it| wanted["image"] == it.spec.image));
     deployment.is_observed()

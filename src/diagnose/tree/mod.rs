@@ -139,10 +139,8 @@ impl<'a> Rollout<'a> {
         let deployment = self.of_kind(&Kind::DEPLOYMENT).filter(|it| it.is_observed() && !it.spec.paused)?;
         let condition =
             deployment.view.condition("Progressing").filter(|it| it.reason == "ProgressDeadlineExceeded")?;
-        let names_another = |set: Typed<'_, Workload>| {
-            condition.message.starts_with("ReplicaSet \"")
-                && !condition.message.contains(&format!("\"{}\"", set.meta().name))
-        };
+        let names_another =
+            |set: Typed<'_, Workload>| deployment.named_replica_set().is_some_and(|name| name != set.meta().name);
         (!self.is_complete() && !self.creator.is_some_and(names_another)).then_some(condition)
     }
 

@@ -91,7 +91,7 @@ impl<'a> Rollout<'a> {
         }
         // The Deployment repeats the failure of any of its ReplicaSets. The pod's name says whose it is.
         let condition = deployment.view.true_condition("ReplicaFailure").filter(|_| deployment.is_observed())?;
-        let current = deployment.condition("Progressing").and_then(|it| it.message.split('"').nth(1));
+        let current = deployment.named_replica_set();
         let events = current.and_then(|set| self.site.events_named(self.namespace(), "ReplicaSet", set));
         let events: Vec<_> = events.into_iter().flatten().filter(|it| it.reason == "FailedCreate").collect();
         let refused = condition.message.split_once("pods \"").map(|(_, name)| name);
