@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use super::Flags;
 use super::child::{self, Child, Output};
 use super::kubeconfig::{self, Choice};
-use super::response::Response;
+use super::response::{Response, parse};
 use crate::snapshot::{Cause, Failure};
 
 /// Each takes some 50 MiB.
@@ -27,7 +27,7 @@ pub struct Kubectl {
     arguments: Vec<OsString>,
     /// `KUBECONFIG`, and the file of ours that it starts with.
     overlay: Option<(OsString, NamedTempFile)>,
-    /// `--raw` drops the path in the server's address.
+    /// The path in the server's address, where `--raw` would drop it.
     prefix: String,
     timeout: Duration,
     slots: Semaphore,
@@ -47,7 +47,7 @@ pub async fn view(flags: &Flags) -> Result<Output, Failure> {
 
 impl Kubectl {
     /// `choice` has a server, so kubectl never falls back on its default address.
-    pub fn new(choice: &Choice) -> Result<Self, Failure> {
+    pub async fn new(choice: &Choice) -> Result<Self, Failure> {
         let (flags, address) = (&choice.flags, choice.server.server.as_deref().unwrap_or_default());
         let mut named = flags.for_kubectl();
         named.extend((!choice.context.is_empty()).then(|| ("context", choice.context.clone())));
@@ -70,13 +70,19 @@ impl Kubectl {
             arguments.extend(["--kubeconfig".into(), path.into()]);
         }
         let path = address.parse::<http::Uri>().map(|address| address.path().trim_end_matches('/').to_owned());
-        Ok(Self {
-            arguments,
-            overlay,
-            prefix: path.unwrap_or_default(),
-            timeout: flags.timeout(),
-            slots: Semaphore::new(AT_ONCE),
-        })
+        let prefix = path.unwrap_or_default();
+        let mut kubectl = Self { arguments, overlay, prefix, timeout: flags.timeout(), slots: Semaphore::new(AT_ONCE) };
+        if !kubectl.prefix.is_empty() && kubectl.keeps_prefix().await? {
+            kubectl.prefix.clear();
+        }
+        Ok(kubectl)
+    }
+
+    /// It does from 1.34: <https://github.com/kubernetes/kubernetes/pull/131165>
+    async fn keeps_prefix(&self) -> Result<bool, Failure> {
+        let version: Value = parse(&self.run(&["version", "--client", "-o", "json"]).await?.stdout)?;
+        let minor = version["clientVersion"]["minor"].as_str().unwrap_or_default().trim_end_matches('+');
+        Ok(minor.parse::<u32>().map_err(|_| cannot_run("it does not tell its version"))? >= 34)
     }
 
     pub async fn get(&self, path: &str) -> Result<Response, Failure> {

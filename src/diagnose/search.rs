@@ -145,9 +145,11 @@ impl<'a> Search<'a> {
                 "Name the Application, or use a kubeconfig. To see the Applications:",
                 list,
             ),
-            Some(Cause::Kubeconfig) => {
-                ("No cluster is configured", "Give a working --kubeconfig and --context. The contexts:", contexts)
-            }
+            Some(Cause::Kubeconfig) => (
+                "No cluster is configured, or its configuration cannot be used",
+                "Give a working --kubeconfig and --context. The contexts:",
+                contexts,
+            ),
             Some(Cause::Login) => (
                 "The login was refused, or has expired",
                 "Log in again. To check it:",

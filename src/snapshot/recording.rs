@@ -42,8 +42,10 @@ pub fn is_recording(document: &Value) -> bool {
 }
 
 pub fn load(document: Value) -> Result<Snapshot, String> {
-    if !document[MARKER].as_u64().is_some_and(|format| (1..=FORMAT).contains(&format)) {
-        let format = &document[MARKER];
+    let format = document[MARKER].as_u64().filter(|format| *format > 0);
+    let format =
+        format.ok_or_else(|| format!("the recording is damaged: {} is no format's number", document[MARKER]))?;
+    if format > FORMAT {
         return Err(format!(
             "it is a recording of format {format}, and this release reads up to {FORMAT}: upgrade the plugin"
         ));

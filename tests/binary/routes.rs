@@ -16,6 +16,7 @@ fn with_kubectl(mut user: User) -> User {
         r#"echo "$@" >>arguments; [ -z "$KUBECONFIG" ] || cat "${{KUBECONFIG%%:*}}" >>kubeconfigs
         case "$*" in
           config*) echo '{{}}' ;;
+          version*) echo '{{"clientVersion": {{"minor": "'"$MINOR"'"}}}}' ;;
           */argocd/applications/{GREEN}\ *) cat app.json ;;
           */applications/locked\ *) echo 'error: You must be logged in to the server (Unauthorized)' >&2; exit 1 ;;
           *) echo 'Error from server (NotFound): not found' >&2; exit 1 ;;
@@ -29,12 +30,23 @@ fn with_kubectl(mut user: User) -> User {
 fn kubectl_takes_over_a_kubeconfig_that_only_it_can_use_and_that_is_said_once() {
     let server = Server::of(GREEN);
     let login = json!({"auth-provider": {"name": "oidc", "config": {"id-token": "hunter2"}}});
-    let user = with_kubectl(User::with(&[("hub", &format!("{}/k8s/c1", server.address))], login));
+    let user = with_kubectl(User::with(&[("hub", &server.address)], login));
     let run = user.run(GREEN);
     assert_eq!(run.expect(0, "through kubectl").stderr.lines().count(), 1);
-    assert!(user.read("arguments").contains("get --raw /k8s/c1/apis/argoproj.io/") && server.requests().is_empty());
+    assert!(user.read("arguments").contains("get --raw /apis/argoproj.io/") && server.requests().is_empty());
     user.run("locked").expect(4, "Log in again");
     user.run(&format!("{GREEN} --via direct")).expect(4, "auth-provider oidc");
+}
+
+#[test]
+fn path_in_the_servers_address_is_added_only_for_a_kubectl_that_drops_it() {
+    for (minor, start) in [("33+", "--raw /k8s/c1/apis/"), ("34", "--raw /apis/")] {
+        let mut user =
+            with_kubectl(User::with(&[("hub", &format!("{}/k8s/c1", Server::of(GREEN).address))], json!({})));
+        user.environment.push(("MINOR", minor.into()));
+        user.run(&format!("{GREEN} --via kubectl")).expect(0, "HEALTHY");
+        assert!(user.read("arguments").contains(start), "{}", user.read("arguments"));
+    }
 }
 
 #[test]
