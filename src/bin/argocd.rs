@@ -1,5 +1,7 @@
 //! `argocd rollout-why`.
 
+mod launcher;
+
 fn main() -> std::process::ExitCode {
-    rollout_why::cli::main()
+    launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,7 @@
 //! kubectl's tab completion for the plugin.
 
+mod launcher;
+
 fn main() -> std::process::ExitCode {
-    rollout_why::cli::main()
+    launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -12,7 +12,9 @@ pub enum Host {
 impl Host {
     /// `None` for kubectl's completion.
     pub fn of(words: &[OsString]) -> Option<Self> {
-        let name = words.first().and_then(|path| Path::new(path).file_name()).unwrap_or_default().to_string_lossy();
+        // On Windows a launcher passes its own name in the environment.
+        let path = std::env::var_os("ROLLOUT_WHY_CALLED_AS").or(words.first().cloned()).unwrap_or_default();
+        let name = Path::new(&path).file_name().unwrap_or_default().to_string_lossy();
         match name.split('-').next() {
             Some("kubectl_complete") => None,
             Some("argocd") => Some(Self::Argocd),

@@ -23,7 +23,7 @@ use crate::survey::Survey;
 const BAD_USAGE: u8 = 2;
 const DEMO_LABEL: &str = "This is a demo: a failure recorded on a test cluster. No cluster of yours was read.";
 
-/// All three executables. Each goes by the name that it is called by, so a link to one serves as any.
+/// Acts as the kubectl plugin, the argocd plugin or kubectl's completion, according to the name that it is called by.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     let run = async {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use http::StatusCode;
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::discovery::Discovery;
@@ -16,7 +16,6 @@ use super::response::{JSON, parse, segment, with_query};
 use super::transport::{Lines, Transport};
 use super::watch::Feed;
 use super::{LOG_BYTES, LOG_LINES};
-use crate::model::application::REFRESH;
 use crate::model::kind::Api;
 use crate::model::{Kind, Object};
 use crate::snapshot::lean::Lean;
@@ -24,15 +23,14 @@ use crate::snapshot::{Answer, Cause, Failure, Query, Redactor, Scope};
 
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-const LONGEST_POLL: Duration = Duration::from_secs(1);
 /// How many items are parsed before other requests get a turn.
 const ITEMS_AT_A_TIME: usize = 16;
 /// With the size of a page, this bounds a list.
 const MOST_PAGES: usize = 400;
 
 pub struct ApiServer {
-    transport: Transport,
-    timeout: Duration,
+    pub(super) transport: Transport,
+    pub(super) timeout: Duration,
     discovery: RefCell<Rc<OnceCell<Result<Discovery, Failure>>>>,
     /// Whether discovery failed, or lacked a kind that may yet be installed.
     is_discovery_wanting: Cell<bool>,
@@ -40,8 +38,8 @@ pub struct ApiServer {
 
 /// Where a scope's objects are.
 pub struct Collection {
-    api: Api,
-    path: String,
+    pub(super) api: Api,
+    pub(super) path: String,
 }
 
 #[derive(Deserialize)]
@@ -235,29 +233,6 @@ impl ApiServer {
         let api = discovery.and_then(find).map(|api| api.cloned());
         self.is_discovery_wanting.update(|is_wanting| is_wanting || !matches!(api, Ok(Some(_))));
         api
-    }
-
-    /// If Argo CD does not answer in time, the annotation stays, and the diagnosis says so.
-    pub async fn refresh(&self, namespace: &str, name: &str) -> Result<(), Failure> {
-        let path =
-            format!("/apis/argoproj.io/v1alpha1/namespaces/{}/applications/{}", segment(namespace), segment(name));
-        let patch = json!({"metadata": {"annotations": {REFRESH: "normal"}}});
-        let mut response = match &self.transport {
-            Transport::Direct(http) => http.merge_patch(&path, &patch).await?,
-            Transport::Kubectl(kubectl) => kubectl.patch_application(namespace, name, &patch).await?,
-        };
-        let (deadline, mut pause) = (tokio::time::Instant::now() + self.timeout, Duration::from_millis(50));
-        while let Some(body) = response.found()? {
-            if parse::<Value>(&body)?["metadata"]["annotations"][REFRESH].is_null()
-                || tokio::time::Instant::now() > deadline
-            {
-                break;
-            }
-            tokio::time::sleep(pause).await;
-            pause = LONGEST_POLL.min(pause * 3 / 2);
-            response = self.transport.get(&path, JSON).await?;
-        }
-        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ mod http;
 mod kubeconfig;
 mod kubectl;
 mod plugin;
+mod refresh;
 mod response;
 mod routes;
 mod sharing;
@@ -61,15 +62,6 @@ impl Fetcher {
 
     pub fn context_names(&self) -> Vec<String> {
         self.contexts.iter().flat_map(|contexts| contexts.names()).map(str::to_owned).collect()
-    }
-
-    /// The one write: asks Argo CD to look at an Application's source now, and waits until it has.
-    pub async fn refresh(&self, namespace: &str, name: &str) -> Result<(), Failure> {
-        match self.route(&Cluster::Home)? {
-            Some(Route::Cluster(server)) => server.refresh(namespace, name).await,
-            Some(Route::ArgoCd(argocd)) => argocd.refresh(namespace, name).await,
-            None => Ok(()),
-        }
     }
 
     async fn answer_batch(&self, batch: &Batch<'_>) -> Vec<(Query, Answer)> {
