@@ -1,8 +1,9 @@
-//! `--from` and `--demo`.
+//! Reads files and folders, and diagnoses what `--from` and `--demo` name.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::SubsecRound;
 
@@ -10,7 +11,8 @@ use crate::cluster::ask_git;
 use crate::diagnose;
 use crate::model::Time;
 use crate::report::Report;
-use crate::snapshot::{Origin, Question, Snapshot, dump};
+use crate::snapshot::dump::{self, Dump};
+use crate::snapshot::{Origin, Question, Snapshot};
 use crate::survey::now;
 
 const DEMO: &str = include_str!("../../fixtures/policy-denies-deployment/recording.json");
@@ -20,25 +22,64 @@ pub fn demo() -> Result<Snapshot, String> {
     dump::read(DEMO, now())
 }
 
+/// Reads a file, a folder with its subfolders, or stdin for `-`.
 pub fn file(path: &Path) -> Result<Snapshot, String> {
-    // Follows a byte order mark, as PowerShell writes one.
-    let parse = |(bytes, taken): (Vec<u8>, Time)| dump::read(&encoding_rs::UTF_8.decode(&bytes).0, taken);
-    let snapshot = read(path).map_err(|error| error.to_string()).and_then(parse);
-    snapshot.map_err(|why| format!("cannot read {}: {why}", path.display()))
+    if !path.is_dir() {
+        return dump::read(&text_of(path)?, written_at(path)).map_err(cannot_read(path));
+    }
+    let (mut dump, mut taken) = (Dump::new()?, None);
+    for file in files_in(path, true)? {
+        if has_manifest_extension(&file) {
+            dump.add(&text_of(&file)?).map_err(cannot_read(&file))?;
+            taken = taken.max(Some(written_at(&file)));
+        } else if file.ends_with("logs.txt") {
+            dump.add_logs(&text_of(&file)?);
+        }
+    }
+    let taken = taken.ok_or("it holds no .json, .yaml or .yml file").map_err(cannot_read(path))?;
+    dump.into_snapshot(taken).map_err(cannot_read(path))
 }
 
-/// Plain objects are judged as of when their file was written.
-fn read(path: &Path) -> io::Result<(Vec<u8>, Time)> {
-    let (source, taken): (Box<dyn Read>, _) = if path == "-" {
-        (Box::new(io::stdin()), now())
-    } else {
-        (Box::new(File::open(path)?), path.metadata()?.modified().map_or(now(), |it| Time::from(it).trunc_subsecs(0)))
-    };
+pub fn cannot_read<E: Display>(path: &Path) -> impl Fn(E) -> String {
+    move |why| format!("cannot read {}: {why}", if path == "-" { Path::new("stdin") } else { path }.display())
+}
+
+/// The text of a file, or of stdin for `-`. A byte order mark, as PowerShell writes one, decides the encoding.
+pub fn text_of(path: &Path) -> Result<String, String> {
+    let source: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(cannot_read(path))?) };
     let mut bytes = Vec::new();
-    if source.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)));
+    if source.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(cannot_read(path))? as u64 > LARGEST_FILE {
+        return Err(cannot_read(path)(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)));
     }
-    Ok((bytes, taken))
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// The files of a folder, sorted. Hidden ones, such as `.git` and the `._*` that macOS adds to archives, are left out.
+/// Links to folders are not followed, since they may form a loop.
+pub fn files_in(folder: &Path, recursive: bool) -> Result<Vec<PathBuf>, String> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir().map_err(cannot_read(folder))? {
+        let entry = entry.map_err(cannot_read(folder))?;
+        match entry.file_type().map_err(cannot_read(folder))?.is_dir() {
+            _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
+            true if recursive => files.extend(files_in(&entry.path(), true)?),
+            _ => files.extend(Some(entry.path()).filter(|path| !path.is_dir())),
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+pub fn has_manifest_extension(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| ["json", "yaml", "yml"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+}
+
+/// Plain objects are judged as of when their file was written, and those on stdin as of now.
+fn written_at(path: &Path) -> Time {
+    let modified = path.metadata().and_then(|file| file.modified()).ok().filter(|_| path != "-");
+    modified.map_or_else(now, |time| Time::from(time).trunc_subsecs(0))
 }
 
 pub async fn diagnose(mut snapshot: Snapshot, question: &Question) -> Result<(Snapshot, Report), String> {

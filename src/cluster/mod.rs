@@ -11,6 +11,7 @@ mod git;
 mod http;
 mod kubeconfig;
 mod kubectl;
+pub mod kustomize;
 mod plugin;
 mod refresh;
 mod response;

@@ -52,6 +52,12 @@ pub fn parse_duration(text: &str) -> Option<std::time::Duration> {
     if let Ok(seconds) = text.parse::<u32>() {
         return Some(std::time::Duration::from_secs(seconds.into()));
     }
-    let nanoseconds = go_parse_duration::parse_duration(text).ok()?;
-    Some(std::time::Duration::from_nanos(nanoseconds.try_into().ok()?))
+    // The parser panics on any character outside ASCII, although Go writes microseconds with one.
+    let text = Some(text.replace(['\u{b5}', '\u{3bc}'], "u")).filter(|text| text.is_ascii())?;
+    // It also adds up the parts without checking for overflow, so it is given one at a time.
+    let mut parts = text.as_bytes().chunk_by(|one, next| !one.is_ascii_alphabetic() || next.is_ascii_alphabetic());
+    let total = parts.try_fold(0_i64, |total, part| {
+        total.checked_add(go_parse_duration::parse_duration(str::from_utf8(part).ok()?).ok().filter(|it| *it >= 0)?)
+    });
+    Some(std::time::Duration::from_nanos(total.filter(|_| !text.is_empty())?.cast_unsigned()))
 }

@@ -19,6 +19,8 @@ pub const DRIFT: &str = "differsFromLastApplied";
 /// Our field for the one setting of `argocd-cm` that a rule reads.
 pub const GLOBAL_PROJECTS: &str = "globalProjects";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// `autoscaling/v1` has no field for an autoscaler's conditions, so the API server puts them here, as JSON.
+const AUTOSCALER_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
 /// Longer annotations tend to be copies of a whole spec.
 const LONGEST_ANNOTATION: usize = 200;
 
@@ -107,6 +109,14 @@ impl Redactor {
                     self.hide(value);
                 }
                 _ if parent == "labels" || parent == "matchLabels" || parent == "nodeSelector" => {}
+                (AUTOSCALER_CONDITIONS, _) if let Ok(mut list) = serde_json::from_str(value.as_str().unwrap_or("")) => {
+                    self.walk(key, &mut list, true, credentials);
+                    *value = list.to_string().into();
+                }
+                // An Application's status holds copies of its spec, which must be redacted as the spec is to equal it.
+                ("comparedTo" | "source" | "sources" | "sourceHydrator", _) if !value.is_string() => {
+                    self.walk(key, value, false, credentials)
+                }
                 _ if parent == "annotations" && value.as_str().is_some_and(is_document) => self.hide(value),
                 ("values", _) if is_selector => {}
                 ("values" | "valuesObject" | "generators" | "manifests" | "patch" | "encryptedData", _) => {
@@ -135,12 +145,25 @@ impl Redactor {
 
     /// An empty value stays, since Go may drop it from one copy of a spec and not from another.
     fn hide(&self, value: &mut Value) {
+        drop_nulls(value);
         let text = value.to_string();
         if !["null", "\"\"", "[]", "{}"].contains(&text.as_str()) {
             let hash = hmac::sign(&self.salt, text.as_bytes());
             let start = hash.as_ref().iter().take(6).fold(0, |start: u64, byte| start << 8 | u64::from(*byte));
             *value = format!("{HIDDEN}{start:012x}").into();
         }
+    }
+}
+
+/// Argo CD writes its status by merge patch, which drops the nulls that a `valuesObject` in the spec keeps.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
     }
 }
 
@@ -222,10 +245,15 @@ fn summarize_managed_fields(object: &mut Value) {
     }
 }
 
-/// Of a node and of a CRD, rules read only the conditions.
+/// Drops the large parts of a Node and of a CRD that no rule reads: the list of images, and the schema.
 fn drop_bulk(object: &mut Value) {
     if object["kind"] == "Node" && object["apiVersion"] == "v1" {
-        object["status"] = json!({"conditions": object["status"]["conditions"]});
+        object["status"] = json!({
+            "conditions": object["status"]["conditions"],
+            "allocatable": object["status"]["allocatable"],
+            "capacity": object["status"]["capacity"],
+            "nodeInfo": {"architecture": object["status"]["nodeInfo"]["architecture"]},
+        });
     } else if object["kind"] == "CustomResourceDefinition" {
         object["spec"] = Value::Null;
     }
