@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use crate::cluster::Fetcher;
 use crate::diagnose::{self, Diagnosis};
 use crate::model::Time;
-use crate::snapshot::{Answer, Cause, Failure, Query, Question, Snapshot};
+use crate::snapshot::{Answer, Cause, Failure, Query, Question, Refresh, Snapshot};
 
 pub struct Survey {
     pub fetcher: Fetcher,
@@ -35,17 +35,19 @@ impl Survey {
     pub async fn diagnose(&mut self, stale: BTreeSet<Query>) -> Diagnosis {
         self.fetch(stale).await;
         loop {
-            let refreshes = if self.refreshes { diagnose::refreshes(&self.snapshot) } else { BTreeSet::new() };
-            if !refreshes.is_empty() {
-                self.fetch(refreshes).await;
-                continue;
+            let (mut wants, mut refreshes) =
+                if self.refreshes { diagnose::refreshes(&self.snapshot) } else { Default::default() };
+            if !wants.is_empty() {
+                refreshes.clear();
+            } else if refreshes.is_empty() {
+                self.snapshot.time = now();
+                let diagnosis = diagnose::diagnose(&self.snapshot);
+                if diagnosis.wants.is_empty() && diagnosis.refreshes.is_empty() {
+                    return diagnosis;
+                }
+                (wants, refreshes) = (diagnosis.wants, diagnosis.refreshes);
             }
-            self.snapshot.time = now();
-            let diagnosis = diagnose::diagnose(&self.snapshot);
-            if diagnosis.wants.is_empty() {
-                return diagnosis;
-            }
-            self.fetch(diagnosis.wants).await;
+            if refreshes.is_empty() { self.fetch(wants).await } else { self.refresh(refreshes).await }
         }
     }
 
@@ -63,27 +65,21 @@ impl Survey {
         }
     }
 
-    /// Drops answers. That an Application was refreshed is always kept, so that it is done once.
-    pub fn keep(&mut self, is_kept: impl Fn(&Query) -> bool) {
-        self.snapshot.answers.retain(|query, answer| match query {
-            Query::Refreshed { .. } => answer.failure().is_none_or(|failure| failure.cause == Cause::Forbidden),
-            _ => is_kept(query),
-        });
+    /// Forgets the refreshes that a passing fault stopped, so that they are tried again. Any other is done only once.
+    pub fn retry_refreshes(&mut self) {
+        self.snapshot
+            .refreshes
+            .retain(|_, outcome| outcome.as_ref().err().is_none_or(|it| it.cause == Cause::Forbidden));
     }
 
     async fn fetch(&mut self, wants: BTreeSet<Query>) {
-        let refreshes = wants.iter().filter_map(|query| match query {
-            Query::Refreshed { namespace, name } => Some((query, namespace, name)),
-            _ => None,
-        });
-        if refreshes.clone().next().is_none() {
-            return self.cost += self.fetcher.fetch(wants, &mut self.snapshot).await;
-        }
-        // What was read until now is from before, whether or not the refresh is given the time to end.
-        self.snapshot.answers.retain(|query, _| matches!(query, Query::Refreshed { .. }));
-        let results = join_all(refreshes.clone().map(|(_, namespace, name)| self.fetcher.refresh(namespace, name)));
-        for ((query, ..), result) in refreshes.zip(results.await) {
-            self.snapshot.insert(query.clone(), result.map_or_else(Answer::Unreadable, |()| Answer::Holds(true)));
-        }
+        self.cost += self.fetcher.fetch(wants, &mut self.snapshot).await;
+    }
+
+    async fn refresh(&mut self, refreshes: BTreeSet<Refresh>) {
+        // Every answer so far is from before the refresh. They go first, since a timeout may end this function early.
+        self.snapshot.answers.clear();
+        let outcomes = join_all(refreshes.iter().map(|refresh| self.fetcher.refresh(refresh))).await;
+        self.snapshot.refreshes.extend(refreshes.into_iter().zip(outcomes));
     }
 }

@@ -13,7 +13,7 @@ use crate::model::application::is_commit;
 use crate::model::kind::well_known;
 use crate::model::selector::Selector;
 use crate::report::Code;
-use crate::snapshot::{Half, Question, Target, Via};
+use crate::snapshot::{Aspect, Question, Target, Via};
 use crate::wait::Limits;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -183,8 +183,8 @@ impl Arguments {
             None => Input::Cluster(Box::new(self.cluster(host, via))),
         };
         let only = match (self.sync_only || self.sync, self.health_only || self.health) {
-            (true, false) => Some(Half::Sync),
-            (false, true) if self.health_only || !self.operation => Some(Half::Health),
+            (true, false) => Some(Aspect::Sync),
+            (false, true) if self.health_only || !self.operation => Some(Aspect::Health),
             _ => None,
         };
         let question = Question {

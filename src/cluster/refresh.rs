@@ -9,13 +9,13 @@ use super::response::{JSON, parse, segment};
 use super::transport::Transport;
 use super::{Fetcher, Route};
 use crate::model::application::REFRESH;
-use crate::snapshot::{Cluster, Failure};
+use crate::snapshot::{Cluster, Failure, Refresh};
 
 const LONGEST_POLL: Duration = Duration::from_secs(1);
 
 impl Fetcher {
     /// Asks Argo CD to look at an Application's source now, and waits until it has.
-    pub async fn refresh(&self, namespace: &str, name: &str) -> Result<(), Failure> {
+    pub async fn refresh(&self, Refresh { namespace, name, .. }: &Refresh) -> Result<(), Failure> {
         match self.route(&Cluster::Home)? {
             Some(Route::Cluster(server)) => server.refresh(namespace, name).await,
             Some(Route::ArgoCd(argocd)) => argocd.refresh(namespace, name).await,

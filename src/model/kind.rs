@@ -95,6 +95,11 @@ impl Kind {
         *self == Self::APPLICATION || *self == Self::APPLICATION_SET
     }
 
+    /// Whether an object of the kind applies other objects from a source.
+    pub fn is_deployer(&self) -> bool {
+        *self == Self::APPLICATION
+    }
+
     /// Whether the kind makes pods from a template, in a way that the rollout tree knows.
     pub fn is_workload(&self) -> bool {
         [Self::DEPLOYMENT, Self::REPLICA_SET, Self::STATEFUL_SET, Self::DAEMON_SET, Self::JOB, Self::CRON_JOB]

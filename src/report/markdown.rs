@@ -5,7 +5,7 @@
 
 use super::text::{describe_serving, revisions};
 use super::words::{counted, inert, instant, name_of};
-use super::{Finding, Report, Resource, Target, Verdict, fleet};
+use super::{Finding, NextStep, Reference, Report, Resource, Target, Verdict, fleet};
 
 /// GitHub cuts a comment at 65,536 characters.
 const MOST_ROWS: usize = 50;
@@ -85,7 +85,13 @@ fn finding(finding: &Finding, targets: Option<String>) -> Vec<String> {
     let facts = [
         ("Why", Some(code(&finding.summary))),
         ("In", targets),
-        ("Where", Some(code(&finding.path.join(" > ")) + &namespace.unwrap_or_default())),
+        (
+            "Where",
+            Some(
+                code(&finding.path.iter().map(Reference::title).collect::<Vec<_>>().join(" > "))
+                    + &namespace.unwrap_or_default(),
+            ),
+        ),
         ("Serving", finding.serving.map(describe_serving)),
         ("Since", finding.since.map(instant)),
     ];
@@ -101,11 +107,11 @@ fn finding(finding: &Finding, targets: Option<String>) -> Vec<String> {
 }
 
 /// A block holds only its command, so that all of it can be pasted.
-fn steps(steps: &[String]) -> Vec<String> {
-    let block = |(index, step): (usize, &String)| match step.strip_prefix("$ ") {
-        Some(command) => fenced("sh", [command.to_owned()].into_iter()),
-        None if index == 0 => format!("**Next:** {}", code(step)),
-        None => code(step),
+fn steps(steps: &[NextStep]) -> Vec<String> {
+    let block = |(index, step): (usize, &NextStep)| match step {
+        NextStep::Command(command) => fenced("sh", [command.clone()].into_iter()),
+        NextStep::Text(text) if index == 0 => format!("**Next:** {}", code(text)),
+        NextStep::Text(text) => code(text),
     };
     steps.iter().enumerate().map(block).collect()
 }

@@ -3,6 +3,7 @@
 mod code;
 mod fleet;
 pub mod markdown;
+mod next_step;
 pub mod progress;
 pub mod runbook;
 mod screen;
@@ -11,10 +12,13 @@ pub mod words;
 
 use chrono::{DateTime, Utc};
 pub use code::Code;
-use serde::Serialize;
+pub use next_step::NextStep;
+use serde::{Serialize, Serializer};
 
 type Time = DateTime<Utc>;
 
+/// The name of the cluster that the connection flags lead to. Argo CD gives its own cluster the same name.
+pub const HOME_CLUSTER: &str = "in-cluster";
 const QUOTED_AT_EACH_END: usize = 8;
 
 /// In rising order: over several findings or targets the greatest counts.
@@ -81,10 +85,18 @@ pub struct Target {
     pub unread: Vec<Unread>,
     /// What to do about an `unknown` verdict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub next: Vec<String>,
+    pub next: Vec<NextStep>,
     /// Whether it could not be read, and trying again will not change that.
     #[serde(skip)]
-    pub is_hopeless: bool,
+    pub is_fatal: bool,
+    /// Set if the target applies other objects from a source.
+    #[serde(skip)]
+    pub deployer: Option<Deployer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deployer {
+    ArgoCd,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -110,7 +122,8 @@ pub struct Finding {
     pub code: Code,
     pub verdict: Verdict,
     pub resource: Reference,
-    pub path: Vec<String>,
+    #[serde(serialize_with = "titles")]
+    pub path: Vec<Reference>,
     /// Other resources that have the same cause.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<Reference>,
@@ -126,7 +139,7 @@ pub struct Finding {
     /// What `changed` was compared with, or why there was nothing.
     #[serde(rename = "changedSince", skip_serializing_if = "Option::is_none")]
     pub changed_since: Option<String>,
-    pub next: Vec<String>,
+    pub next: Vec<NextStep>,
     /// With the code, equal for findings of different targets that have one cause.
     #[serde(skip)]
     pub cause: String,
@@ -145,6 +158,12 @@ pub struct Reference {
     pub namespace: String,
     pub name: String,
     pub cluster: String,
+    #[serde(skip)]
+    pub is_deployer: bool,
+}
+
+fn titles<S: Serializer>(references: &[Reference], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(references.iter().map(Reference::title))
 }
 
 /// A workload's ready pods.
@@ -163,6 +182,8 @@ pub struct Evidence {
     pub count: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last: Option<Time>,
+    #[serde(skip)]
+    pub is_log: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -267,7 +288,7 @@ impl Verdict {
 
 impl Target {
     pub fn is_application(&self) -> bool {
-        self.kind == "Application"
+        self.deployer == Some(Deployer::ArgoCd)
     }
 
     /// False if not even the target itself could be had.
@@ -300,6 +321,6 @@ impl Evidence {
         if lines.len() > 2 * QUOTED_AT_EACH_END + 1 {
             lines.splice(QUOTED_AT_EACH_END..lines.len() - QUOTED_AT_EACH_END, ["[...]".to_owned()]);
         }
-        Self { from: words::printable(&from.into()), text: lines.join("\n"), count: None, last: None }
+        Self { from: words::printable(&from.into()), text: lines.join("\n"), count: None, last: None, is_log: false }
     }
 }

@@ -3,7 +3,8 @@
 use super::Code;
 
 const RUNBOOK: &str = include_str!("../../docs/runbook.md");
-const GENERAL: &str = "Two things change";
+/// The runbook has this line before and after the part that holds for every code.
+const GENERAL: &str = "<!-- every code -->";
 
 /// A code's section, from its heading on.
 pub fn entry(code: Code) -> String {
@@ -15,9 +16,7 @@ pub fn entry(code: Code) -> String {
 
 /// An entry, and what holds for every code.
 pub fn explanation(code: Code) -> String {
-    let general = RUNBOOK.lines().skip_while(|line| !line.starts_with(GENERAL));
-    let general: Vec<_> = general.take_while(|line| !line.starts_with("The codes")).collect();
-    format!("{}\n{}", entry(code), general.join("\n"))
+    format!("{}\n{}\n", entry(code), RUNBOOK.split(GENERAL).nth(1).unwrap_or_default().trim())
 }
 
 /// The sentence that an entry starts with.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use owo_colors::{OwoColorize, Style};
 
 use super::words::{inert, name_of, span};
-use super::{Evidence, Time, Verdict};
+use super::{Evidence, NextStep, Time, Verdict};
 
 const LABEL_WIDTH: usize = 8;
 const BLOCK_LINES: usize = 9;
@@ -71,18 +71,17 @@ impl Screen {
         }
     }
 
-    pub fn steps(&mut self, steps: &[String]) {
+    pub fn steps(&mut self, steps: &[NextStep]) {
         for (index, step) in steps.iter().enumerate() {
-            if step.starts_with("$ ") {
-                self.command(step);
-            } else {
-                self.labelled(if index == 0 { "Next" } else { "" }, step);
+            match step {
+                NextStep::Command(command) => self.command(command),
+                NextStep::Text(text) => self.labelled(if index == 0 { "Next" } else { "" }, text),
             }
         }
     }
 
     pub fn command(&mut self, command: &str) {
-        let _ = writeln!(self.text, "  {}", inert(command).cyan());
+        let _ = writeln!(self.text, "  {}", inert(&format!("$ {command}")).cyan());
     }
 
     fn styled(&mut self, head: &str, style: Style, text: &str) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::screen::Screen;
 use super::words::{listed, name_of, short_revisions};
-use super::{Code, Evidence, Finding, Report, Resource, Serving, Source, Target, Verdict, fleet};
+use super::{Code, Evidence, Finding, HOME_CLUSTER, Report, Resource, Serving, Source, Target, Verdict, fleet};
 
 /// Later findings get their summary and first evidence only.
 const FULL_FINDINGS: usize = 2;
@@ -151,19 +151,18 @@ fn changes(resources: &[Resource]) -> Vec<String> {
 
 fn details(screen: &mut Screen, finding: &Finding) {
     let resource = &finding.resource;
-    let path = if finding.path.len() > 1 && finding.path[0].starts_with("Application/") {
-        &finding.path[1..]
-    } else {
-        &finding.path
-    };
+    let path = if finding.path.len() > 1 && finding.path[0].is_deployer { &finding.path[1..] } else { &finding.path };
     // A pod's name already holds its ReplicaSet's.
-    let is_implied = |index: usize| path[index].starts_with("ReplicaSet/") && index > 0 && index + 1 < path.len();
-    let mut place =
-        (0..path.len()).filter(|index| !is_implied(*index)).map(|index| &*path[index]).collect::<Vec<_>>().join(" > ");
+    let is_implied = |index: usize| path[index].kind == "ReplicaSet" && index > 0 && index + 1 < path.len();
+    let mut place = (0..path.len())
+        .filter(|index| !is_implied(*index))
+        .map(|index| path[index].title())
+        .collect::<Vec<_>>()
+        .join(" > ");
     if !resource.namespace.is_empty() {
         place += &format!(", in namespace {}", resource.namespace);
     }
-    if !["", "in-cluster"].contains(&resource.cluster.as_str()) && resource.kind != "Application" {
+    if !["", HOME_CLUSTER].contains(&resource.cluster.as_str()) && !resource.is_deployer {
         place += &format!(" on {}", resource.cluster);
     }
     let also =

@@ -7,14 +7,16 @@ pub mod query;
 pub mod question;
 pub mod recording;
 pub mod redact;
+mod refresh;
 pub mod yaml;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use query::{Answer, Cause, Cluster, Failure, Query, Scope};
-pub use question::{Half, Question, Target, Via};
+pub use question::{Aspect, Goal, Question, Target, Via};
 pub use redact::Redactor;
+pub use refresh::Refresh;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Object, Time};
@@ -26,6 +28,8 @@ pub struct Snapshot {
     pub origin: Origin,
     /// Shared, so that a wait keeps what has not changed from one snapshot to the next.
     pub answers: BTreeMap<Query, Rc<Answer>>,
+    /// How each refresh that was asked for went.
+    pub refreshes: BTreeMap<Refresh, Result<(), Failure>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -47,7 +51,7 @@ impl Snapshot {
                     && (&a.kind, &a.meta.namespace, &a.meta.name) == (&b.kind, &b.meta.namespace, &b.meta.name)
             });
         }
-        Self { time, question, origin, answers: BTreeMap::new() }
+        Self { time, question, origin, answers: BTreeMap::new(), refreshes: BTreeMap::new() }
     }
 
     /// Lists are sorted here, so that nothing later depends on the order in which objects arrived.

@@ -89,11 +89,6 @@ pub enum Query {
     ContextNamed {
         name: String,
     },
-    /// How `--refresh` went for an Application. It is never wanted: the driver puts it there.
-    Refreshed {
-        namespace: String,
-        name: String,
-    },
     /// Asked of git in the working directory.
     IsAncestor {
         ancestor: String,
@@ -167,10 +162,6 @@ impl Scope {
 }
 
 impl Query {
-    pub fn refreshed(application: &Object) -> Self {
-        Self::Refreshed { namespace: application.meta.namespace.clone(), name: application.meta.name.clone() }
-    }
-
     /// The cluster that has the answer, if it is a cluster that has it.
     pub fn cluster(&self) -> Option<&Cluster> {
         match self {

@@ -13,13 +13,20 @@ pub struct Question {
     pub destination_context: Option<String>,
     pub via: Option<Via>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub only: Option<Half>,
+    pub only: Option<Aspect>,
 }
 
-/// One half of what green means.
+/// Something that must be rolled out before the verdict can be green.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// A commit, a chart version or a digest. With `any_later`, a descendant of the commit will do.
+    Revision { id: String, any_later: bool },
+}
+
+/// Green means both synced and healthy. `--sync-only` and `--health-only` ask about one of the two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Half {
+pub enum Aspect {
     Sync,
     Health,
 }
@@ -46,6 +53,10 @@ pub enum Via {
 }
 
 impl Question {
+    pub fn goals(&self) -> Vec<Goal> {
+        self.revisions.iter().map(|id| Goal::Revision { id: id.clone(), any_later: self.or_later }).collect()
+    }
+
     /// Lays what is asked now over what a recording was made for.
     pub fn amend(&mut self, now: &Self) {
         if !now.targets.is_empty() {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, Origin, Query, Question, Snapshot};
+use super::{Answer, Origin, Query, Question, Refresh, Snapshot};
 use crate::model::Time;
 
 /// The format that this release writes, and the newest that it reads. Format 1 is the same with fewer queries.
@@ -20,7 +20,7 @@ struct Written<'a> {
     time: Time,
     question: &'a Question,
     origin: &'a Origin,
-    reads: Vec<Read<&'a Query, &'a Answer>>,
+    reads: Vec<Read<Asked<&'a Query, &'a Refresh>, &'a Answer>>,
 }
 
 #[derive(Deserialize)]
@@ -28,13 +28,22 @@ struct Loaded {
     time: Time,
     question: Question,
     origin: Origin,
-    reads: Vec<Read<Query, Answer>>,
+    reads: Vec<Read<Asked<Query, Refresh>, Answer>>,
 }
 
 #[derive(Deserialize, Serialize)]
 struct Read<Q, A> {
     query: Q,
     answer: A,
+}
+
+/// A recording lists its refreshes among its reads. One that went well has the answer `holds`.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Asked<Q, R> {
+    Refreshed(R),
+    #[serde(untagged)]
+    Query(Q),
 }
 
 pub fn is_recording(document: &Value) -> bool {
@@ -53,7 +62,12 @@ pub fn load(document: Value) -> Result<Snapshot, String> {
     let loaded = Loaded::deserialize(document).map_err(|error| format!("the recording is damaged: {error}"))?;
     let mut snapshot = Snapshot::new(loaded.time, loaded.question, loaded.origin);
     for read in loaded.reads {
-        snapshot.insert(read.query, read.answer);
+        match read.query {
+            Asked::Query(query) => snapshot.insert(query, read.answer),
+            Asked::Refreshed(refresh) => {
+                snapshot.refreshes.insert(refresh, read.answer.failure().cloned().map_or(Ok(()), Err));
+            }
+        }
     }
     Ok(snapshot)
 }
@@ -66,12 +80,19 @@ pub fn save(snapshot: &Snapshot, path: &Path) -> io::Result<()> {
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let file = tempfile::NamedTempFile::new_in(folder)?;
+    let outcomes: Vec<_> = snapshot
+        .refreshes
+        .values()
+        .map(|it| it.clone().map_or_else(Answer::Unreadable, |()| Answer::Holds(true)))
+        .collect();
+    let refreshes = snapshot.refreshes.keys().map(Asked::Refreshed).zip(&outcomes);
+    let reads = snapshot.answers.iter().map(|(query, answer)| (Asked::Query(query), &**answer));
     let written = Written {
         rollout_why_recording: FORMAT,
         time: snapshot.time,
         question: &snapshot.question,
         origin: &snapshot.origin,
-        reads: snapshot.answers.iter().map(|(query, answer)| Read { query, answer: &**answer }).collect(),
+        reads: reads.chain(refreshes).map(|(query, answer)| Read { query, answer }).collect(),
     };
     let mut writer = BufWriter::new(file.as_file());
     serde_json::to_writer_pretty(&mut writer, &written)?;

@@ -47,7 +47,6 @@ impl<'a> Live<'a> {
             }
         };
         let is_due = |query: &Query, answer: &Answer| match depth {
-            _ if matches!(query, Query::Refreshed { .. }) => false,
             Depth::Changed | Depth::Afresh => false,
             Depth::Unwatched => is_polled(query, answer),
             Depth::Whole => true,
@@ -61,10 +60,7 @@ impl<'a> Live<'a> {
     fn conclude(&mut self, diagnosis: Diagnosis, earlier_cost: usize) -> Result<Look, String> {
         let report = diagnosis.report.map_err(|error| error.to_string())?;
         self.is_unknown = report.verdict == Verdict::Unknown;
-        self.survey
-            .snapshot
-            .answers
-            .retain(|query, _| diagnosis.used.contains(query) || matches!(query, Query::Refreshed { .. }));
+        self.survey.snapshot.answers.retain(|query, _| diagnosis.used.contains(query));
         let (broken_watches, cost) = (self.watches.take_failures(), self.survey.cost - earlier_cost);
         Ok(Look { broken_watches, cost, ..Look::new(report, &self.survey.snapshot) })
     }
@@ -75,7 +71,10 @@ impl World for Live<'_> {
         let stale = self.stale(depth);
         if depth == Depth::Afresh || !stale.is_empty() {
             self.survey.fetcher.forget();
-            self.survey.keep(|_| depth != Depth::Afresh);
+            self.survey.retry_refreshes();
+        }
+        if depth == Depth::Afresh {
+            self.survey.snapshot.answers.clear();
         }
         let cost = self.survey.cost;
         let diagnosis = self.survey.diagnose(stale).await;

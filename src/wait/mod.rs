@@ -1,6 +1,6 @@
 //! `--wait`. What to say and whether to end is a pure step function; this driver only decides when to look.
 
-mod doubts;
+mod history;
 mod journal;
 mod live;
 mod narrator;

@@ -23,6 +23,8 @@ struct Told {
     status: Option<(Verdict, Option<String>)>,
     /// The state of each resource, by its name.
     rows: BTreeMap<String, String>,
+    /// The names of the rows that are hooks.
+    hooks: BTreeSet<String>,
 }
 
 impl Narrator {
@@ -61,8 +63,7 @@ impl Narrator {
         let News { target, finding, has_new_cause } = news;
         let outlook = outlook.map(|outlook| format!("; {outlook}")).unwrap_or_default();
         let text = format!("{}: {}  [{}]{outlook}", target.title(), finding.summary, finding.code.name());
-        let telling =
-            finding.evidence.iter().enumerate().filter(|(index, it)| *index == 0 || it.from.starts_with("log of"));
+        let telling = finding.evidence.iter().enumerate().filter(|(index, it)| *index == 0 || it.is_log);
         let is_quoted = *has_new_cause && finding.verdict > Verdict::Progressing;
         let quotes = telling.filter(|_| is_quoted).map(|(_, evidence)| Line::Quote(evidence.clone()));
         [Line::of(finding.verdict, text)].into_iter().chain(quotes).collect()
@@ -84,8 +85,10 @@ impl Told {
         let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(WIDEST_NAME);
         let earlier = std::mem::replace(&mut self.rows, rows.iter().cloned().collect());
         // Each try of a sync forgets the hooks of the one before.
-        let gone = earlier.iter().filter(|(name, state)| !self.rows.contains_key(*name) && !state.contains(" hook"));
-        let gone = gone.map(|(name, _)| (name.clone(), "gone".to_owned()));
+        let hooks =
+            std::mem::replace(&mut self.hooks, target.resources.iter().filter(|it| it.hook).map(name).collect());
+        let gone = earlier.keys().filter(|name| !self.rows.contains_key(*name) && !hooks.contains(*name));
+        let gone = gone.map(|name| (name.clone(), "gone".to_owned()));
         let changed = rows.into_iter().filter(|(name, state)| earlier.get(name) != Some(state));
         let prefix = if names_target { format!("{}: ", target.name) } else { String::new() };
         changed.chain(gone).map(|(name, state)| Line::Detail(format!("{prefix}{name:width$}  {state}"))).collect()

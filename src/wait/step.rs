@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 
-use super::doubts::Doubts;
+use super::history::TargetHistory;
 use super::journal::Journal;
 use super::narrator::Narrator;
 use crate::model::Time;
@@ -60,7 +60,7 @@ pub struct State {
     latest: Option<Report>,
     narrator: Narrator,
     journal: Journal,
-    doubts: Doubts,
+    history: TargetHistory,
     /// What the last look would have ended with.
     ending: Option<Ended>,
     outage: Option<(Time, Failure)>,
@@ -99,12 +99,12 @@ impl State {
 
     pub fn step(&mut self, look: Look, now: Time) -> Step {
         let Look { report, trouble, broken_watches, .. } = look;
-        let report = self.doubts.weigh(report, now);
-        let is_hopeless = report.targets.iter().any(|it| it.is_hopeless && it.verdict == Verdict::Unknown);
+        let report = self.history.weigh(report, now);
+        let is_fatal = report.targets.iter().any(|it| it.is_fatal && it.verdict == Verdict::Unknown);
         let had_read = self.latest.iter().flat_map(|latest| &latest.targets).any(Target::was_read);
-        let mut lines: Vec<_> = self.weather(trouble, now).into_iter().filter(|_| had_read || !is_hopeless).collect();
-        if let Some((since, _)) = self.outage.as_ref().filter(|_| had_read || !is_hopeless) {
-            let is_blind = !is_hopeless && !report.targets.iter().any(Target::was_read);
+        let mut lines: Vec<_> = self.track_outage(trouble, now).into_iter().filter(|_| had_read || !is_fatal).collect();
+        if let Some((since, _)) = self.outage.as_ref().filter(|_| had_read || !is_fatal) {
+            let is_blind = !is_fatal && !report.targets.iter().any(Target::was_read);
             if is_blind || now - *since < GRACE {
                 (self.ending, self.is_behind) = (None, had_read);
                 if !had_read {
@@ -120,7 +120,7 @@ impl State {
         news.extend(self.narrator.tell(&report));
         let said = self.journal.note(&report, now);
         news.extend(said.into_iter().flat_map(|it| Narrator::finding(&it, self.outlook(it.target, it.finding, now))));
-        let ending = if is_hopeless { Some(Ended::Error) } else { self.ending_of(&report, now) };
+        let ending = if is_fatal { Some(Ended::Error) } else { self.ending_of(&report, now) };
         // The diagnosis that is about to follow has the evidence.
         news.retain(|line| ending.is_none() || !matches!(line, Line::Quote(_)));
         let next = match ending {
@@ -130,12 +130,12 @@ impl State {
         };
         (self.ending, self.latest, self.is_behind) = (ending, Some(report), false);
         let has_moved = !news.is_empty();
-        lines.extend(news.into_iter().filter(|_| !is_hopeless));
+        lines.extend(news.into_iter().filter(|_| !is_fatal));
         Step { lines, next, has_moved, is_accepted: true }
     }
 
     /// Says once that reading has failed, and once that it works again.
-    fn weather(&mut self, trouble: Option<Failure>, now: Time) -> Option<Line> {
+    fn track_outage(&mut self, trouble: Option<Failure>, now: Time) -> Option<Line> {
         match (self.outage.take(), trouble) {
             (None, Some(failure)) => {
                 let line = Line::Aside(format!("cannot read: {}; trying again with backoff", failure.why));
@@ -166,7 +166,7 @@ impl State {
     fn ending_of(&self, report: &Report, now: Time) -> Option<Ended> {
         let mut findings = report.targets.iter().flat_map(|target| target.findings.iter().map(move |it| (target, it)));
         if report.verdict == Verdict::Healthy {
-            (!self.doubts.awaits_return()).then_some(Ended::Healthy)
+            (!self.history.awaits_return()).then_some(Ended::Healthy)
         } else if findings.clone().any(|(target, finding)| self.ends_at_once(target, finding)) {
             Some(Ended::Blocked)
         } else {

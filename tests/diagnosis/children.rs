@@ -1,7 +1,6 @@
 //! A child Application that follows its parent's branch, and polls on its own.
 
 use rollout_why::diagnose::diagnose;
-use rollout_why::snapshot::Query;
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, load};
@@ -66,8 +65,10 @@ fn refresh_reaches_only_a_child_that_is_behind() {
     let refreshed = json!({"refreshed": {"namespace": "argocd", "name": PARENT}});
     let wants = |recorded: Recorded| {
         let snapshot = recorded.answer(refreshed.clone(), json!({"holds": true})).snapshot();
-        Vec::from_iter(diagnose(&snapshot).wants)
+        let diagnosis = diagnose(&snapshot);
+        assert!(diagnosis.wants.is_empty(), "{:?}", diagnosis.wants);
+        Vec::from_iter(diagnosis.refreshes.into_iter().map(|refresh| refresh.name))
     };
-    assert_eq!(wants(behind(|_| ())), [Query::Refreshed { namespace: "argocd".into(), name: CHILD.into() }]);
-    assert_eq!(wants(behind(|child| child["status"]["sync"]["revision"] = PUSHED.into())), []);
+    assert_eq!(wants(behind(|_| ())), [CHILD]);
+    assert_eq!(wants(behind(|child| child["status"]["sync"]["revision"] = PUSHED.into())), [""; 0]);
 }

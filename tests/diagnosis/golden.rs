@@ -23,6 +23,18 @@ fn texts(value: &Value) -> Vec<&str> {
     value.as_str().into_iter().chain(items(value).iter().filter_map(Value::as_str)).collect()
 }
 
+/// Whether `value` has every key and list item of `part`, where `true` stands for anything that is not empty.
+fn holds(value: &Value, part: &Value) -> bool {
+    match part {
+        Value::Object(fields) => value.is_object() && fields.iter().all(|(key, part)| holds(&value[key], part)),
+        Value::Array(parts) => {
+            value.is_array() && parts.iter().all(|part| items(value).iter().any(|it| holds(it, part)))
+        }
+        Value::Bool(true) => ![json!(null), json!(false), json!(""), json!([]), json!({})].contains(value),
+        _ => value == part,
+    }
+}
+
 #[test]
 fn each_fixture_meets_its_scenarios_expectation() {
     for folder in fixtures() {
@@ -33,12 +45,19 @@ fn each_fixture_meets_its_scenarios_expectation() {
         assert_eq!(expected["findings"], findings.len(), "{context}");
         if let Some(first) = findings.first() {
             assert!(texts(&expected["code"]).contains(&first.code.name()), "{context}");
-            let is_named = |title: &&str| *title == first.resource.title() || first.path.iter().any(|it| it == title);
+            let is_named =
+                |title: &&str| *title == first.resource.title() || first.path.iter().any(|it| it.title() == *title);
             assert!(texts(&expected["resource"]).iter().all(is_named), "{context}");
+            let advice = json!(first.next).to_string().to_lowercase();
+            assert!(texts(&expected["advises"]).iter().all(|word| advice.contains(word)), "{context}\n{advice}");
         }
         let (text, all) = (plain_text(&report), json!(findings).to_string());
         assert!(texts(&expected["mentions"]).iter().all(|words| text.contains(words)), "{context}\n{text}");
         assert!(!texts(&expected["never"]).iter().any(|words| all.contains(words)), "{context}\n{text}");
+        let whole = json!(report);
+        assert!(expected["exact"].is_null() || holds(&whole, &expected["exact"]), "{context}\n{whole:#}");
+        let written = format!("{text}{whole}{}", load(&folder).0);
+        assert!(!texts(&expected["secrets"]).iter().any(|secret| written.contains(secret)), "{context}");
     }
 }
 

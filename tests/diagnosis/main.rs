@@ -7,6 +7,8 @@ mod files;
 mod formats;
 mod golden;
 mod halves;
+mod layers;
+mod notes;
 mod pacing;
 mod properties;
 mod recorded;

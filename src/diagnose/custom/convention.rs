@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::vocabulary::{Sense, sense, words};
 use super::{Reading, fields};
-use crate::diagnose::symptom::{from_condition, from_fields, plain};
+use crate::diagnose::finding::{from_condition, from_fields, plain};
 use crate::model::object::items;
 use crate::model::{Condition, Object, Stamp};
 use crate::report::Evidence;

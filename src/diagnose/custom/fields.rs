@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::convention::Sign;
 use super::vocabulary::{Sense, sense, words};
-use crate::diagnose::symptom::from_fields;
+use crate::diagnose::finding::from_fields;
 use crate::model::object::items;
 use crate::model::{Kind, Object, Stamp};
 

@@ -1,16 +1,15 @@
 //! Custom resources: by convention, and with knowledge of the few kinds that most clusters have.
 
+use self::operators::first_answer;
+use super::finding::{Assessment, MergeScope, Need, Symptom, from_event};
+use super::read::{ClusterView, STALL_SECONDS};
+use crate::model::{Kind, Object, Stamp};
+use crate::report::{Code, Evidence};
+
 mod convention;
 mod fields;
 mod operators;
-mod rollouts;
 mod vocabulary;
-
-use super::assessment::Assessment;
-use super::site::{SILENCE, Site};
-use super::symptom::{Need, Reach, Symptom, from_event};
-use crate::model::{Kind, Object, Stamp};
-use crate::report::{Code, Evidence};
 
 /// How far references from one resource to the next are followed.
 const LONGEST_CHAIN: usize = 5;
@@ -27,7 +26,7 @@ enum Reading {
 }
 
 /// Returns whether the resource says outright that it is well.
-pub fn assess<'a>(site: &Site<'a>, object: &'a Object, assessment: &mut Assessment) -> bool {
+pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mut Assessment) -> bool {
     let title = object.title();
     let reading = read(object);
     let is_well = matches!(reading, Reading::Well);
@@ -38,28 +37,31 @@ pub fn assess<'a>(site: &Site<'a>, object: &'a Object, assessment: &mut Assessme
     }
     let symptom = match reading {
         Reading::Well => None,
-        _ if let Some(symptom) = rollouts::symptom(site, object) => Some(symptom.at(site, &[object])),
+        _ if let Some(symptom) = first_answer(|it| it.symptom(cluster, object)) => Some(symptom.at(cluster, &[object])),
         Reading::Held(evidence) => Some(
             Symptom::waiting(Code::ResourceSuspended, format!("{title} is suspended"))
                 .evidence(evidence)
-                .step(format!("It is held until someone resumes it: {} if it was suspended there.", site.in_source()))
-                .run("To see it:", site.describe(object))
-                .at(site, &[object]),
+                .step(format!(
+                    "It is held until someone resumes it: {} if it was suspended there.",
+                    cluster.in_source()
+                ))
+                .run("To see it:", cluster.describe(object))
+                .at(cluster, &[object]),
         ),
-        reading => failure(site, vec![object], reading),
+        reading => failure(cluster, vec![object], reading),
     };
-    let provided = operators::provides(object)
-        .map(|name| Need::Existence(site.reference_to(&Kind::SECRET, &object.meta.namespace, name)));
+    let provided = first_answer(|it| it.provides(object))
+        .map(|name| Need::Existence(cluster.reference_to(&Kind::SECRET, &object.meta.namespace, name)));
     assessment.symptoms.extend(symptom.map(|symptom| symptom.withholds(provided)));
     is_well
 }
 
 fn read(object: &Object) -> Reading {
-    rollouts::read(object).or_else(|| operators::read(object)).unwrap_or_else(|| convention::read(object))
+    first_answer(|it| it.read(object)).unwrap_or_else(|| convention::read(object))
 }
 
 /// The deepest failure behind the last object of the chain, or else its own.
-fn failure<'a>(site: &Site<'a>, chain: Vec<&'a Object>, reading: Reading) -> Option<Symptom> {
+fn failure<'a>(cluster: &ClusterView<'a>, chain: Vec<&'a Object>, reading: Reading) -> Option<Symptom> {
     let object = *chain.last()?;
     let (said, since, is_failing) = match reading {
         Reading::Well | Reading::Held(_) => return None,
@@ -69,21 +71,22 @@ fn failure<'a>(site: &Site<'a>, chain: Vec<&'a Object>, reading: Reading) -> Opt
         Reading::UnderWay(evidence) => (vec![evidence], Stamp(None), false),
         Reading::Failing(said, since) => (said, since, true),
     };
-    let related = if chain.len() < LONGEST_CHAIN { operators::related(site, object) } else { Vec::new() };
-    if let Some(deeper) = related.into_iter().find_map(|next| failure(site, [&chain[..], &[next]].concat(), read(next)))
+    let related = if chain.len() < LONGEST_CHAIN { first_answer(|it| it.related(cluster, object)) } else { None };
+    if let Some(deeper) =
+        related.into_iter().flatten().find_map(|next| failure(cluster, [&chain[..], &[next]].concat(), read(next)))
     {
         return Some(deeper.evidences(said.into_iter().take(usize::from(chain.len() == 1))));
     }
     // A file of one object has no events, and that is not worth saying of a resource that shows nothing wrong.
     let has_events =
-        is_failing || site.reader.dump().is_none_or(|objects| objects.iter().any(|it| it.event().is_some()));
-    let events = if has_events { site.events(object) } else { Vec::new() };
+        is_failing || cluster.reader.dump().is_none_or(|objects| objects.iter().any(|it| it.event().is_some()));
+    let events = if has_events { cluster.events(object) } else { Vec::new() };
     // A warning counts while it is the controller's last word, and is either fresh or about the object as it still is.
     let warning = events.last().filter(|event| {
         let version = &event.involved_object.resource_version;
         let is_unchanged =
             *version == object.meta.resource_version || !event.last().is_before(object.meta.last_written());
-        event.is_warning() && (is_unchanged || site.is_within(event.last(), SILENCE))
+        event.is_warning() && (is_unchanged || cluster.is_within(event.last(), STALL_SECONDS))
     });
     let warning =
         warning.or(events.iter().rfind(|event| is_failing && event.is_warning() && !event.last().is_before(since)));
@@ -97,14 +100,14 @@ fn failure<'a>(site: &Site<'a>, chain: Vec<&'a Object>, reading: Reading) -> Opt
         format!("{root} waits for {title}, which reports a failure")
     };
     let symptom = Symptom::retrying(Code::ResourceFailing, summary)
-        .cause(Reach::Everywhere, site.place(&title, &object.meta.namespace))
+        .cause(MergeScope::Everywhere, cluster.place(&title, &object.meta.namespace))
         .evidences(said)
         .evidence(warning.map(|event| from_event(event)))
         .since(since.or(warning.map(|event| event.first()).unwrap_or_default()))
-        .needs([Need::Health(site.reference(chain[0]))])
-        .step(operators::advice(object).map_or_else(
-            || format!("Correct it {}, or look at its controller's log.", site.in_source()),
+        .needs([Need::Health(cluster.reference(chain[0]))])
+        .step(first_answer(|it| it.advice(object)).map_or_else(
+            || format!("Correct it {}, or look at its controller's log.", cluster.in_source()),
             str::to_owned,
         ));
-    Some(symptom.run("To see it:", site.describe(object)).at(site, &chain))
+    Some(symptom.run("To see it:", cluster.describe(object)).at(cluster, &chain))
 }

@@ -1,0 +1,231 @@
+//! Checks Argo CD's own sync and health status. Even if no rule fires, we report healthy only when that status agrees.
+
+use super::{AppContext, ManagedResource};
+use crate::diagnose::finding::Assessment;
+use crate::diagnose::finding::{Need, Symptom, from_fields};
+use crate::diagnose::read::STALL_SECONDS;
+use crate::model::Kind;
+use crate::model::application::Health;
+use crate::report::words::{counted, instant, listed, short_revisions};
+use crate::report::{Code, Evidence, Verdict};
+use crate::snapshot::Aspect;
+
+/// Argo CD compares every three minutes unless it is set otherwise.
+const LONG_UNCOMPARED: i64 = 15 * 60;
+
+pub fn demand_proof(context: &AppContext<'_>, needs_sync: bool, assessment: &mut Assessment) {
+    // Health says nothing of what a sync is about to replace.
+    let is_applying = context.app.has_operation()
+        && context.failed_sync().is_none()
+        && context.differing().any(|managed| !managed.is_extraneous());
+    assessment.under_way.splice(0..0, sync_under_way(context).filter(|_| needs_sync || is_applying));
+    if context.asks_for(Aspect::Health) {
+        assessment.symptoms.extend(context.resources.iter().filter_map(|managed| kept_health(context, managed)));
+        unexplained(context, assessment);
+        unread(context, assessment);
+    }
+    if needs_sync {
+        hook_in_doubt(context, assessment);
+        not_started(context, assessment);
+    }
+    not_refreshed(context, assessment);
+    assessment.notes.extend(notes(context));
+}
+
+/// Argo CD decides on an automatic sync in the same pass in which it finds the difference.
+fn not_started(context: &AppContext<'_>, assessment: &mut Assessment) {
+    if assessment.symptoms.is_empty()
+        && context.is_left_out_of_sync()
+        && context.has_settled()
+        && !context.differing().all(ManagedResource::is_extraneous)
+    {
+        assessment
+            .unverified
+            .push("It is OutOfSync, automatic sync has not started, and nothing that was read says why".into());
+        assessment.next = vec![
+            "A sync window leaves no trace in the Application. To see the project's:".into(),
+            context.list_windows(),
+        ];
+    }
+}
+
+/// After a dry run, only a hook itself shows whether it failed.
+fn hook_in_doubt(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let is_unread = |managed: &&ManagedResource<'_>| {
+        managed.is_hook() && managed.live.as_ref().is_some_and(|it| it.failure().is_some())
+    };
+    let hook = context.resources.iter().filter(|_| context.app.is_after_dry_run()).find(is_unread);
+    assessment.unverified.extend(
+        hook.map(|hook| {
+            format!("A dry run has erased the last sync, and its hook {} could not be read", hook.id.title())
+        }),
+    );
+}
+
+/// A child that cannot be refreshed is waited for.
+fn not_refreshed(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let refresh = context.home.reader.refresh(context.app.object).filter(|_| context.descent.is_at_target());
+    if let Some(Err(failure)) = refresh {
+        context.home.note_unread("the source as it is now (--refresh)", &failure.why);
+        // A revision is proof enough of which commit the status is about.
+        if !context.asked_revisions().is_empty() {
+            return;
+        }
+        assessment.unverified.push("Argo CD could not be asked to look at the source, so its status may be old".into());
+        assessment.next = vec!["--refresh needs the right to patch the Application. --revision needs none.".into()];
+    }
+}
+
+fn sync_under_way(context: &AppContext<'_>) -> Option<String> {
+    let app = context.app;
+    let differing = || listed(context.differing().map(|managed| managed.id.title()), 3);
+    Some(match app.running_sync() {
+        Some(state) => {
+            let attempt = if state.retry_count > 0 {
+                format!(" after {}", counted(state.retry_count, "failed attempt"))
+            } else {
+                String::new()
+            };
+            format!("Syncing {}{attempt}: {}", short_revisions(state.revisions()), state.message)
+                .trim_end_matches([':', ' '])
+                .to_owned()
+        }
+        None if app.operation.is_some() => "A sync has been asked for".into(),
+        None if app.awaits_refresh() => "Argo CD has been asked to look at the source, and has not answered yet".into(),
+        None if !app.status_is_of_spec() => "Argo CD has not yet compared the present spec".into(),
+        None if app.is_out_of_sync() => format!("Argo CD is about to sync, or to compare again: {}", differing()),
+        None if !app.is_synced() => "Argo CD has not yet compared it with its source".into(),
+        None if app.status.source_hydrator.current_operation.phase == "Hydrating" => {
+            "Argo CD is hydrating a new commit".into()
+        }
+        None => return None,
+    })
+}
+
+/// Argo CD 2 keeps each resource's health, which may come from a site's own rule.
+fn kept_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
+    let Health { status, message, .. } = managed.resource?.health.as_ref()?;
+    let is_ignored = managed.has_no_say_in_health() || managed.is_extraneous();
+    // Where it could not be read, the Application's own health shows whether it is marked as not counting.
+    if status != "Degraded" || is_ignored || managed.is_failing || context.app.status.health.status == "Healthy" {
+        return None;
+    }
+    let symptom = Symptom::retrying(Code::ResourceFailing, format!("Argo CD calls {} Degraded", managed.id.title()))
+        .evidence(from_fields("Argo CD's health check", [(status.as_str(), message.as_str().into())]))
+        .evidence(Evidence::new("Argo CD's health check", status))
+        .needs([Need::Health(context.reference(managed.id))]);
+    Some(symptom.run("To see what is under it:", context.show_tree()).on(context.reference(managed.id)))
+}
+
+/// Argo CD is waiting for something, and we cannot see what.
+fn unread(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let (app, cluster) = (context.app, &context.destination);
+    let is_unread = |managed: &&ManagedResource<'_>| {
+        let is_vouched_for =
+            managed.resource.is_none_or(|it| it.health.as_ref().is_some_and(|health| health.status == "Healthy"));
+        !is_vouched_for && (!cluster.is_reachable || managed.live.as_ref().is_some_and(|live| live.failure().is_some()))
+    };
+    let unread: Vec<_> = context.resources.iter().filter(is_unread).map(|managed| managed.id.title()).collect();
+    let awaits = app
+        .running_sync()
+        .map(|state| state.message.as_str())
+        .filter(|message| unread.iter().any(|title| message.contains(title)));
+    let Some(state) =
+        awaits.or((app.status.health.status == "Progressing" && !unread.is_empty()).then_some("Progressing"))
+    else {
+        return;
+    };
+    let (what, advice) = if cluster.is_reachable {
+        (listed(unread, 3), "Get access to what is unread, or see what Argo CD sees:")
+    } else {
+        (
+            format!("its cluster, {},", cluster.name),
+            "Give --destination-context with a context for that cluster, or see what Argo CD sees:",
+        )
+    };
+    assessment.unverified.push(format!("Argo CD says \"{state}\", and {what} could not be read"));
+    assessment.next = vec![advice.into(), context.show_tree()];
+}
+
+fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let health = &context.app.status.health;
+    let has = |fits: &dyn Fn(&Symptom) -> bool| assessment.symptoms.iter().any(fits);
+    let own = |symptom: Symptom| {
+        let symptom = symptom.evidence(from_fields(
+            "status.health",
+            [("status", health.status.as_str().into()), ("message", health.message.as_str().into())],
+        ));
+        context.own(
+            symptom
+                .since(health.last_transition_time)
+                .run("Argo CD's tree shows which resource it means:", context.show_tree()),
+        )
+    };
+    let failing: Vec<_> = context.resources.iter().filter(|managed| managed.is_failing).collect();
+    let counts = |managed: &&ManagedResource<'_>| !context.is_left_behind(managed) && !managed.has_no_say_in_health();
+    match health.status.as_str() {
+        "Healthy" => {}
+        "Degraded" if failing.iter().any(counts) || has(&|it| it.finding.code == Code::ResourceFailing) => {}
+        "Degraded" => {
+            assessment.symptoms.push(own(Symptom::retrying(
+                Code::ResourceFailing,
+                "Argo CD says Degraded, and nothing that was read explains it",
+            )));
+        }
+        "Suspended" if !has(&|it| [Code::Paused, Code::ResourceSuspended].contains(&it.finding.code)) => {
+            assessment.symptoms.push(own(Symptom::new(
+                Code::ResourceSuspended,
+                Verdict::Waiting,
+                "Argo CD says that one of its resources is Suspended",
+            )));
+        }
+        "Unknown" if assessment.symptoms.is_empty() && context.is_fresh() => {
+            assessment.unverified.push("Argo CD cannot tell its health".into());
+            assessment.next =
+                vec!["A health check of Argo CD's may have failed. To see which:".into(), context.show_tree()];
+        }
+        _ => {}
+    }
+    if health.status != "Healthy" && assessment.under_way.is_empty() {
+        let word = if health.status.is_empty() { "nothing yet" } else { &health.status };
+        assessment.under_way.push(format!("All that was read is well, but Argo CD says {word}"));
+        secrets_in_doubt(context, assessment);
+    }
+}
+
+/// Argo CD calls a Secret that is stuck in deletion Progressing, and we read no Secret.
+fn secrets_in_doubt(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let health = &context.app.status.health;
+    let is_in_doubt = health.status == "Progressing"
+        && assessment.symptoms.is_empty()
+        && context.home.has_lasted(health.last_transition_time, STALL_SECONDS);
+    for managed in context.resources.iter().filter(|managed| is_in_doubt && managed.id.kind() == Kind::SECRET) {
+        context.destination.note_unread(
+            context.destination.place(&managed.id.title(), &managed.id.namespace),
+            "this plugin never reads a Secret",
+        );
+        assessment.unverified = vec![
+            "Argo CD says Progressing, though all that was read is well. A Secret may be stuck in deletion".into(),
+        ];
+        assessment.next = vec!["Argo CD's tree shows which resource it means:".into(), context.show_tree()];
+    }
+}
+
+fn notes(context: &AppContext<'_>) -> Vec<String> {
+    let app = context.app;
+    let is_note = |kind: &str| kind.ends_with("Warning") && (kind != "SharedResourceWarning" || app.is_synced());
+    let warnings = app.status.conditions.iter().filter(|condition| is_note(&condition.r#type));
+    let mut notes: Vec<_> = warnings.map(|condition| format!("{}: {}", condition.r#type, condition.message)).collect();
+    if let Some(state) = app.last_sync().filter(|state| state.has_failed() && context.failed_sync().is_none()) {
+        notes.push(format!(
+            "The last sync, of {}, failed and no longer counts: {}",
+            short_revisions(state.revisions()),
+            state.message
+        ));
+    }
+    let compared = app.status.reconciled_at;
+    if let Some(time) = compared.0.filter(|_| context.home.has_lasted(compared, LONG_UNCOMPARED) && app.is_synced()) {
+        notes.push(format!("Argo CD last compared it at {}; --refresh asks it to look now", instant(time)));
+    }
+    notes
+}

@@ -1,0 +1,64 @@
+//! An ApplicationSet cannot make its Applications, or has not made them all yet.
+
+use crate::diagnose::deployer::argocd::messages::SourceError;
+use crate::diagnose::finding::Assessment;
+use crate::diagnose::finding::{Symptom, from_condition, from_fields};
+use crate::diagnose::read::{ClusterView, STALL_SECONDS};
+use crate::model::object::items;
+use crate::model::{Condition, Kind, Object};
+use crate::report::{Code, Verdict};
+
+pub fn members<'a>(cluster: &ClusterView<'a>, set: &Object) -> Vec<&'a Object> {
+    cluster.search(Kind::APPLICATION, &set.meta.namespace).iter().filter(|it| it.meta.is_owned_by(set)).collect()
+}
+
+/// Of the set itself, not of its `members`.
+pub fn assess(cluster: &ClusterView<'_>, set: &Object, members: &[&Object]) -> Assessment {
+    let mut assessment = Assessment::default();
+    let (title, conditions) = (set.title(), set.conditions());
+    assessment.symptoms.extend(
+        error(cluster, set, &conditions)
+            .or_else(|| not_reconciled(cluster, set, &conditions))
+            .map(|it| it.at(cluster, &[set])),
+    );
+    let is_dump = cluster.reader.dump().is_some();
+    let is_member = |it: &serde_json::Value| members.iter().any(|member| it["name"] == member.meta.name);
+    if !is_dump && cluster.list(Kind::APPLICATION, &set.meta.namespace).is_none() {
+        assessment.unverified.push(format!("The Applications of {title} could not be read"));
+    } else if conditions.is_empty() || !is_dump && !items(set.at("/status/resources")).iter().all(is_member) {
+        assessment.under_way.push(format!("{title} is making its Applications"));
+    } else if let Some(step) =
+        Condition::find(&conditions, "RolloutProgressing").filter(|it| it.is_true() && members.is_empty())
+    {
+        assessment.under_way.push(format!("{title}: {}", step.message));
+    }
+    assessment
+}
+
+fn error(cluster: &ClusterView<'_>, set: &Object, conditions: &[Condition]) -> Option<Symptom> {
+    let is_error = |it: &&Condition| {
+        if it.r#type == "ErrorOccurred" { it.is_true() } else { it.r#type == "ResourcesUpToDate" && it.is_false() }
+    };
+    let error = conditions.iter().find(is_error)?;
+    let is_invalid = match SourceError::classify(&error.message) {
+        SourceError::Manifest => true,
+        SourceError::Unrecognised => {
+            ["ApplicationValidationError", "RenderTemplateParamsError"].contains(&error.reason.as_str())
+        }
+        SourceError::Cluster | SourceError::Repository => false,
+    };
+    let verdict = if is_invalid { Verdict::Blocked } else { Verdict::Retrying };
+    let symptom = Symptom::new(Code::AppsetError, verdict, format!("{} cannot make its Applications", set.title()))
+        .evidence(from_condition(error))
+        .since(error.last_transition_time)
+        .step("Correct the generator's input or the template. Until then, its Applications stay as they are.");
+    Some(symptom.run("To see its generators:", cluster.describe(set)))
+}
+
+fn not_reconciled(cluster: &ClusterView<'_>, set: &Object, conditions: &[Condition]) -> Option<Symptom> {
+    let since = set.meta.creation_timestamp;
+    let symptom = Symptom::retrying(Code::NotReconciled, format!("No controller has looked at {}", set.title()))
+        .evidence(from_fields("status", [("conditions", "(none)".into())]))
+        .step("Check that the ApplicationSet controller runs, and that it watches this namespace.");
+    (conditions.is_empty() && cluster.has_lasted(since, STALL_SECONDS)).then(|| symptom.since(since))
+}

@@ -1,0 +1,100 @@
+//! A resource differs from the source again after a good sync.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
+use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition, from_fields, plain};
+use crate::diagnose::read::Lookup;
+use crate::model::Object;
+use crate::model::diff::Difference;
+use crate::report::words::short_revisions;
+use crate::report::{Code, Evidence};
+use crate::snapshot::redact::{DRIFT, HIDDEN};
+
+const FIELDS: usize = 6;
+
+/// `is_held` says that a hold already accounts for the differences.
+pub fn differences(context: &AppContext<'_>, is_held: bool) -> Vec<Symptom> {
+    let app = context.app;
+    let heals = app
+        .last_sync()
+        .filter(|state| state.is_self_heal())
+        .map_or(0, |state| state.operation.sync.auto_heal_attempts_count);
+    // A fight with self-healing spends part of its time in a sync.
+    let is_fight = heals > 1 && app.is_out_of_sync() && app.last_sync_is_current();
+    let has_drifted = !is_held
+        && context.failed_sync().is_none()
+        && (is_fight || context.is_left_out_of_sync() && context.has_settled() && context.was_synced_as_it_is());
+    let of_managed = |managed: &ManagedResource<'_>| {
+        shared(context, managed)
+            .or_else(|| (has_drifted && !managed.is_extraneous()).then(|| drift(context, managed, heals)))
+    };
+    context.differing().filter_map(of_managed).collect()
+}
+
+fn shared(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
+    let title = managed.id.title();
+    let warning = context
+        .app
+        .status
+        .conditions
+        .iter()
+        .find(|it| it.r#type == "SharedResourceWarning" && it.message.starts_with(&format!("{title} ")))?;
+    let rival = warning.message.rsplit(' ').next().unwrap_or_default();
+    // Moving a resource between Applications looks the same until this one has synced.
+    let is_taking_over = context.app.has_operation() && context.failed_sync().is_none();
+    let symptom = Symptom::retrying(
+        Code::SharedResource,
+        format!("{title} belongs to Application {rival} as well, which synced it last"),
+    )
+    .cause(MergeScope::Everywhere, rival)
+    .evidence(from_condition(warning))
+    .since(warning.last_transition_time)
+    .withholds([Need::Health(context.home.reference(context.app.object))])
+    .step("Remove it from the source of one of the two. Until then each sync takes it from the other.");
+    (!is_taking_over).then(|| symptom.on(context.reference(managed.id)))
+}
+
+fn drift(context: &AppContext<'_>, managed: &ManagedResource<'_>, heals: u32) -> Symptom {
+    let (app, title) = (context.app, managed.id.title());
+    let is_missing = matches!(managed.live, Some(Lookup::Absent));
+    let (summary, step) = if is_missing {
+        (format!("{title} was synced, and is now missing from the cluster"), "Find out what deleted it.".into())
+    } else {
+        let fix = format!("correct it {}, or list it under ignoreDifferences", context.destination.in_source());
+        (
+            format!("{title} differs from the source again after a good sync"),
+            format!("If the cluster drops or rewrites a field, {fix}."),
+        )
+    };
+    let state = [
+        ("OutOfSync", title.into()),
+        ("last sync", app.last_sync().map(|it| it.message.as_str()).into()),
+        ("self-heals so far", Some(heals).filter(|it| *it > 0).into()),
+    ];
+    let symptom = Symptom::retrying(Code::Drift, summary)
+        .evidence(managed.object().map(drifting_fields))
+        .evidence(from_fields(&format!("status at {}", short_revisions(app.compared())), state))
+        .withholds([Need::Existence(context.reference(managed.id))])
+        .step(step)
+        .run("To see the difference:", context.argocd("diff", &[]));
+    let heals_itself = app.automated().is_some_and(|policy| policy.self_heal);
+    let symptom = symptom.run(
+        "If it was changed by hand, this puts it back (it writes):",
+        (!heals_itself).then(|| context.argocd("sync", &[])),
+    );
+    symptom.on(context.reference(managed.id))
+}
+
+fn drifting_fields(object: &Object) -> Evidence {
+    let fields = Vec::<Difference>::deserialize(&object.to_value()[DRIFT]).unwrap_or_default();
+    let is_hidden = |value: &Value| value.as_str().is_some_and(|text| text.starts_with(HIDDEN));
+    let describe = |Difference { field, from, to }: &Difference| match (is_hidden(from), to) {
+        (_, Value::Null) => format!("{field}: applied, but not in the live object"),
+        (true, _) => format!("{field}: the live value is not the applied one"),
+        (false, _) => format!("{field}: applied {}, live {}", plain(from), plain(to)),
+    };
+    let lines: Vec<_> = fields.iter().take(FIELDS).map(describe).collect();
+    Evidence::new("last applied configuration", lines.join("\n"))
+}

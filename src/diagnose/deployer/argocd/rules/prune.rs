@@ -1,0 +1,33 @@
+//! A resource that Argo CD has pruned is still in the cluster.
+
+use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
+use crate::diagnose::finding::{Symptom, from_fields};
+use crate::diagnose::read::STALL_SECONDS;
+use crate::report::Code;
+
+/// For what is not read, as a Secret never is: Argo CD pruned it, and still finds it.
+pub fn pruned_in_vain(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
+    let state = context.app.last_sync()?;
+    let is_unread = managed.live.as_ref().is_none_or(|live| live.failure().is_some());
+    if !(is_unread
+        && managed.is_on_its_way_out()
+        && context.home.has_lasted(state.finished_at.or(state.started_at), STALL_SECONDS))
+    {
+        return None;
+    }
+    let (id, kind) = (managed.id, managed.id.kind().for_kubectl());
+    let symptom = Symptom::retrying(Code::DeletionStuck, format!("{} was pruned, but does not go away", id.title()))
+        .evidence(from_fields(
+            "sync result and status",
+            [("status", "Pruned".into()), ("requiresPruning", true.into())],
+        ))
+        .since(state.started_at)
+        .step("A finalizer holds it, or something makes it again.")
+        .run(
+            "To see its finalizers:",
+            context
+                .destination
+                .kubectl(&id.namespace, &["get", &kind, &id.name, "-o", "jsonpath={.metadata.finalizers}"]),
+        );
+    Some(symptom.on(context.reference(id)))
+}

@@ -1,0 +1,117 @@
+//! Argo CD's error conditions: it cannot read the source, accept the spec, or reach the cluster.
+
+use crate::diagnose::deployer::argocd::messages::SourceError;
+use crate::diagnose::finding::messages::between;
+use crate::diagnose::finding::{MergeScope, Symptom, from_condition, from_fields};
+use crate::diagnose::read::{ClusterView, command};
+use crate::diagnose::workload::rules::wording::at_admission;
+use crate::model::{Application, Condition, Typed};
+use crate::report::{Code, Evidence};
+
+pub fn errors(home: &ClusterView<'_>, app: Typed<'_, Application>) -> Vec<Symptom> {
+    let is_error =
+        |it: &&Condition| it.r#type.ends_with("Error") && !["SyncError", "DeletionError"].contains(&it.r#type.as_str());
+    let of_condition = |condition: &Condition| {
+        let symptom = if condition.r#type == "InvalidSpecError" {
+            invalid_spec(home, app, condition)
+        } else {
+            refused_diff(home, app, condition).unwrap_or_else(|| comparison(app, condition))
+        };
+        symptom.since(condition.last_transition_time)
+    };
+    // A comparison error is about the spec that was compared. Under an invalid spec none is.
+    let is_of_spec = |it: &&Condition| it.r#type == "InvalidSpecError" || app.status_is_of_spec();
+    let conditions = app.status.conditions.iter().filter(is_error).filter(is_of_spec);
+    let mut symptoms: Vec<_> = conditions.map(of_condition).chain(hydration(app)).collect();
+    if app.awaits_refresh() || app.skips_reconcile() {
+        symptoms.iter_mut().for_each(Symptom::at_most_retrying);
+    }
+    symptoms.into_iter().map(|symptom| symptom.at(home, &[app.object])).collect()
+}
+
+fn invalid_spec(home: &ClusterView<'_>, app: Typed<'_, Application>, condition: &Condition) -> Symptom {
+    let (message, project) = (&condition.message, &app.spec.project);
+    let symptom = Symptom::blocked(Code::SpecInvalid, "Argo CD does not accept the Application's spec")
+        .evidence(from_condition(condition));
+    if message.contains("project") && !message.contains("does not exist") {
+        let read = home.kubectl(app.control_namespace(), &["get", "appproject", project, "-o", "yaml"]);
+        symptom
+            .step(format!("Correct the Application, or have project {project} allow it."))
+            .run("To see the project:", read)
+    } else {
+        let listing = if message.contains("project") { "proj" } else { "cluster" };
+        symptom
+            .step("Correct the Application, or add what it names to Argo CD.")
+            .run("To see what there is:", command(["argocd", listing, "list"]))
+    }
+}
+
+/// A server-side diff is a dry run of the apply, and meets admission control before any sync does.
+fn refused_diff(home: &ClusterView<'_>, app: Typed<'_, Application>, condition: &Condition) -> Option<Symptom> {
+    let message = Some(&condition.message).filter(|message| message.contains("serverSideDiff"))?;
+    let mut cluster = home.clone();
+    cluster.is_reachable = app.spec.destination.is_own_cluster();
+    let symptom =
+        at_admission(&cluster, &app.spec.destination.namespace, "one of the Application's resources", message)?;
+    Some(symptom.evidence(from_condition(condition)))
+}
+
+fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
+    // "failed to generate manifest for source 2 of 3"
+    let number = between(&condition.message, "for source ", " of ").and_then(|number| number.parse::<usize>().ok());
+    let source = app.sources().get(number.unwrap_or(1).saturating_sub(1)).unwrap_or_default();
+    let repository = source["repoURL"].as_str().unwrap_or("its repository");
+    let spec =
+        from_fields("spec", ["repoURL", "targetRevision", "path", "chart"].map(|field| (field, source[field].clone())));
+    let refresh = command(["argocd", "app", "get", &app.qualified_name(), "--hard-refresh"]);
+    let again = "Then have Argo CD look again, past its cache (this writes):";
+    let cluster = app.spec.destination.cluster();
+    let symptom = match SourceError::classify(&condition.message) {
+        SourceError::Cluster => {
+            let symptom =
+                Symptom::retrying(Code::ClusterUnreachable, format!("Argo CD cannot reach cluster {cluster}"))
+                    .cause(MergeScope::Everywhere, cluster);
+            let symptom = symptom
+                .evidence(from_condition(condition))
+                .step("Check the cluster's address, and the credentials that Argo CD has for it.");
+            return symptom.run("To see the connection:", command(["argocd", "cluster", "get", cluster]));
+        }
+        SourceError::Repository => {
+            Symptom::retrying(Code::RepoError, format!("Argo CD cannot get the revision from {repository}"))
+                .cause(
+                    MergeScope::Everywhere,
+                    condition.message.rsplit("desc = ").next().unwrap_or_default().to_owned() + repository,
+                )
+                .step("Check the address, the login and that the revision exists.")
+        }
+        SourceError::Manifest if condition.message.starts_with("Failed to compare") => Symptom::blocked(
+            Code::ManifestError,
+            "A manifest is invalid, so Argo CD cannot compare it with the cluster",
+        )
+        .step(format!("Correct it in {repository}.")),
+        SourceError::Manifest => Symptom::blocked(Code::ManifestError, "Argo CD cannot make manifests from the source")
+            .step(format!("Correct it in {repository}.")),
+        SourceError::Unrecognised if condition.message.contains("generate manifest") => {
+            Symptom::retrying(Code::ManifestError, "Argo CD cannot make manifests from the source")
+                .step("Check the source, and the repo server's log.")
+        }
+        SourceError::Unrecognised => {
+            Symptom::retrying(Code::RepoError, "Argo CD cannot compare the source with the cluster")
+                .step("Check the application controller's log.")
+        }
+    };
+    symptom.evidence(from_condition(condition)).evidence(spec).run(again, refresh)
+}
+
+fn hydration(app: Typed<'_, Application>) -> Option<Symptom> {
+    let operation =
+        Some(&app.view.status.source_hydrator.current_operation).filter(|operation| operation.phase == "Failed")?;
+    let code = if SourceError::classify(&operation.message) == SourceError::Manifest {
+        Code::ManifestError
+    } else {
+        Code::RepoError
+    };
+    let symptom = Symptom::retrying(code, "Argo CD cannot hydrate the source")
+        .evidence(Evidence::new("status.sourceHydrator", &operation.message));
+    Some(symptom.step("Correct the dry source, or Argo CD's right to push."))
+}

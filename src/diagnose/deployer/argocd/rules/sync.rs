@@ -1,0 +1,140 @@
+//! A sync has failed, with or without a retry left.
+
+use crate::diagnose::deployer::argocd::messages::NotApplied;
+use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
+use crate::diagnose::finding::{MergeScope, Need, Symptom};
+use crate::diagnose::workload::rules::wording::at_admission;
+use crate::model::Kind;
+use crate::model::application::{Id, OperationState, Outcome};
+use crate::report::words::{instant, short_revisions};
+use crate::report::{Code, Evidence, Verdict};
+
+pub fn failures(context: &AppContext<'_>) -> Vec<Symptom> {
+    let Some(state) = context.failed_sync() else { return Vec::new() };
+    let failed = context.resources.iter().filter_map(|managed| {
+        Some((managed, managed.outcome.filter(|it| it.has_failed() && it.hook_type != "SyncFail")?))
+    });
+    let failed: Vec<_> = failed.collect();
+    // Ending a sync marks its running hooks as failed, through no fault of theirs.
+    let was_ended = state.message.starts_with("Operation terminat");
+    let symptoms = if failed.is_empty() || was_ended {
+        vec![whole(context, state)]
+    } else {
+        // What a newer revision no longer asks for has stopped being a failure.
+        let is_over = |managed: &ManagedResource<'_>| {
+            state.has_failed() && context.newer_is_waiting() && !managed.is_hook() && !managed.is_out_of_sync()
+        };
+        failed
+            .into_iter()
+            .filter(|(managed, _)| !is_over(managed))
+            .map(|(managed, outcome)| of_resource(context, state, managed, outcome))
+            .collect()
+    };
+    symptoms.into_iter().map(|symptom| with_outlook(context, state, symptom)).collect()
+}
+
+fn verdict(state: &OperationState) -> (Verdict, &'static str) {
+    if state.is_running() {
+        (Verdict::Retrying, "the sync will be tried again")
+    } else {
+        (Verdict::Blocked, "no retry is left")
+    }
+}
+
+fn of_resource(
+    context: &AppContext<'_>,
+    state: &OperationState,
+    managed: &ManagedResource<'_>,
+    outcome: &Outcome,
+) -> Symptom {
+    let symptom = match outcome.status.as_str() {
+        "SyncFailed" => not_applied(context, state, managed.id, &outcome.message),
+        _ => ended_badly(context, state, managed, outcome),
+    };
+    let said = if outcome.message.is_empty() { &state.message } else { &outcome.message };
+    let evidence = Evidence::new(format!("sync of {}", short_revisions(state.revisions())), said);
+    symptom.evidence(evidence).on(context.reference(managed.id))
+}
+
+/// It was applied, and then a hook failed or a wave turned Degraded. What was read of it says why.
+fn ended_badly(
+    context: &AppContext<'_>,
+    state: &OperationState,
+    managed: &ManagedResource<'_>,
+    outcome: &Outcome,
+) -> Symptom {
+    let (title, (verdict, outlook)) = (managed.id.title(), verdict(state));
+    let correct = format!("Correct it {}.", context.destination.in_source());
+    let symptom = if outcome.is_hook() {
+        let gone = managed.object().is_none().then_some(" If its delete policy has removed it, its log has gone too.");
+        Symptom::new(Code::JobFailed, verdict, format!("{} hook {title} failed, and {outlook}", outcome.hook_type))
+            .step(correct + gone.unwrap_or_default())
+    } else {
+        Symptom::new(Code::SyncFailed, verdict, format!("{title} turned Degraded during the sync, and {outlook}"))
+            .step(correct)
+    };
+    symptom.cause(MergeScope::Resource, "the sync").needs([Need::Health(context.reference(managed.id))])
+}
+
+fn not_applied(context: &AppContext<'_>, state: &OperationState, id: &Id, message: &str) -> Symptom {
+    let (cluster, title, (verdict, outlook)) = (&context.destination, id.title(), verdict(state));
+    let why = NotApplied::classify(message);
+    let mut symptom = at_admission(cluster, &id.namespace, &title, message).unwrap_or_else(|| {
+        // Resources that are refused in the same words have one cause.
+        let cause = message.replace(&format!("\"{}\"", id.name), "").replace(&format!("/{}", id.name), "");
+        Symptom::new(Code::SyncFailed, verdict, format!("{title} cannot be applied, and {outlook}"))
+            .cause(MergeScope::Everywhere, cause)
+            .step(remedy(why, &id.namespace, &cluster.in_source()))
+            .run("To see what Argo CD applies:", context.argocd("manifests", &[]))
+    });
+    symptom.finding.verdict = symptom.finding.verdict.max(verdict);
+    if let NotApplied::NoNamespace(name) = why {
+        symptom = symptom.needs([Need::Existence(cluster.reference_to(&Kind::NAMESPACE, "", name))]);
+    }
+    symptom.withholds([Need::Existence(context.reference(id))])
+}
+
+fn remedy(why: NotApplied<'_>, namespace: &str, place: &str) -> String {
+    match why {
+        NotApplied::NoNamespace(name) => {
+            format!("Create namespace {name}, or add the sync option CreateNamespace=true.")
+        }
+        NotApplied::Immutable => {
+            format!("Undo the change {place}. Or give the resource a new name, as that field can never be changed.")
+        }
+        NotApplied::OutsideProject => format!("Remove it {place}, or have the project allow it."),
+        NotApplied::NamespaceTerminating => {
+            format!("Namespace {namespace} is being deleted. Let that finish, or find what holds it.")
+        }
+        NotApplied::NoRight => "Give Argo CD's account on that cluster the right to apply it.".into(),
+        NotApplied::NoCrd => "Install the CRD, or put it in an earlier sync wave.".into(),
+        NotApplied::Other => format!("Correct it {place}."),
+    }
+}
+
+/// No resource is to blame: the sync was ended, timed out, or could not begin.
+fn whole(context: &AppContext<'_>, state: &OperationState) -> Symptom {
+    let (verdict, outlook) = verdict(state);
+    let said = if state.message.is_empty() { &state.phase } else { &state.message };
+    // If it was ended while something in it was failing, that is the cause.
+    let awaited = context.resources.iter().filter(|managed| managed.outcome.is_some() && managed.is_failing);
+    let symptom = Symptom::new(Code::SyncFailed, verdict, format!("The sync did not finish, and {outlook}"))
+        .evidence(Evidence::new(format!("sync of {}", short_revisions(state.revisions())), said))
+        .needs(awaited.map(|managed| Need::Health(context.reference(managed.id))))
+        .needs([Need::Health(context.home.reference(context.app.object))]);
+    context.own(symptom.run("To see the operation:", context.argocd("get", &["--show-operation"])))
+}
+
+fn with_outlook(context: &AppContext<'_>, state: &OperationState, symptom: Symptom) -> Symptom {
+    let outlook = match state.next_try().0 {
+        Some(time) if state.is_running() => {
+            vec![format!("Argo CD tries again at {} (retry {}).", instant(time), state.retry_count).into()]
+        }
+        _ if state.is_running() || context.newer_is_waiting() => Vec::new(),
+        _ => vec![
+            "If the cause is mended outside the source, sync again (this writes):".into(),
+            context.argocd("sync", &[]),
+        ],
+    };
+    Symptom { outlook, ..symptom.since(state.started_at) }
+}

@@ -1,0 +1,82 @@
+//! A newer revision may be about to replace a failing one. This module says so, and how to let that revision in.
+
+use super::{AppContext, ManagedResource};
+use crate::diagnose::finding::Assessment;
+use crate::diagnose::finding::{Need, Situation, Symptom};
+use crate::report::Code;
+use crate::report::words::short_revisions;
+
+/// Lowers what may be outdated, says how to let a fix in, and adds the `holds` that are not thereby told.
+pub fn allow_for_what_is_to_come(context: &AppContext<'_>, assessment: &mut Assessment, mut holds: Vec<Symptom>) {
+    let app = context.app;
+    let state = context.deploy_state();
+    assessment.apply(Situation::Deploying { state: &state, now: context.home.now() });
+    let newer_is_waiting = state.newer_waits;
+    let newer = short_revisions(app.compared());
+    let mut is_hold_told = false;
+    for symptom in assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.verdict.is_failure()) {
+        let managed =
+            context.resources.iter().find(|managed| context.reference(managed.id) == symptom.finding.resource);
+        if let Some(step) = not_yet_applied(context, managed, symptom) {
+            symptom.finding.next = vec![step.into()];
+        }
+        let advice = if symptom.is_inherited && !newer_is_waiting {
+            Vec::new()
+        } else if app.running_sync().is_some() {
+            let words = if newer_is_waiting {
+                format!(
+                    "{newer} cannot be synced while the present sync runs. If it holds the fix, end that sync (this writes):"
+                )
+            } else {
+                "A pushed fix has to wait for the sync that is running. To let it in, end that sync (this writes):"
+                    .into()
+            };
+            vec![words.into(), context.argocd("terminate-op", &[])]
+        } else if !newer_is_waiting {
+            Vec::new()
+        } else if let Some(hold) = holds.iter().find(|hold| hold.finding.code != Code::PrunePending) {
+            if would_be_replaced(context, managed, symptom) {
+                is_hold_told = true;
+                symptom.finding.evidence.extend(hold.finding.evidence.iter().cloned());
+            }
+            [format!("A newer revision may hold the fix, but is held back. {}.", hold.finding.summary).into()]
+                .into_iter()
+                .chain(hold.finding.next.clone())
+                .collect()
+        } else {
+            vec![format!("This is from before {newer}, which is about to be synced.").into()]
+        };
+        symptom.outlook.extend(advice);
+    }
+    holds.retain(|hold| !is_hold_told || hold.finding.code == Code::PrunePending);
+    assessment.symptoms.extend(holds);
+}
+
+/// What a pod lacks is in the source already, so making it by hand would be the wrong advice.
+fn not_yet_applied(context: &AppContext<'_>, user: Option<&ManagedResource<'_>>, symptom: &Symptom) -> Option<String> {
+    let lacked = lacked(context, symptom).filter(|_| symptom.finding.code == Code::MissingReference)?;
+    let (title, wave) =
+        (lacked.id.title(), |managed: &ManagedResource<'_>| managed.resource.map_or(0, |resource| resource.sync_wave));
+    let is_pre_sync =
+        |managed: &ManagedResource<'_>| managed.outcome.is_some_and(|outcome| outcome.hook_type == "PreSync");
+    Some(match user.filter(|user| is_pre_sync(user) || !user.is_hook() && wave(user) < wave(lacked)) {
+        Some(user) => format!(
+            "{title} is synced only after {} is healthy, so each waits for the other. Put it in an earlier wave or phase {}.",
+            user.id.title(),
+            context.destination.in_source()
+        ),
+        None => format!("{title} has a change in the source that is not applied yet."),
+    })
+}
+
+fn lacked<'d, 'a>(context: &'d AppContext<'a>, symptom: &Symptom) -> Option<&'d ManagedResource<'a>> {
+    let mut wanted = context.differing().filter(|managed| !managed.is_extraneous());
+    wanted.find(|managed| symptom.needs.contains(&Need::Existence(context.reference(managed.id))))
+}
+
+/// Whether the waiting revision changes the failing resource, or adds something that it lacks.
+fn would_be_replaced(context: &AppContext<'_>, managed: Option<&ManagedResource<'_>>, symptom: &Symptom) -> bool {
+    symptom.finding.code == Code::SyncFailed
+        || managed.is_some_and(|it| it.is_out_of_sync() || it.is_hook())
+        || lacked(context, symptom).is_some()
+}

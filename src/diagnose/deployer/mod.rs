@@ -1,0 +1,78 @@
+//! Deployers are the objects that apply other objects, such as Argo CD's Application. This module picks the deployer by
+//! the kind, and is the only way into a deployer's children.
+
+pub mod argocd;
+mod descent;
+
+pub use descent::Descent;
+
+use super::finding::{Assessment, Need, fold};
+use super::read::{ClusterView, Reader};
+use super::resource;
+use crate::model::{Kind, Object};
+use crate::report;
+
+/// Assesses a target, and fills in its resources and what its deployer says of it. The symptoms come back folded.
+pub fn assess_target<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: &mut report::Target) -> Assessment {
+    let descent = Descent::from_target(cluster, object);
+    if let Some(app) = object.application() {
+        return argocd::assess_target(cluster, &descent, app, target);
+    }
+    let (mut assessment, row) = assess(cluster, &descent, object, &object.meta.namespace);
+    assessment.symptoms = fold(cluster, assessment.symptoms);
+    target.resources = vec![row];
+    assessment
+}
+
+/// Assesses any live object that a deployer has applied. `namespace` is where to look for what a cluster-scoped
+/// resource owns.
+pub fn assess<'a>(
+    cluster: &ClusterView<'a>,
+    descent: &Descent<'a>,
+    object: &'a Object,
+    namespace: &str,
+) -> (Assessment, report::Resource) {
+    let is_live_set =
+        object.kind == Kind::APPLICATION_SET && object.malformed().is_none() && !object.meta.is_deleting();
+    let assessment = match object.application() {
+        Some(app) => assess_child(cluster, descent, object, |below| argocd::assess_child(cluster, below, app)),
+        None if is_live_set => argocd::assess_set(cluster, descent, object),
+        None => return resource::assess(cluster, object, namespace),
+    };
+    let row = resource::row(object, &[], &assessment);
+    (assessment, row)
+}
+
+/// Runs `assess` for a deployer that another one has applied. Each child counts once, however many parents lead to it.
+fn assess_child<'a>(
+    cluster: &ClusterView<'a>,
+    descent: &Descent<'a>,
+    child: &Object,
+    assess: impl FnOnce(&Descent<'a>) -> Assessment,
+) -> Assessment {
+    if !descent.visit(cluster, child) {
+        return Assessment::default();
+    }
+    let Some(below) = descent.deeper() else {
+        let why = format!("{}s are followed only {} deep", child.kind.name, Descent::DEEPEST);
+        cluster.note_unread(format!("what is under {}", child.title()), &why);
+        return Assessment { unverified: vec![why], ..Assessment::default() };
+    };
+    let mut assessment = assess(&below);
+    for symptom in &mut assessment.symptoms {
+        symptom.needs.clear();
+        symptom.is_inherited = true;
+        symptom.withholds.push(Need::Health(cluster.reference(child)));
+    }
+    for line in [&mut assessment.under_way, &mut assessment.unverified, &mut assessment.notes].into_iter().flatten() {
+        *line = format!("{}: {line}", child.title());
+    }
+    assessment
+}
+
+/// Asks for what `--refresh` means for a target. An object that is no deployer has nothing to refresh.
+pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
+    if object.application().is_some() {
+        reader.want_refresh(object);
+    }
+}

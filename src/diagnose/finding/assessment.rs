@@ -1,0 +1,76 @@
+//! All that is known about one resource or Application, and the verdict that follows from it.
+
+use super::{MergeScope, Symptom};
+use crate::report::words::{instant, listed, printable};
+use crate::report::{NextStep, Target, Verdict};
+
+#[derive(Debug, Default)]
+pub struct Assessment {
+    pub symptoms: Vec<Symptom>,
+    /// What is still under way. Any of it withholds green.
+    pub under_way: Vec<String>,
+    /// What could not be checked, and so may be wrong. Any of it makes the verdict at least `unknown`.
+    pub unverified: Vec<String>,
+    pub notes: Vec<String>,
+    /// The steps that would clear up what is unverified.
+    pub next: Vec<NextStep>,
+}
+
+impl Assessment {
+    pub fn absorb(&mut self, other: Self) {
+        self.symptoms.extend(other.symptoms);
+        self.under_way.extend(other.under_way);
+        self.unverified.extend(other.unverified);
+        self.notes.extend(other.notes);
+        if self.next.is_empty() {
+            self.next = other.next;
+        }
+    }
+
+    pub fn has_failure(&self) -> bool {
+        self.symptoms.iter().any(|symptom| symptom.finding.verdict.is_failure())
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let unverified = (!self.unverified.is_empty()).then_some(Verdict::Unknown);
+        let under_way = (!self.under_way.is_empty()).then_some(Verdict::Progressing);
+        let found = self.symptoms.iter().map(|symptom| symptom.finding.verdict);
+        found.chain(unverified).chain(under_way).max().unwrap_or(Verdict::Healthy)
+    }
+
+    /// Fills in the target. The symptoms must have been folded.
+    pub fn conclude(self, target: &mut Target) {
+        target.verdict = self.verdict();
+        let reasons = match target.verdict {
+            Verdict::Unknown => self.unverified,
+            Verdict::Progressing if self.symptoms.is_empty() => self.under_way,
+            _ => Vec::new(),
+        };
+        let more = reasons.len().saturating_sub(2);
+        let more = (more > 0).then(|| format!("{more} more"));
+        let summary = reasons.into_iter().take(2).collect::<Vec<_>>().join("; ");
+        target.summary = (!summary.is_empty()).then(|| printable(&listed([summary].into_iter().chain(more), 2)));
+        target.notes = self.notes.iter().map(|note| printable(note)).collect();
+        if target.verdict == Verdict::Unknown {
+            target.next = self.next;
+        }
+        for Symptom { mut finding, scope, deadline, outlook, .. } in self.symptoms {
+            finding.next.extend(outlook);
+            let deadline = deadline.0.filter(|_| finding.verdict == Verdict::Retrying);
+            finding.next.extend(
+                deadline.map(|time| format!("This turns BLOCKED at its progress deadline, {}.", instant(time)).into()),
+            );
+            finding.next.iter_mut().for_each(NextStep::make_printable);
+            finding.summary = printable(&finding.summary);
+            if scope != MergeScope::NamespaceOrSameResource {
+                finding.subject.clone_from(&finding.cause);
+            }
+            // The rule named no cause that resources can share, so two targets share it only if their words are equal.
+            if scope == MergeScope::Resource {
+                let words = finding.evidence.iter().map(|evidence| evidence.text.as_str());
+                finding.cause = words.chain([finding.summary.as_str()]).collect();
+            }
+            target.findings.push(finding);
+        }
+    }
+}

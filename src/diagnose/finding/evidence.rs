@@ -1,0 +1,34 @@
+//! Quotes events, conditions and fields as the evidence of a finding.
+
+use serde_json::Value;
+
+use crate::model::{Condition, Event};
+use crate::report::Evidence;
+
+pub fn from_event(event: &Event) -> Evidence {
+    let evidence = Evidence::new(format!("event {}", event.reason), &event.message);
+    Evidence { count: Some(event.count()).filter(|count| *count > 1), last: event.last().0, ..evidence }
+}
+
+pub fn from_condition(condition: &Condition) -> Evidence {
+    let state = [&condition.r#type, &condition.status].map(String::as_str).join("=");
+    let state = state.trim_end_matches('=');
+    match (condition.reason.as_str(), condition.message.as_str()) {
+        ("", "") => Evidence::new("status.conditions", state),
+        (reason, "") => Evidence::new(format!("condition {state}"), reason),
+        ("", message) => Evidence::new(format!("condition {state}"), message),
+        (reason, message) => Evidence::new(format!("condition {state} ({reason})"), message),
+    }
+}
+
+/// Fields of a spec or status, one on each line. Those that are not set are left out.
+pub fn from_fields<'f>(from: &str, fields: impl IntoIterator<Item = (&'f str, Value)>) -> Evidence {
+    let set = fields.into_iter().filter(|(_, value)| !value.is_null() && *value != "");
+    let lines: Vec<_> = set.map(|(name, value)| format!("{name}: {}", plain(&value))).collect();
+    Evidence::new(from, lines.join("\n"))
+}
+
+/// A string as it is, and anything else as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}

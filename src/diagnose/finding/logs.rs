@@ -1,0 +1,119 @@
+//! The lines of a container's log that belong in a finding.
+
+use super::Symptom;
+use crate::diagnose::read::{ClusterView, Lookup};
+use crate::model::Object;
+use crate::model::pod::Container;
+use crate::report::Evidence;
+use crate::snapshot::{Cause, Failure, Query};
+
+const LAST_LINES: usize = 6;
+/// A stack trace can push the cause out of the last lines.
+const EARLIER_ERRORS: usize = 3;
+const LONGEST_LINE: usize = 400;
+
+#[derive(Clone, Debug)]
+pub struct Log {
+    namespace: String,
+    pod: String,
+    container: String,
+    previous: bool,
+}
+
+impl Log {
+    /// The log of the run that is going on.
+    pub fn current(pod: &Object, container: &Container<'_>) -> Self {
+        let (namespace, pod) = (pod.meta.namespace.clone(), pod.meta.name.clone());
+        Self { namespace, pod, container: container.name().to_owned(), previous: false }
+    }
+
+    /// The log of the newest run that has ended.
+    pub fn last_run(pod: &Object, container: &Container<'_>) -> Self {
+        Self { previous: container.status.state.terminated.is_none(), ..Self::current(pod, container) }
+    }
+
+    pub fn attach(self, cluster: &ClusterView<'_>, mut symptom: Symptom) -> Symptom {
+        let command = cluster.logs(&self.namespace, &self.pod, &self.container, self.previous);
+        if cluster.reader.question().no_logs {
+            return symptom.run("To read the log:", command);
+        }
+        let lookup = match self.read(cluster, self.previous) {
+            // The container moved on between the two reads.
+            Lookup::Unread(failure) if failure.cause == Cause::Other => match self.read(cluster, !self.previous) {
+                Lookup::Unread(_) => Lookup::Unread(failure),
+                other => other,
+            },
+            lookup => lookup,
+        };
+        if let Some(failure) = lookup.failure() {
+            cluster.note_unread(
+                cluster.place(&format!("log of {} of Pod/{}", self.container, self.pod), &self.namespace),
+                failure.why,
+            );
+        }
+        let Lookup::Found(lines) = lookup else { return symptom.run("To read the log:", command) };
+        let run = if self.previous { ", last run" } else { "" };
+        let evidence =
+            Evidence { is_log: true, ..Evidence::new(format!("log of {}{run}", self.container), excerpt(lines)) };
+        if evidence.text.is_empty() {
+            return symptom.step(format!("The log of {} is empty.", self.container));
+        }
+        symptom.finding.evidence.insert(symptom.finding.evidence.len().min(1), evidence);
+        symptom.run("To read the whole log:", command)
+    }
+
+    fn read<'a>(&self, cluster: &ClusterView<'a>, previous: bool) -> Lookup<&'a [String]> {
+        let Self { namespace, pod, container, .. } = self.clone();
+        let lines =
+            cluster.reader.lines(Query::Log { cluster: cluster.id.clone(), namespace, pod, container, previous });
+        lines.and_then(|lines| match lines {
+            // The kubelet's own excuse arrives as if it were the log.
+            [only] if only.starts_with("unable to retrieve container logs") => {
+                Lookup::Unread(Failure::new(Cause::Other, only))
+            }
+            _ => Lookup::Found(lines),
+        })
+    }
+}
+
+fn excerpt(lines: &[String]) -> String {
+    let mut lines: Vec<&str> = lines.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).collect();
+    lines.dedup();
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(LAST_LINES));
+    let errors: Vec<usize> = (0..earlier.len()).filter(|index| tells_of_error(earlier[*index])).collect();
+    let errors = &errors[errors.len().saturating_sub(EARLIER_ERRORS)..];
+    let mut shown = Vec::new();
+    for (position, index) in errors.iter().enumerate() {
+        shown.push(earlier[*index]);
+        if errors.get(position + 1).copied().unwrap_or(earlier.len()) > index + 1 {
+            shown.push("[...]");
+        }
+    }
+    let shorten = |line: &&str| match line.char_indices().nth(LONGEST_LINE) {
+        Some((end, _)) => format!("{} [...]", &line[..end]),
+        None => (*line).to_owned(),
+    };
+    shown.iter().chain(last).map(shorten).collect::<Vec<_>>().join("\n")
+}
+
+/// Frames of a stack trace are indented, and often name an exception too.
+fn tells_of_error(line: &str) -> bool {
+    let lower = line.to_lowercase();
+    !line.starts_with([' ', '\t'])
+        && ["error", "fatal", "panic:", "panicked", "exception", "caused by", "emerg"]
+            .iter()
+            .any(|it| lower.contains(it))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cause_above_a_long_stack_trace_is_kept() {
+        let frames = (0..30).map(|frame| format!("\tat ErrorHandler.call{frame}"));
+        let lines: Vec<_> = ["starting".into(), "panic: no DSN".into()].into_iter().chain(frames).collect();
+        let excerpt = excerpt(&lines);
+        assert!(excerpt.starts_with("panic: no DSN\n[...]\n\tat ErrorHandler.call24"), "{excerpt}");
+    }
+}

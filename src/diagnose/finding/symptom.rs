@@ -1,0 +1,174 @@
+//! A symptom is what a rule returns. It holds a finding, and says which other symptoms it explains or follows from.
+
+use super::Log;
+use crate::diagnose::read::ClusterView;
+use crate::model::{Object, Stamp};
+use crate::report::{Code, Evidence, Finding, NextStep, Reference, Verdict};
+
+#[derive(Debug)]
+pub struct Symptom {
+    pub finding: Finding,
+    /// Symptoms with the same code and cause, within this scope, are one finding.
+    pub scope: MergeScope,
+    /// If another symptom `withholds` one of these, this symptom is only its effect, and is folded into it.
+    pub needs: Vec<Need>,
+    pub withholds: Vec<Need>,
+    /// The log is read after folding, and only for the symptom that is left, so forty pods cost one request.
+    pub log: Option<Log>,
+    /// When the cluster last showed that it is `blocked`.
+    pub proven: Stamp,
+    /// When its workload's progress deadline will make it `blocked`.
+    pub deadline: Stamp,
+    /// Steps about the deployer's sync. They are printed last, and pass to the symptom that this one is folded into.
+    pub outlook: Vec<NextStep>,
+    /// Whether it comes from a child deployer. The parent's own sync then has no bearing on it.
+    pub is_inherited: bool,
+}
+
+/// Where symptoms with the same code and cause are taken for one finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MergeScope {
+    Resource,
+    Namespace,
+    Everywhere,
+    /// As `Namespace`, for a cause whose words can differ between the pods of one resource.
+    NamespaceOrSameResource,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// The object, and all that is under it, is well.
+    Health(Reference),
+    Existence(Reference),
+    /// The workload's containers keep running.
+    Containers(Reference),
+    /// Nodes take the workload's pods, and keep them.
+    Node(Reference),
+    /// A pod that mounts the claim gets a node.
+    Consumer(Reference),
+}
+
+impl Symptom {
+    pub fn new(code: Code, verdict: Verdict, summary: impl Into<String>) -> Self {
+        let finding = Finding {
+            code,
+            verdict,
+            resource: Reference::default(),
+            path: Vec::new(),
+            also: Vec::new(),
+            count: 1,
+            since: None,
+            serving: None,
+            summary: summary.into(),
+            evidence: Vec::new(),
+            changed: Vec::new(),
+            changed_since: None,
+            next: Vec::new(),
+            cause: String::new(),
+            subject: String::new(),
+            may_be_outdated: false,
+        };
+        Self {
+            finding,
+            scope: MergeScope::Resource,
+            needs: Vec::new(),
+            withholds: Vec::new(),
+            log: None,
+            proven: Stamp(None),
+            deadline: Stamp(None),
+            outlook: Vec::new(),
+            is_inherited: false,
+        }
+    }
+
+    pub fn retrying(code: Code, summary: impl Into<String>) -> Self {
+        Self::new(code, Verdict::Retrying, summary)
+    }
+
+    pub fn waiting(code: Code, summary: impl Into<String>) -> Self {
+        Self::new(code, Verdict::Waiting, summary)
+    }
+
+    pub fn blocked(code: Code, summary: impl Into<String>) -> Self {
+        Self::new(code, Verdict::Blocked, summary)
+    }
+
+    pub fn cause(mut self, scope: MergeScope, cause: impl Into<String>) -> Self {
+        (self.scope, self.finding.cause) = (scope, cause.into());
+        self
+    }
+
+    pub fn evidence(mut self, evidence: impl Into<Option<Evidence>>) -> Self {
+        self.add_evidence(evidence.into());
+        self
+    }
+
+    /// Leaves out what is empty, or is already quoted.
+    pub fn add_evidence(&mut self, evidence: Option<Evidence>) {
+        let is_new = |new: &Evidence| {
+            !new.text.is_empty() && !self.finding.evidence.iter().any(|it| it.text.contains(&new.text))
+        };
+        let evidence = evidence.filter(is_new);
+        self.finding.evidence.extend(evidence);
+    }
+
+    pub fn evidences(self, evidences: impl IntoIterator<Item = Evidence>) -> Self {
+        evidences.into_iter().fold(self, Self::evidence)
+    }
+
+    pub fn since(mut self, since: Stamp) -> Self {
+        self.finding.since = since.0;
+        self
+    }
+
+    pub fn proven(self, proven: Stamp) -> Self {
+        Self { proven, ..self }
+    }
+
+    pub fn step(mut self, step: impl Into<NextStep>) -> Self {
+        self.finding.next.push(step.into());
+        self
+    }
+
+    /// A command with the words that introduce it; neither, if there is no command.
+    pub fn run(self, introduction: impl Into<String>, command: impl Into<Option<NextStep>>) -> Self {
+        match command.into() {
+            Some(command) => self.step(introduction.into()).step(command),
+            None => self,
+        }
+    }
+
+    pub fn needs(mut self, needs: impl IntoIterator<Item = Need>) -> Self {
+        self.needs.extend(needs);
+        self
+    }
+
+    pub fn withholds(mut self, needs: impl IntoIterator<Item = Need>) -> Self {
+        self.withholds.extend(needs);
+        self
+    }
+
+    pub fn log(self, log: Log) -> Self {
+        Self { log: Some(log), ..self }
+    }
+
+    /// Sets where the symptom is. The first object is what the user would edit, and the last holds the evidence.
+    pub fn at(mut self, cluster: &ClusterView<'_>, chain: &[&Object]) -> Self {
+        self.finding.resource = chain.first().map(|root| cluster.reference(root)).unwrap_or_default();
+        self.finding.path = chain.iter().map(|object| cluster.reference(object)).collect();
+        self.withholds(chain.iter().map(|object| Need::Health(cluster.reference(object))))
+    }
+
+    /// Sets where the symptom is, for a resource that is known only from its deployer's status.
+    pub fn on(mut self, resource: Reference) -> Self {
+        self.finding.path = vec![resource.clone()];
+        self.finding.resource = resource;
+        self
+    }
+
+    /// Lowers `blocked` to `retrying`, for a rule whose evidence does not prove that the next attempt will fail too.
+    pub fn at_most_retrying(&mut self) {
+        self.finding.verdict = self.finding.verdict.min(Verdict::Retrying);
+        self.deadline = Stamp(None);
+    }
+}

@@ -1,0 +1,54 @@
+//! The commands that a report suggests, with the flags that lead to the right cluster.
+
+use super::ClusterView;
+use crate::model::Object;
+use crate::report::NextStep;
+use crate::report::words::printable;
+use crate::snapshot::Cluster;
+
+impl ClusterView<'_> {
+    /// `None` where no kubeconfig context is known to lead to the cluster.
+    pub fn kubectl(&self, namespace: &str, arguments: &[&str]) -> Option<NextStep> {
+        let context = match &self.id {
+            _ if !self.is_reachable => return None,
+            Cluster::Home => self.reader.context(),
+            Cluster::Context(context) => context,
+            Cluster::ArgoCd { .. } => return None,
+        };
+        let flags = [["--context", context], ["-n", namespace]].into_iter().filter(|[_, value]| !value.is_empty());
+        // kubectl refuses flags before a plugin's name.
+        let (plugin, arguments) = arguments.split_at(match arguments {
+            ["rollout-why", ..] => 1,
+            ["argo", "rollouts", ..] => 2,
+            _ => 0,
+        });
+        Some(command(["kubectl"].iter().chain(plugin).copied().chain(flags.flatten()).chain(arguments.iter().copied())))
+    }
+
+    pub fn describe(&self, object: &Object) -> Option<NextStep> {
+        let (kind, meta) = (&object.kind, &object.meta);
+        self.kubectl(&meta.namespace, &["describe", &kind.for_kubectl(), &meta.name]).or_else(|| {
+            self.argocd("get-resource", &["--kind", &kind.name, "--resource-name", &meta.name, "-o", "yaml"])
+        })
+    }
+
+    pub fn logs(&self, namespace: &str, pod: &str, container: &str, previous: bool) -> Option<NextStep> {
+        let rest = &["-c", container, "--previous"][..2 + usize::from(previous)];
+        self.kubectl(namespace, &[&["logs", pod], rest].concat()).or_else(|| {
+            self.argocd("logs", &[&["--namespace", namespace, "--kind", "Pod", "--name", pod], rest].concat())
+        })
+    }
+
+    fn argocd(&self, verb: &str, arguments: &[&str]) -> Option<NextStep> {
+        let (Cluster::ArgoCd { namespace, application }, true) = (&self.id, self.is_reachable) else {
+            return None;
+        };
+        Some(command(["argocd", "app", verb, &format!("{namespace}/{application}")].iter().chain(arguments).copied()))
+    }
+}
+
+/// A line to paste. Whatever the words hold, the shell takes each as one plain argument.
+pub fn command<'w>(words: impl IntoIterator<Item = &'w str>) -> NextStep {
+    let quoted = words.into_iter().map(|word| shell_escape::unix::escape(printable(word).into()));
+    NextStep::Command(quoted.collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,167 @@
+//! Looks for one target, and says what to do if it cannot be had.
+
+use super::{BadQuestion, Subject};
+use crate::diagnose::deployer::argocd::access::{self, USUAL_NAMESPACE};
+use crate::diagnose::read::{ClusterView, Lookup, Reader, command};
+use crate::model::Kind;
+use crate::report::words::{listed, printable};
+use crate::report::{self, NextStep, Unread};
+use crate::snapshot::{Cause, Cluster, Failure, Scope};
+
+/// What is being looked for. The namespace is empty if it may be in any.
+pub struct Search<'a> {
+    pub reader: &'a Reader<'a>,
+    pub kind: Kind,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl<'a> Search<'a> {
+    pub fn scope(&self, namespace: &str) -> Scope {
+        Scope::new(&Cluster::Home, self.kind.clone(), namespace)
+    }
+
+    pub fn run(&self) -> Result<Subject<'a>, BadQuestion> {
+        let reader = self.reader;
+        if self.kind.is_workload() {
+            ClusterView::home(reader).prefetch(&self.kind, &self.namespace, false);
+        }
+        if !self.namespace.is_empty() || !(self.kind.is_application() || reader.dump().is_some()) {
+            return Ok(match reader.get(&self.scope(&self.namespace), &self.name) {
+                Lookup::Found(object) => Subject::Object(object),
+                // Only a list tells a missing object from a missing kind.
+                Lookup::Absent
+                    if matches!(reader.list_named(&self.scope(&self.namespace), &self.name), Lookup::Absent) =>
+                {
+                    self.unread(None)
+                }
+                Lookup::Absent => self.missing(),
+                lookup => self.unread(lookup.failure()),
+            });
+        }
+        let likely =
+            [reader.default_namespace(), USUAL_NAMESPACE].into_iter().filter(|namespace| !namespace.is_empty());
+        let likely: Vec<_> = likely.map(|namespace| reader.get(&self.scope(namespace), &self.name)).collect();
+        for lookup in &likely {
+            match lookup {
+                Lookup::Found(object) => return Ok(Subject::Object(object)),
+                // A namesake further on must not stand in for one that a passing fault hides.
+                Lookup::Unread(failure) if ![Cause::Forbidden, Cause::LeftOut].contains(&failure.cause) => {
+                    return Ok(self.unread(lookup.failure()));
+                }
+                Lookup::Pending => return Ok(self.unread(lookup.failure())),
+                Lookup::Absent | Lookup::Unread(_) => {}
+            }
+        }
+        match reader.list_named(&self.scope(""), &self.name) {
+            Lookup::Found(found) => match found.as_slice() {
+                [] => Ok(self.missing()),
+                [only] => Ok(Subject::Object(only)),
+                several => {
+                    let namespaces = listed(several.iter().map(|it| &it.meta.namespace), 5);
+                    Err(BadQuestion(format!(
+                        "{} {} is in several namespaces: {namespaces}. Choose one with -n",
+                        self.kind.name, self.name
+                    )))
+                }
+            },
+            Lookup::Unread(failure)
+                if failure.cause == Cause::Forbidden && matches!(likely.last(), Some(Lookup::Absent)) =>
+            {
+                let summary = format!(
+                    "There is no {} {} in {USUAL_NAMESPACE}, and other namespaces may not be searched",
+                    self.kind.name, self.name
+                );
+                Ok(self.unknown(&summary, ["Check the name, or give its namespace with -n.".into()]))
+            }
+            lookup => Ok(self.unread(lookup.failure())),
+        }
+    }
+
+    fn missing(&self) -> Subject<'a> {
+        let names = self.reader.names(&self.scope(if self.kind.is_application() { "" } else { &self.namespace }));
+        let distance = |qualified: &str| {
+            let name = qualified.rsplit('/').next().unwrap_or(qualified);
+            let distance = strsim::damerau_levenshtein(name, &self.name);
+            (distance <= 1 + self.name.len() / 6 || name.contains(&self.name)).then_some(distance)
+        };
+        let mut near: Vec<_> =
+            names.iter().filter_map(|name| Some((distance(name)?, name.trim_start_matches('/')))).collect();
+        near.sort_unstable();
+        let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
+        let place = if self.namespace.is_empty() { String::new() } else { format!(" in {}", self.namespace) };
+        let hint = if near.is_empty() { String::new() } else { format!(". Near names: {}", near.join(", ")) };
+        self.unknown(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list())
+    }
+
+    pub fn how_to_list(&self) -> Vec<NextStep> {
+        let kind = self.kind.for_kubectl();
+        let list =
+            ClusterView::home(self.reader).kubectl("", &["get", &kind, "-A"]).filter(|_| self.reader.dump().is_none());
+        list.map(|list| if access::is_route(self.reader) { access::list_applications() } else { list })
+            .into_iter()
+            .flat_map(|list| ["Check the name and the context. To see what there is:".into(), list])
+            .collect()
+    }
+
+    /// With no failure, the cluster does not serve the kind.
+    pub fn unread(&self, failure: Option<Failure>) -> Subject<'a> {
+        let cluster = ClusterView::home(self.reader);
+        let contexts = Some(command(["kubectl", "config", "get-contexts"]));
+        let kind = self.kind.for_kubectl();
+        let cause = failure.as_ref().map(|failure| failure.cause);
+        let (summary, advice, command) = match cause {
+            _ if let Some((summary, advice, command)) = access::advice(self.reader, &self.kind, cause) => {
+                (summary, advice, Some(command))
+            }
+            None => ("The cluster does not serve this kind", "Check the context. The contexts:", contexts),
+            Some(Cause::Kubeconfig) => (
+                "No cluster is configured, or its configuration cannot be used",
+                "Give a working --kubeconfig and --context. The contexts:",
+                contexts,
+            ),
+            Some(Cause::Login) => (
+                "The login was refused, or has expired",
+                "Log in again. To check it:",
+                cluster.kubectl("", &["auth", "whoami"]),
+            ),
+            Some(Cause::Unreachable) => (
+                "The cluster cannot be reached",
+                "Check the network, the VPN and the context. To try it:",
+                cluster.kubectl("", &["cluster-info"]),
+            ),
+            Some(Cause::Forbidden) => (
+                "You may not read it",
+                "Give a namespace that you may read with -n, or ask for access. To check:",
+                cluster.kubectl(
+                    if self.namespace.is_empty() { USUAL_NAMESPACE } else { &self.namespace },
+                    &["auth", "can-i", "get", &kind],
+                ),
+            ),
+            Some(Cause::LeftOut) => ("It is not among what was read", "Check the name.", None),
+            Some(Cause::Other) => (
+                "It could not be read",
+                "Try again. To see whether the cluster is well:",
+                cluster.kubectl("", &["get", "--raw", "/readyz"]),
+            ),
+        };
+        let mut target = self.target(summary, [advice.into()].into_iter().chain(command));
+        let what = cluster.place(&format!("{} {}", self.kind.name, self.name), &self.namespace);
+        target.is_fatal =
+            failure.as_ref().is_some_and(|it| [Cause::Kubeconfig, Cause::Login, Cause::LeftOut].contains(&it.cause));
+        target.unread.extend(failure.map(|failure| Unread { what, why: printable(&failure.why) }));
+        Subject::Unknown(target)
+    }
+
+    pub fn unknown(&self, summary: &str, next: impl IntoIterator<Item = NextStep>) -> Subject<'a> {
+        Subject::Unknown(self.target(summary, next))
+    }
+
+    fn target(&self, summary: &str, next: impl IntoIterator<Item = NextStep>) -> Box<report::Target> {
+        Box::new(report::Target {
+            summary: Some(printable(summary)),
+            next: next.into_iter().collect(),
+            ..super::named_target(&self.kind, &self.namespace, &self.name)
+        })
+    }
+}

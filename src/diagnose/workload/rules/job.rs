@@ -1,0 +1,145 @@
+//! Work that is meant to end has failed, or is suspended.
+
+use super::wording::at_admission;
+use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::read::{ClusterView, STALL_SECONDS};
+use crate::diagnose::workload::tree::{PodContext, WorkloadTree};
+use crate::model::pod::{Container, Role};
+use crate::model::{Condition, Kind, Pod, Typed, Workload};
+use crate::report::words::{counted, instant};
+use crate::report::{Code, Evidence};
+
+/// A Job, a bare pod, or a pod that a custom resource runs.
+pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
+    let job = tree.of_kind(&Kind::JOB);
+    if tree.is_complete() || job.is_none() && tree.workload.is_some() {
+        return None;
+    }
+    let (cluster, failure) = (&tree.cluster, job.and_then(|job| job.view.job_failure()));
+    let has_exited = |pod: &Typed<'_, Pod>| pod.has_failed() && (failure.is_some() || !pod.was_thrown_off());
+    let pod = tree.current().filter(has_exited).max_by_key(|pod| pod.meta().creation_timestamp);
+    // A try that has been going well for a while is progress.
+    let is_recovering =
+        tree.current().any(|it| it.is_ready() && cluster.has_lasted(it.meta().creation_timestamp, STALL_SECONDS));
+    if failure.is_none() && (pod.is_none() || is_recovering) {
+        return None;
+    }
+    let mut symptom = failed_run(tree, failure).evidence(failure.map(from_condition));
+    let container = pod.and_then(|pod| Some((PodContext { tree, pod }, culprit(pod.view)?)));
+    if let Some((context, container)) = container {
+        symptom =
+            context.with_last_run(symptom, container).evidence(memory_limit(container)).cause(MergeScope::Resource, "");
+    }
+    let status = |pod: Typed<'_, Pod>| {
+        Evidence::new(format!("status of {} ({})", pod.object.title(), pod.status.reason), &pod.status.message)
+    };
+    symptom = symptom
+        .evidence(pod.map(status))
+        .evidence(job.filter(|_| container.is_none()).and_then(|job| last_words(cluster, job)))
+        .evidence(job.and_then(|job| limits(job, failure.map(|it| it.reason.as_str()))));
+    if let Some(failure) = failure {
+        symptom = symptom.since(failure.last_transition_time);
+    }
+    Some(match pod {
+        Some(pod) => tree.place_at_pod(symptom, pod),
+        None => tree.place(symptom.step("Its pods are gone, and their logs with them."), None),
+    })
+}
+
+/// It blocks only if nothing will try again: no retry of the Job's, and no owner.
+fn failed_run(tree: &WorkloadTree<'_>, failure: Option<&Condition>) -> Symptom {
+    let (cluster, root, place) = (&tree.cluster, tree.root(), tree.cluster.in_source());
+    let step = match root.workload().filter(|_| root.kind == Kind::CRON_JOB) {
+        Some(it) => format!("Correct it {place}. The next run follows the schedule \"{}\".", it.spec.schedule),
+        None => format!("Correct it {place}, unless the next try can be expected to pass."),
+    };
+    match (failure.is_some() || tree.object().kind == Kind::POD, tree.chain.len() > 1) {
+        (true, false) => Symptom::blocked(Code::JobFailed, format!("{} has failed", root.title()))
+            .step(format!("Correct it {place}. It runs again only when it is made anew.")),
+        (true, true) => {
+            Symptom::retrying(Code::JobFailed, format!("The last run of {} failed", root.title())).step(step)
+        }
+        // Whatever keeps the next try from starting matters more.
+        (false, _) => Symptom::retrying(Code::JobFailed, format!("A pod of {} has failed", root.title()))
+            .needs([Need::Health(cluster.reference(tree.object()))])
+            .step(step),
+    }
+}
+
+/// A sidecar is killed once the others have ended, so its exit code comes last.
+fn culprit(pod: &Pod) -> Option<Container<'_>> {
+    let failed = pod.containers().filter(|it| it.last_run().is_some_and(|run| run.exit_code != 0));
+    failed.min_by_key(|it| it.role == Role::Sidecar)
+}
+
+fn memory_limit(container: Container<'_>) -> Option<Evidence> {
+    container.last_run().filter(|run| run.reason == "OOMKilled")?;
+    Some(from_fields("spec", [("resources.limits.memory", container.spec.resources.limits["memory"].clone())]))
+}
+
+/// A Job deletes the pods that are still there when it gives up. Their events stay for a while.
+fn last_words(cluster: &ClusterView<'_>, job: Typed<'_, Workload>) -> Option<Evidence> {
+    let own = cluster.events(job.object);
+    let pods = own.iter().filter_map(|event| event.view.message.strip_prefix("Created pod: "));
+    let of_pods = pods.filter_map(|pod| cluster.events_named(&job.meta().namespace, "Pod", pod)).flatten();
+    let refusals = own.iter().copied().filter(|event| event.reason == "FailedCreate");
+    let events = of_pods.filter(|event| event.is_warning()).chain(refusals);
+    // "Error: ErrImagePull" follows the event that says why.
+    events.max_by_key(|event| (event.message.len() > 30, event.order())).map(|event| from_event(&event))
+}
+
+fn limits(job: Typed<'_, Workload>, reason: Option<&str>) -> Option<Evidence> {
+    let tries =
+        [("failed so far", counted(job.status.failed, "pod").into()), ("backoffLimit", job.spec.backoff_limit.into())];
+    match reason {
+        Some("DeadlineExceeded") => {
+            Some(from_fields("spec", [("activeDeadlineSeconds", job.spec.active_deadline_seconds.into())]))
+        }
+        Some(_) => None,
+        None => Some(from_fields("spec and status", tries)),
+    }
+}
+
+pub(super) fn suspended(tree: &WorkloadTree<'_>) -> Option<Symptom> {
+    let job = tree
+        .of_kind(&Kind::JOB)
+        .filter(|job| job.spec.suspend && !tree.is_complete() && job.job_failure().is_none())?;
+    let condition = job.true_condition("Suspended");
+    let symptom = Symptom::waiting(Code::ResourceSuspended, format!("{} is suspended", job.object.title()))
+        .evidence(condition.map(from_condition))
+        .evidence(from_fields("spec", [("suspend", true.into())]))
+        .since(condition.map(|condition| condition.last_transition_time).unwrap_or_default())
+        .step(format!("It is held until a queue admits it, or suspend is set to false {}.", tree.cluster.in_source()));
+    Some(tree.place(symptom, None))
+}
+
+/// For a CronJob none of whose Jobs could be seen. Its own status shows that the last run did not succeed.
+pub fn last_run_failed(cluster: &ClusterView<'_>, cron_job: Typed<'_, Workload>) -> Option<Symptom> {
+    let status = &cron_job.status;
+    if cron_job.has_active() || !status.last_successful_time.is_before(status.last_schedule_time) {
+        return None;
+    }
+    let times = [("lastScheduleTime", status.last_schedule_time), ("lastSuccessfulTime", status.last_successful_time)];
+    let symptom =
+        Symptom::retrying(Code::JobFailed, format!("The last run of {} did not succeed", cron_job.object.title()))
+            .evidence(from_fields("status", times.map(|(name, time)| (name, time.0.map(instant).into()))))
+            .since(status.last_schedule_time)
+            .step(format!("The next run follows the schedule \"{}\".", cron_job.spec.schedule));
+    Some(symptom.run("To see its runs:", cluster.describe(cron_job.object)))
+}
+
+/// A CronJob's Jobs can be refused like any object.
+pub fn refused_run(cluster: &ClusterView<'_>, cron_job: Typed<'_, Workload>) -> Option<Symptom> {
+    let events = cluster.events(cron_job.object);
+    let event = events.iter().rfind(|event| ["FailedCreate", "SuccessfulCreate"].contains(&event.reason.as_str()))?;
+    if !event.is_warning() || event.last().is_before(cron_job.meta().last_written().plus(-1)) {
+        return None;
+    }
+    let what = format!("the Jobs of {}", cron_job.object.title());
+    let mut symptom = at_admission(cluster, &cron_job.meta().namespace, &what, &event.message).unwrap_or_else(|| {
+        Symptom::retrying(Code::CreateFailed, format!("The API server refuses {what}"))
+            .run("To see the attempts:", cluster.describe(cron_job.object))
+    });
+    symptom.at_most_retrying();
+    Some(symptom.evidence(from_event(event)).since(event.first()))
+}

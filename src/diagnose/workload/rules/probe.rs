@@ -1,0 +1,154 @@
+//! A container runs, but the kubelet or a readiness gate does not accept it.
+
+use crate::diagnose::finding::Log;
+use crate::diagnose::finding::{MergeScope, Symptom, from_condition, from_event, plain};
+use crate::diagnose::read::STALL_SECONDS;
+use crate::diagnose::workload::tree::PodContext;
+use crate::model::pod::{Container, Probe, Role, Run};
+use crate::model::{Event, Typed};
+use crate::report::{Code, Evidence};
+
+/// Allows for the kubelet's own delays in a run's length.
+const SLACK: i64 = 10;
+
+/// A probe that kills looks like a crash, and its events are soon crowded out by BackOff events.
+pub(super) fn kills(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
+    let probes = [("Startup", &container.spec.startup_probe), ("Liveness", &container.spec.liveness_probe)];
+    let probes = probes.into_iter().filter_map(|(name, probe)| Some((name, probe.as_ref()?)));
+    let suspects = probes.filter_map(|(name, probe)| {
+        let failed = || failure(context, container, name);
+        let run = context.crash(container).or_else(|| {
+            // Between kills that are far apart, the container looks well.
+            let started = container
+                .status
+                .state
+                .running
+                .as_ref()
+                .filter(|_| name == "Liveness" && container.status.restart_count > 1)?
+                .started_at;
+            container.last_run().filter(|_| {
+                failed().is_some_and(|it| {
+                    started.is_before(it.last()) && context.cluster().is_within(it.last(), STALL_SECONDS)
+                })
+            })
+        })?;
+        was_killed_by(context, container, name, probe, run).then(|| (name, probe, failed()))
+    });
+    let (name, probe, event) = suspects.rev().max_by_key(|(_, _, event)| event.map(|event| event.order()))?;
+    let symptom = Symptom::retrying(
+        Code::ProbeFailing,
+        format!("{} is killed for failing its {} probe", context.name_of(container), name.to_lowercase()),
+    )
+    .evidence(event.map(|event| from_event(&event)))
+    .evidence(describe(name, probe))
+    .step(format!("Correct the probe, or give it more time, {}.", context.cluster().in_source()));
+    Some(context.with_last_run(symptom, container))
+}
+
+fn was_killed_by(context: PodContext<'_, '_>, container: Container<'_>, name: &str, probe: &Probe, run: &Run) -> bool {
+    let Some(seconds) =
+        run.seconds().filter(|seconds| *seconds >= probe.seconds_for(probe.failure_threshold.saturating_sub(1)) - 1)
+    else {
+        return false;
+    };
+    let words = format!("failed {} probe", name.to_lowercase());
+    let killing = context.last_event(|it| {
+        it.reason == "Killing" && it.container() == Some(container.name()) && it.message.contains(&words)
+    });
+    let grace = context.pod.spec.termination_grace_period_seconds.unwrap_or(30);
+    let timeouts = i64::from(probe.timeout_seconds) * i64::from(probe.failure_threshold);
+    let latest = probe
+        .seconds_for(probe.failure_threshold.saturating_add(1))
+        .saturating_add(timeouts)
+        .saturating_add(grace)
+        .saturating_add(SLACK);
+    let was_signalled = run.was_signalled();
+    match killing {
+        // A program may answer SIGTERM with a clean exit.
+        Some(killing) => !killing.last().is_before(run.started_at) || was_signalled || run.exit_code == 0,
+        None => was_signalled && (seconds <= latest || failure(context, container, name).is_some()),
+    }
+}
+
+pub(super) fn not_ready(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
+    let run =
+        container.status.state.running.as_ref().filter(|_| !container.status.ready && container.role != Role::Init)?;
+    if !context.pod.runs_for_ever() && container.role == Role::Main {
+        return None;
+    }
+    let spec = container.spec;
+    let starting = spec.startup_probe.as_ref().filter(|_| container.status.started != Some(true));
+    let (name, probe) =
+        starting.map(|probe| ("Startup", probe)).or(spec.readiness_probe.as_ref().map(|probe| ("Readiness", probe)))?;
+    let event = failure(context, container, name);
+    let mut since = run.started_at.max(context.unready_since());
+    let mut allowed = spec.startup_probe.as_ref().map_or(0, |probe| probe.seconds_for(probe.failure_threshold));
+    if starting.is_none() {
+        // Readiness is probed only after the start, so its first failure shows when that was.
+        if let Some(first) = event.map(|event| event.first()).filter(|first| allowed > 0 && first.0.is_some()) {
+            (since, allowed) = (since.max(first), 0);
+        }
+        allowed += probe.seconds_for(probe.success_threshold.saturating_sub(1));
+    }
+    let min_ready = context.tree.workload.map_or(0, |workload| workload.spec.min_ready_seconds);
+    if !context.tree.is_overdue(since, allowed + i64::from(min_ready)) {
+        return None;
+    }
+    let symptom = Symptom::retrying(
+        Code::ProbeFailing,
+        format!("{} runs, but fails its {} probe", context.name_of(container), name.to_lowercase()),
+    )
+    .cause(MergeScope::Resource, container.name())
+    .evidence(event.map(|event| from_event(&event)))
+    .evidence(describe(name, probe))
+    .step(format!("Make the program answer, or correct the probe {}.", context.cluster().in_source()));
+    Some(symptom.since(since).log(Log::current(context.pod.object, &container)).needs([context.containers()]))
+}
+
+pub(super) fn readiness_gate(context: PodContext<'_, '_>) -> Option<Symptom> {
+    let pod = context.pod;
+    let gate = &pod.spec.readiness_gates.iter().find(|gate| !pod.has(&gate.condition_type))?.condition_type;
+    let since = pod.condition("ContainersReady").filter(|condition| condition.is_true())?.last_transition_time;
+    if !context.tree.is_overdue(since, 0) || pod.containers().any(|container| context.restarted_recently(container)) {
+        return None;
+    }
+    let symptom = Symptom::retrying(
+        Code::ReadinessGate,
+        format!("Pods of {} run, but readiness gate {gate} is not passed", context.owner()),
+    )
+    .cause(MergeScope::Namespace, gate)
+    .evidence(pod.condition(gate).or(pod.condition("Ready")).map(from_condition))
+    .evidence(Evidence::new("spec.readinessGates", gate))
+    .step(format!(
+        "Check the controller that sets this condition, or remove the gate {}.",
+        context.cluster().in_source()
+    ));
+    Some(symptom.since(since).run("To see the pod:", context.cluster().describe(pod.object)))
+}
+
+fn failure<'a>(context: PodContext<'a, '_>, container: Container<'_>, probe: &str) -> Option<Typed<'a, Event>> {
+    let words = format!("{probe} probe");
+    context.last_event(|it| {
+        it.reason == "Unhealthy"
+            && it.container().is_none_or(|name| name == container.name())
+            && it.message.contains(&words)
+    })
+}
+
+fn describe(name: &str, probe: &Probe) -> Evidence {
+    let action = match (&probe.http_get, &probe.tcp_socket, &probe.grpc) {
+        (Some(http), ..) => format!("httpGet {} on port {}", http.path, plain(&http.port)),
+        (_, Some(tcp), _) => format!("tcpSocket on port {}", plain(&tcp.port)),
+        (.., Some(grpc)) => format!("grpc on port {}", plain(&grpc.port)),
+        _ => "exec (command not shown)".into(),
+    };
+    let Probe {
+        initial_delay_seconds: delay,
+        period_seconds: period,
+        timeout_seconds: timeout,
+        failure_threshold: failures,
+        ..
+    } = probe;
+    let text = format!("{action}; delay {delay}s, period {period}s, timeout {timeout}s, failureThreshold {failures}");
+    Evidence::new(format!("spec.{}Probe", name.to_lowercase()), text)
+}

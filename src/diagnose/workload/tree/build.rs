@@ -1,0 +1,211 @@
+//! Builds the rollouts under a resource, deciding for each kind which revision is the current one.
+
+use super::changes::same_template;
+use super::of_custom::of_custom;
+use super::{Member, Past, WorkloadTree, owned};
+use crate::diagnose::read::{ClusterView, STALL_SECONDS};
+use crate::model::object::items;
+use crate::model::{Kind, Object, Pod, Stamp, Typed, Workload};
+
+pub(super) type Chain<'a> = Vec<&'a Object>;
+
+const REVISION_HASH: &str = "controller-revision-hash";
+
+/// `namespace` is where to look for what a cluster-scoped resource owns.
+pub fn trees<'a>(cluster: &ClusterView<'a>, root: &'a Object, namespace: &str) -> Vec<WorkloadTree<'a>> {
+    match (root.workload(), root.pod()) {
+        (Some(workload), _) => of_workload(cluster, vec![root], workload),
+        (_, Some(pod)) => vec![of_pods(cluster, vec![root], vec![pod])],
+        _ if root.kind.api().is_some() || root.kind.is_inert() || namespace.is_empty() => Vec::new(),
+        _ => of_custom(cluster, root, namespace),
+    }
+}
+
+pub(super) fn of_workload<'a>(
+    cluster: &ClusterView<'a>,
+    chain: Chain<'a>,
+    workload: Typed<'a, Workload>,
+) -> Vec<WorkloadTree<'a>> {
+    let kind = &workload.object.kind;
+    if *kind == Kind::CRON_JOB {
+        return of_cron_job(cluster, &chain, workload);
+    }
+    // A container that is ready only between crashes keeps its workload's status changing.
+    let is_taken_at_its_word = cluster.is_large
+        && workload.is_complete()
+        && !workload.meta().is_deleting()
+        && !cluster.is_within(workload.last_changed(), STALL_SECONDS)
+        && cluster.reads_narrowly(Kind::POD, &workload.meta().namespace);
+    let pods = if is_taken_at_its_word { None } else { cluster.under(Kind::POD, workload) };
+    let all = pods.unwrap_or_default();
+    let mut tree = WorkloadTree {
+        cluster: cluster.clone(),
+        chain,
+        workload: Some(workload),
+        creator: Some(workload),
+        revised: workload.meta().creation_timestamp,
+        pods: members(all, workload.object, true),
+        pods_were_read: pods.is_some(),
+        past: Past::Unknown,
+    };
+    if *kind == Kind::DEPLOYMENT && !is_taken_at_its_word {
+        deployment(&mut tree, workload, all);
+    } else if *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET {
+        revisioned(&mut tree, workload);
+    }
+    // A file may hold some pods of the namespace and not these.
+    let has_pods = workload.status.replicas > 0 || workload.has_active();
+    tree.pods_were_read &= !(cluster.reader.dump().is_some() && has_pods && tree.pods.is_empty());
+    vec![tree]
+}
+
+fn members<'a>(pods: &'a [Object], owner: &Object, is_current: bool) -> Vec<Member<'a>> {
+    let owned = pods.iter().filter(|pod| pod.meta.is_owned_by(owner));
+    owned.filter_map(Object::pod).map(|pod| Member { pod, is_current }).collect()
+}
+
+fn owned_workloads<'a>(objects: &'a [Object], owner: &Object) -> Vec<Typed<'a, Workload>> {
+    objects.iter().filter(|object| object.meta.is_owned_by(owner)).filter_map(Object::workload).collect()
+}
+
+/// The current ReplicaSet is the oldest whose template is the Deployment's, as in kubectl.
+fn deployment<'a>(tree: &mut WorkloadTree<'a>, deployment: Typed<'a, Workload>, pods: &'a [Object]) {
+    let listed = tree.cluster.under(Kind::REPLICA_SET, deployment);
+    let sets = owned_workloads(listed.unwrap_or_default(), deployment.object);
+    let matching = sets.iter().filter(|set| same_template(&set.spec.template, &deployment.spec.template));
+    // A webhook can change a ReplicaSet's template. Both then still carry the same number.
+    let numbered = || {
+        let number =
+            revision_number(deployment.object).filter(|_| deployment.is_observed() && !deployment.spec.paused)?;
+        sets.iter().find(|set| revision_number(set.object) == Some(number))
+    };
+    let current = matching.min_by_key(|set| set.meta().creation_timestamp).or_else(numbered).copied();
+    adopt_replica_sets(tree, &sets, current, pods);
+    if sets.is_empty() {
+        tree.past = Past::Unknown;
+        let owned = pods.iter().filter(|pod| owned::owns(deployment.object, pod)).filter_map(Object::pod);
+        tree.pods = owned.map(|pod| Member { pod, is_current: seems_current(deployment, pod) }).collect();
+    }
+}
+
+/// Without ReplicaSets, the Progressing condition names the current one.
+fn seems_current(deployment: Typed<'_, Workload>, pod: Typed<'_, Pod>) -> bool {
+    let named = deployment.named_replica_set();
+    let containers = items(&deployment.spec.template["spec"]["containers"]);
+    let has_images = containers.iter().all(|wanted| pod.containers().any(|it| wanted["image"] == it.spec.image));
+    deployment.is_observed()
+        && named.map_or(has_images, |set| pod.meta().owner_references.iter().any(|it| it.name == set))
+}
+
+pub(super) fn adopt_replica_sets<'a>(
+    tree: &mut WorkloadTree<'a>,
+    sets: &[Typed<'a, Workload>],
+    current: Option<Typed<'a, Workload>>,
+    pods: &'a [Object],
+) {
+    let is_current = |set: &Typed<'_, Workload>| current.is_some_and(|it| std::ptr::eq(it.object, set.object));
+    tree.creator = current;
+    tree.revised = current.map(|set| set.meta().creation_timestamp).unwrap_or_default();
+    tree.pods = sets.iter().flat_map(|set| members(pods, set.object, is_current(set))).collect();
+    let earlier = || sets.iter().filter(|set| !is_current(set));
+    // One that was scaled down may have worked. One that still waits for its pods never did.
+    let candidates = earlier().filter(|set| set.status.ready_replicas > 0 || set.wanted() == 0);
+    tree.past = match candidates.max_by_key(|set| (set.status.ready_replicas > 0, age_order(set.object))) {
+        Some(set) => Past::Revision {
+            object: set.object,
+            template: &set.view.spec.template,
+            is_known_to_work: set.status.ready_replicas > 0,
+        },
+        None if earlier().next().is_some() => Past::NeverWorked,
+        None if current.is_some_and(|set| revision_number(set.object).unwrap_or(1) == 1) => Past::Nothing,
+        None => Past::Unknown,
+    };
+}
+
+/// From `deployment.kubernetes.io/revision`, or its like under another controller's prefix.
+fn revision_number(object: &Object) -> Option<u64> {
+    object.meta.annotations.iter().find_map(|(key, value)| key.ends_with("/revision").then(|| value.parse().ok())?)
+}
+
+pub(super) fn age_order(object: &Object) -> (Option<u64>, Stamp) {
+    (revision_number(object), object.meta.creation_timestamp)
+}
+
+/// StatefulSets and DaemonSets keep their templates in ControllerRevisions, and label each pod with one's hash.
+fn revisioned<'a>(tree: &mut WorkloadTree<'a>, workload: Typed<'a, Workload>) {
+    if tree.is_complete() && tree.current().all(|pod| pod.is_ready() && pod.restarts_column() == 0) {
+        return;
+    }
+    let listed = tree.cluster.search(Kind::CONTROLLER_REVISION, tree.namespace());
+    let mut revisions: Vec<_> = listed.iter().filter(|revision| revision.meta.is_owned_by(workload.object)).collect();
+    revisions.sort_by_key(|revision| revision.at("/revision").as_u64());
+    let template = |revision: &'a Object| revision.at("/data/spec/template");
+    let newest =
+        revisions.last().filter(|it| workload.is_observed() || same_template(template(it), &workload.spec.template));
+    // A StatefulSet's pods carry the revision's whole name, and a DaemonSet's only its hash.
+    let is_of =
+        |pod: Typed<'_, Pod>, name: &str| pod.meta().label(REVISION_HASH).is_some_and(|hash| name.ends_with(hash));
+    let named = Some(&workload.status.update_revision).filter(|name| !name.is_empty() && workload.is_observed());
+    let name = named.or(newest.map(|revision| &revision.meta.name));
+    let generation = workload.meta().annotation("deprecated.daemonset.template.generation");
+    for member in &mut tree.pods {
+        let has_generation = generation.is_some() && member.pod.meta().label("pod-template-generation") == generation;
+        let cannot_tell = name.is_none() && generation.is_none() && workload.is_observed();
+        member.is_current = has_generation || cannot_tell || name.is_some_and(|name| is_of(member.pod, name));
+    }
+    tree.creator = tree.creator.filter(|_| workload.is_observed() || newest.is_some());
+    tree.revised = newest.map_or(tree.revised, |revision| revision.meta.creation_timestamp);
+    let worked = |it: &Object| {
+        it.meta.name == workload.status.current_revision
+            || tree.old().any(|pod| pod.is_ready() && is_of(pod, &it.meta.name))
+    };
+    let earlier = revisions.iter().filter(|revision| Some(&revision.meta.name) != name);
+    tree.past = match earlier.max_by_key(|revision| worked(revision)) {
+        Some(object) => Past::Revision { object, template: template(object), is_known_to_work: worked(object) },
+        None if revisions.is_empty() => Past::Unknown,
+        None => Past::Nothing,
+    };
+}
+
+/// The runs that say something about the present template: the newest, and the last that ended if that one has not.
+fn of_cron_job<'a>(
+    cluster: &ClusterView<'a>,
+    chain: &[&'a Object],
+    cron_job: Typed<'a, Workload>,
+) -> Vec<WorkloadTree<'a>> {
+    let mut jobs = owned_workloads(cluster.search(Kind::JOB, &cron_job.meta().namespace), cron_job.object);
+    jobs.sort_by_key(|job| job.meta().creation_timestamp);
+    let has_succeeded = |job: &&Typed<'_, Workload>| job.true_condition("Complete").is_some();
+    let past = jobs.iter().rfind(has_succeeded).map_or(Past::Unknown, |job| Past::Revision {
+        object: job.object,
+        template: &job.view.spec.template,
+        is_known_to_work: true,
+    });
+    let template = &cron_job.spec.job_template["spec"]["template"];
+    let last_ended = jobs.iter().rposition(|job| has_succeeded(&job) || job.job_failure().is_some());
+    // Successful runs can be cleaned up while older failures stay.
+    let is_overtaken = |job: &Typed<'_, Workload>| {
+        job.job_failure().is_some_and(|it| it.last_transition_time.is_before(cron_job.status.last_successful_time))
+    };
+    // A run of an old template counts while it runs, as it can keep the next from starting.
+    let is_of_present =
+        |job: &Typed<'_, Workload>| job.job_failure().is_none() || same_template(&job.spec.template, template);
+    let telling = jobs[last_ended.unwrap_or(0)..].iter().filter(|job| !is_overtaken(job) && is_of_present(job));
+    let trees = telling.flat_map(|job| of_workload(cluster, [chain, &[job.object]].concat(), *job));
+    trees.map(|tree| WorkloadTree { past, ..tree }).collect()
+}
+
+pub(super) fn of_pods<'a>(cluster: &ClusterView<'a>, chain: Chain<'a>, pods: Vec<Typed<'a, Pod>>) -> WorkloadTree<'a> {
+    let pods = pods.into_iter().map(|pod| Member { pod, is_current: true }).collect();
+    let (cluster, revised) = (cluster.clone(), Stamp(None));
+    WorkloadTree {
+        cluster,
+        chain,
+        workload: None,
+        creator: None,
+        revised,
+        pods,
+        pods_were_read: true,
+        past: Past::Unknown,
+    }
+}
