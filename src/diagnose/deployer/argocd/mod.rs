@@ -91,11 +91,9 @@ fn assess<'a>(
             // Without a comparison there is no health to speak of either.
             let has_health = !["", "Unknown"].contains(&app.status.health.status.as_str());
             let others = failures.drain(..).chain(holds.drain(..)).chain(own.extract_if(.., |_| has_health));
-            for symptom in others {
-                let mut other = Assessment { symptoms: vec![symptom], ..Assessment::default() };
-                other.apply(Situation::NotAskedAbout);
-                assessment.absorb(other);
-            }
+            let mut others = Assessment { symptoms: others.collect(), ..Assessment::default() };
+            others.apply(Situation::NotAskedAbout);
+            assessment.absorb(others);
         }
         assessment.symptoms.extend(failures);
         superseded::allow_for_what_is_to_come(&context, &mut assessment, holds);
