@@ -128,6 +128,7 @@ fn losing_a_kind_turns_nothing_green_or_blocked() {
         let is_vouched_for = whole.targets.iter().all(|target| target.health.as_deref() == Some("Healthy"));
         for kind in [
             "Pod",
+            "Event",
             "ReplicaSet.apps",
             "Deployment.apps",
             "Job.batch",

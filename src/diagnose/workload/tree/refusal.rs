@@ -12,7 +12,7 @@ pub struct Refusal<'a> {
     pub evidence: Evidence,
     pub since: Stamp,
     pub last: Stamp,
-    /// False if a pod of this revision has been let in since.
+    /// False if a pod of this revision has been let in since, or if that cannot be told.
     pub is_latest_attempt: bool,
 }
 
@@ -47,7 +47,8 @@ impl<'a> WorkloadTree<'a> {
     }
 
     fn refused_pod(&self, creator: Typed<'a, Workload>) -> Option<Refusal<'a>> {
-        let events = self.cluster.events(creator.object);
+        let read = self.cluster.try_events(creator.object);
+        let events = read.as_deref().unwrap_or_default();
         let condition = creator.view.true_condition("ReplicaFailure").filter(|it| it.reason == "FailedCreate");
         // A rollback puts an old ReplicaSet back in force, events and all.
         let put_back = self
@@ -66,7 +67,7 @@ impl<'a> WorkloadTree<'a> {
             .copied()
             .collect();
         let Some(newest) = failures.last() else {
-            return condition.map(|it| Refusal::of_condition(creator.object, it));
+            return condition.map(|it| Refusal::of_condition(creator.object, it, read.is_some()));
         };
         let is_later = |event: &Typed<'_, Event>| newest.last().0.is_some() && event.order() > newest.order();
         let was_let_in =
@@ -86,26 +87,34 @@ impl<'a> WorkloadTree<'a> {
         if let Some(condition) = deployment.view.condition("Progressing").filter(|it| it.reason == REASON) {
             let events: Vec<_> =
                 self.cluster.events(deployment.object).into_iter().filter(|it| it.reason == REASON).collect();
-            return Refusal::of_events(deployment.object, &events)
-                .or(Some(Refusal::of_condition(deployment.object, condition)));
+            // The Deployment's controller rewrites this condition after each attempt, so it needs no event.
+            return Refusal::of_events(deployment.object, &events).or(Some(Refusal::of_condition(
+                deployment.object,
+                condition,
+                true,
+            )));
         }
         // The Deployment repeats the failure of any of its ReplicaSets. The pod's name says whose it is.
         let condition = deployment.view.true_condition("ReplicaFailure").filter(|_| deployment.is_observed())?;
         let current = deployment.named_replica_set();
         let events = current.and_then(|set| self.cluster.events_named(self.namespace(), "ReplicaSet", set));
+        let were_events_read = events.is_some();
         let events: Vec<_> = events.into_iter().flatten().filter(|it| it.reason == "FailedCreate").collect();
         let refused = condition.message.split_once("pods \"").map(|(_, name)| name);
         let is_current = current.zip(refused).map(|(set, pod)| pod.starts_with(set));
         let is_current = is_current.unwrap_or(deployment.status.updated_replicas == 0);
         Refusal::of_events(deployment.object, &events)
-            .or(is_current.then(|| Refusal::of_condition(deployment.object, condition)))
+            .or(is_current.then(|| Refusal::of_condition(deployment.object, condition, were_events_read)))
     }
 }
 
 impl<'a> Refusal<'a> {
-    fn of_condition(by: &'a Object, condition: &'a Condition) -> Self {
+    /// A ReplicaSet's condition keeps the message of its first refusal. Only events show whether a later attempt was
+    /// refused for another reason, so the condition counts as the latest attempt only if they were read.
+    /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/replicaset/replica_set_utils.go>
+    fn of_condition(by: &'a Object, condition: &'a Condition, is_latest_attempt: bool) -> Self {
         let (since, evidence) = (condition.last_transition_time, from_condition(condition));
-        Self { by, message: &condition.message, evidence, since, last: since, is_latest_attempt: true }
+        Self { by, message: &condition.message, evidence, since, last: since, is_latest_attempt }
     }
 
     /// Each try names another pod, so one refusal is spread over many events. Quotes the newest, and counts them all.
