@@ -4,6 +4,8 @@ mod complete;
 mod console;
 mod host;
 mod input;
+#[allow(dead_code)]
+mod manifests;
 mod options;
 mod output;
 mod signal;
@@ -58,7 +60,7 @@ async fn run(task: Task) -> Result<u8, String> {
         Task::Diagnose(options) => options,
     };
     let (snapshot, mut report) = match &options.input {
-        Input::Cluster(cluster) if let Some(limits) = cluster.wait => {
+        Input::Cluster(cluster) if let Some(limits) = cluster.wait.clone() => {
             return waiting::run(&options, cluster, limits).await;
         }
         Input::Cluster(cluster) => tokio::select! {

@@ -13,7 +13,7 @@ use crate::model::application::is_commit;
 use crate::model::kind::well_known;
 use crate::model::selector::Selector;
 use crate::report::Code;
-use crate::snapshot::{Aspect, Question, Target, Via};
+use crate::snapshot::{Aspect, Awaited, Question, Target, Via};
 use crate::wait::Limits;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -62,6 +62,24 @@ pub struct Arguments {
     /// As in argocd app wait: with --health it asks the whole question
     #[arg(long, hide = true)]
     operation: bool,
+    /// Judge only these resources of an Application, as in argocd app wait; may be repeated
+    #[arg(long, value_name = "[!]GROUP:KIND:NAME")]
+    resource: Vec<String>,
+    /// List this resource, but give it no say in the verdict; may be repeated
+    #[arg(long, value_name = "KIND/NAME")]
+    ignore: Vec<String>,
+    /// As in argocd app wait: succeed once the target is gone
+    #[arg(long)]
+    delete: bool,
+    /// As in argocd app wait: succeed once it is Suspended
+    #[arg(long)]
+    suspended: bool,
+    /// As in argocd app wait: succeed once it is Degraded
+    #[arg(long)]
+    degraded: bool,
+    /// As in argocd app wait: succeed once its source is hydrated
+    #[arg(long)]
+    hydrated: bool,
     /// Read only with the built-in client, only with kubectl, or only through the argocd CLI's login
     #[arg(long, value_name = "ROUTE")]
     via: Option<Route>,
@@ -98,6 +116,12 @@ pub struct Arguments {
     /// Give up once one failure has been seen for this long [default: no limit]
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = "Waiting")]
     patience: Option<Duration>,
+    /// Be green only once it has stayed healthy for this long
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = "Waiting")]
+    stable_for: Option<Duration>,
+    /// End on a finding with this code, although it might yet pass; may be repeated
+    #[arg(long, value_name = "CODE", value_parser = code, value_delimiter = ',', requires = "wait", help_heading = "Waiting")]
+    fail_on: Vec<Code>,
     /// Go on waiting when it is blocked
     #[arg(long, requires = "wait", help_heading = "Waiting")]
     no_fail_fast: bool,
@@ -187,6 +211,21 @@ impl Arguments {
             (false, true) if self.health_only || !self.operation => Some(Aspect::Health),
             _ => None,
         };
+        let states = [
+            (self.delete, Awaited::Deleted),
+            (self.suspended, Awaited::Suspended),
+            (self.degraded, Awaited::Degraded),
+            (self.hydrated, Awaited::Hydrated),
+        ];
+        let is_usual = states.iter().all(|(is_given, _)| !is_given);
+        let beside =
+            [(self.health || self.health_only, Awaited::Healthy), (self.sync || self.sync_only, Awaited::Synced)];
+        let awaited = states
+            .into_iter()
+            .chain(beside)
+            .filter(|(is_given, _)| *is_given && !is_usual)
+            .map(|(_, state)| state)
+            .collect();
         let question = Question {
             targets: self.targets,
             namespace: self.namespace,
@@ -195,7 +234,11 @@ impl Arguments {
             no_logs: self.no_logs,
             destination_context: self.destination_context,
             via,
-            only,
+            only: only.filter(|_| is_usual),
+            resources: self.resource,
+            ignored: self.ignore,
+            awaited,
+            ..Question::default()
         };
         let color = match self.color {
             ColorChoice::Always => anstream::ColorChoice::Always,
@@ -221,6 +264,8 @@ impl Arguments {
             timeout: Some(self.timeout.unwrap_or(DEFAULT_TIMEOUT)).filter(|timeout| !timeout.is_zero()),
             patience: self.patience,
             outlasts_blocked: self.no_fail_fast,
+            stable_for: self.stable_for,
+            fail_on: self.fail_on.clone(),
         };
         Cluster {
             access: Access { flags, argocd, via, prefers_argocd },

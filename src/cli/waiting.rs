@@ -16,7 +16,7 @@ use crate::wait::{self, Audience, Limits, Live, State};
 pub async fn run(options: &Options, cluster: &Cluster, limits: Limits) -> Result<u8, String> {
     let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let console = Console { is_on_stdout: options.format_of_stdout() == Format::Text, color: options.color };
-    let state = RefCell::new(State::new(limits, console.now()));
+    let state = RefCell::new(State::new(limits.clone(), console.now()));
     let limit =
         limits.timeout.map_or("no timeout".into(), |it| format!("timeout {}", span(it.as_secs().cast_signed())));
     let (folder, mut count, mut recorded) = (options.record.as_deref().filter(|path| path.is_dir()), 0, Ok(()));

@@ -55,17 +55,20 @@ well_known! {
     DAEMON_SET "apps" "v1" "DaemonSet" "daemonsets" ["ds"] true;
     DEPLOYMENT "apps" "v1" "Deployment" "deployments" ["deploy"] true;
     DISRUPTION_BUDGET "policy" "v1" "PodDisruptionBudget" "poddisruptionbudgets" ["pdb"] true;
+    ENDPOINT_SLICE "discovery.k8s.io" "v1" "EndpointSlice" "endpointslices" [] true;
     EVENT "" "v1" "Event" "events" ["ev"] true;
     INGRESS "networking.k8s.io" "v1" "Ingress" "ingresses" ["ing"] true;
     JOB "batch" "v1" "Job" "jobs" [] true;
     NAMESPACE "" "v1" "Namespace" "namespaces" ["ns"] false;
     NODE "" "v1" "Node" "nodes" ["no"] false;
     POD "" "v1" "Pod" "pods" ["po"] true;
+    QUOTA "" "v1" "ResourceQuota" "resourcequotas" ["quota"] true;
     REPLICA_SET "apps" "v1" "ReplicaSet" "replicasets" ["rs"] true;
     SECRET "" "v1" "Secret" "secrets" [] true;
     SERVICE "" "v1" "Service" "services" ["svc"] true;
     SERVICE_ACCOUNT "" "v1" "ServiceAccount" "serviceaccounts" ["sa"] true;
     STATEFUL_SET "apps" "v1" "StatefulSet" "statefulsets" ["sts"] true;
+    VOLUME "" "v1" "PersistentVolume" "persistentvolumes" ["pv"] false;
 }
 
 impl Kind {
@@ -108,9 +111,7 @@ impl Kind {
 
     /// Whether an inert kind has a status all the same, which is worth judging once it has been read.
     pub fn has_own_health(&self) -> bool {
-        *self == Self::NODE
-            || self.is("", "PersistentVolume")
-            || self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+        *self == Self::NODE || *self == Self::VOLUME || self.is("apiextensions.k8s.io", "CustomResourceDefinition")
     }
 
     /// Whether the kind is plain configuration, with no status that a rollout could wait for.

@@ -78,6 +78,9 @@ pub struct Target {
     pub reconciled_at: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub synced_at: Option<Time>,
+    /// What put the target there, from its workload up to its deployer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub managed_by: Vec<Manager>,
     pub sources: Vec<Source>,
     pub findings: Vec<Finding>,
     pub resources: Vec<Resource>,
@@ -92,11 +95,40 @@ pub struct Target {
     /// Set if the target applies other objects from a source.
     #[serde(skip)]
     pub deployer: Option<Deployer>,
+    #[serde(skip)]
+    pub form: Form,
+    /// The words that follow the title in the first line, where the verdict's usual words would be wrong: "is deleted".
+    #[serde(skip)]
+    pub outcome: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deployer {
     ArgoCd,
+    Flux,
+}
+
+/// What a target stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// One object, with all that is under it.
+    #[default]
+    Object,
+    /// The objects of a file, a Helm release or a preflight. The target's name is the file's or the release's.
+    Group,
+    /// Everything in a namespace, or in the cluster if the target's kind is `Cluster`.
+    Sweep,
+}
+
+/// A workload, an Application, a Flux object or a Helm release.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Manager {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    /// The commit, chart version or chart that it deployed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -127,6 +159,12 @@ pub struct Finding {
     /// Other resources that have the same cause.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<Reference>,
+    /// In a sweep: whatever deployed `resource` and the resources in `also`.
+    #[serde(rename = "managedBy", skip_serializing_if = "Vec::is_empty")]
+    pub managed_by: Vec<Manager>,
+    /// The failing workload that this one depends on. That workload's finding comes first.
+    #[serde(rename = "followsFrom", skip_serializing_if = "Option::is_none")]
+    pub follows_from: Option<Reference>,
     /// How many pods or resources show it.
     pub count: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -220,6 +258,9 @@ pub struct Resource {
     pub ignored: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pods: Vec<Pod>,
+    /// The images that its pods run, or those of its template where no pod was read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
 }
 
 /// What the last sync did to a resource, the most telling first.

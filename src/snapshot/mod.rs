@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use query::{Answer, Cause, Cluster, Failure, Query, Scope};
-pub use question::{Aspect, Goal, Question, Target, Via};
+pub use question::{Aspect, Awaited, Goal, Question, Target, Via};
 pub use redact::Redactor;
 pub use refresh::Refresh;
 use serde::{Deserialize, Serialize};

@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::{Answer, Origin, Query, Question, Refresh, Snapshot};
 use crate::model::Time;
 
-/// The format that this release writes, and the newest that it reads. Format 1 is the same with fewer queries.
-const FORMAT: u64 = 2;
+/// The format that this release writes, and the newest that it reads. Earlier formats are the same with fewer queries.
+const FORMAT: u64 = 3;
 const MARKER: &str = "rolloutWhyRecording";
 
 #[derive(Serialize)]

@@ -11,18 +11,22 @@ use super::narrator::Narrator;
 use crate::model::Time;
 use crate::report::progress::Line;
 use crate::report::words::{clock, name_of, span};
-use crate::report::{Ended, Finding, Report, Target, Unread, Verdict};
+use crate::report::{Code, Ended, Finding, Report, Target, Unread, Verdict};
 use crate::snapshot::{Cause, Cluster, Failure, Query, Snapshot};
 
 /// For this long a read that fails is taken for a passing fault, and nothing is concluded without it.
 const GRACE: TimeDelta = TimeDelta::seconds(10);
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Limits {
     /// `None` is for ever.
     pub timeout: Option<Duration>,
     pub patience: Option<Duration>,
     pub outlasts_blocked: bool,
+    /// How long the targets must stay healthy before the wait is green.
+    pub stable_for: Option<Duration>,
+    /// The codes of findings that end the wait, although they would be retried.
+    pub fail_on: Vec<Code>,
 }
 
 /// One diagnosis, and how the reading went.

@@ -1,12 +1,17 @@
 //! The executable, for what recordings cannot show.
 
+mod asks;
+mod cases;
 mod completion;
 mod connection;
 mod faults;
+mod flux;
 mod output;
+mod preflight;
 mod reading;
 mod routes;
 mod scale;
 mod server;
+mod targets;
 mod user;
 mod waiting;

@@ -56,6 +56,8 @@ impl Symptom {
             resource: Reference::default(),
             path: Vec::new(),
             also: Vec::new(),
+            managed_by: Vec::new(),
+            follows_from: None,
             count: 1,
             since: None,
             serving: None,

@@ -26,8 +26,20 @@ pub struct ClusterView<'a> {
     pub is_reachable: bool,
     /// In a large Application or a fleet, only what can change the answer is read.
     pub is_large: bool,
+    pub extent: Extent,
     /// Shared by all the views of one target.
     unread: Rc<RefCell<BTreeSet<Unread>>>,
+}
+
+/// Which objects of the cluster belong to the target.
+#[derive(Clone)]
+pub enum Extent {
+    /// Only the object that the user named.
+    Named,
+    /// The resources of a deployer, a file of manifests or a Helm release, each as its kind, namespace and name.
+    Listed(Rc<BTreeSet<(Kind, String, String)>>),
+    /// Every object that is read, as in a sweep or a `kubectl get` file that comes with no target.
+    Everything,
 }
 
 impl<'a> ClusterView<'a> {
@@ -39,6 +51,7 @@ impl<'a> ClusterView<'a> {
             source: None,
             is_reachable: true,
             is_large: false,
+            extent: Extent::Named,
             unread: Rc::default(),
         }
     }

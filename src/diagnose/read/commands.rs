@@ -1,5 +1,7 @@
 //! The commands that a report suggests, with the flags that lead to the right cluster.
 
+use std::borrow::Cow;
+
 use super::ClusterView;
 use crate::model::Object;
 use crate::report::NextStep;
@@ -49,6 +51,11 @@ impl ClusterView<'_> {
 
 /// A line to paste. Whatever the words hold, the shell takes each as one plain argument.
 pub fn command<'w>(words: impl IntoIterator<Item = &'w str>) -> NextStep {
-    let quoted = words.into_iter().map(|word| shell_escape::unix::escape(printable(word).into()));
+    // shlex also quotes `=` and `,`, which are plain in an argument and common in kubectl's flags.
+    let quote = |word: String| match shlex::try_quote(&word.replace(['=', ','], "_")) {
+        Ok(Cow::Borrowed(_)) => word,
+        _ => shlex::try_quote(&word).unwrap_or_default().into_owned(),
+    };
+    let quoted = words.into_iter().map(printable).map(quote);
     NextStep::Command(quoted.collect::<Vec<_>>().join(" "))
 }

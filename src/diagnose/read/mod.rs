@@ -5,6 +5,6 @@ mod commands;
 mod lists;
 mod reader;
 
-pub use cluster_view::{ClusterView, STALL_SECONDS};
+pub use cluster_view::{ClusterView, Extent, STALL_SECONDS};
 pub use commands::command;
 pub use reader::{Lookup, Reader};

@@ -4,7 +4,7 @@ mod resolve;
 mod search;
 
 use super::deployer;
-use super::read::{ClusterView, Reader};
+use super::read::{ClusterView, Extent, Reader};
 use crate::model::{Kind, Object};
 use crate::report::{self, Deployer};
 
@@ -22,8 +22,13 @@ enum Subject<'a> {
 pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQuestion> {
     let subjects = resolve::resolve(reader)?;
     let count = subjects.len();
+    let home = || {
+        let mut home = ClusterView::home(reader).sized_for(count);
+        home.extent = if reader.question().targets.is_empty() { Extent::Everything } else { Extent::Named };
+        home
+    };
     let targets = subjects.into_iter().map(|subject| match subject {
-        Subject::Object(object) => judge(&ClusterView::home(reader).sized_for(count), object),
+        Subject::Object(object) => judge(&home(), object),
         Subject::Unknown(target) => *target,
     });
     Ok(targets.collect())

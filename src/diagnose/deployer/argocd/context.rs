@@ -1,12 +1,13 @@
 //! An Application with its destination and its resources: what the rules for Argo CD's side are handed.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::messages::declines_to_repeat;
 use crate::diagnose::deployer::Descent;
 use crate::diagnose::finding::{DeployState, Freshness, Phase, Symptom, from_condition};
 use crate::diagnose::read::Lookup;
-use crate::diagnose::read::{ClusterView, command};
+use crate::diagnose::read::{ClusterView, Extent, command};
 use crate::model::application::{Id, OperationState, Outcome, Resource};
 use crate::model::{Application, Object, Typed};
 use crate::report::{self, Evidence, NextStep, Reference};
@@ -66,6 +67,8 @@ impl<'a> AppContext<'a> {
             // A hook can run in several phases.
             managed.outcome = managed.outcome.filter(|earlier| earlier.has_failed()).or(Some(outcome));
         }
+        let members = resources.keys().map(|id| (id.kind(), id.namespace.clone(), id.name.clone()));
+        destination.extent = Extent::Listed(Rc::new(members.collect()));
         destination.source = Some(source_of(&app));
         Self {
             home: home.clone(),

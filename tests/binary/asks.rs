@@ -1,0 +1,1 @@
+//! A live run asks for the objects that the rules for pods need, and only when a symptom calls for them.

@@ -1,0 +1,1 @@
+//! kubectl's ways of naming targets.

@@ -1,0 +1,1 @@
+//! The operators that have rules of their own.

@@ -1,0 +1,1 @@
+//! Nodes, images, admission, meshes and restarts.

@@ -1,0 +1,1 @@
+//! Sweeps, groups of objects, and what manages a target.

@@ -1,0 +1,1 @@
+//! Services, Ingresses and the dependencies between workloads.
