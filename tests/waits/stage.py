@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -48,6 +49,14 @@ class Stage:
             self._created.add(path_of(item))
             self._cleanup.callback(self.hub.request, "DELETE", path_of(item))
         self.hub.apply(item)
+
+    def apply_here(self, item: Json) -> None:
+        """Applies an object straight to the stage's namespace, with no Application."""
+        self.hub.apply({**item, "metadata": {**item["metadata"], "namespace": self.name}})
+
+    def history(self, path: str, name: str = "") -> History:
+        """Starts to follow a collection, such as f"{stage.apps}/deployments", or one object of it."""
+        return History(self.hub, path, f"metadata.name={name}" if name else "")
 
     def require_approval(self) -> str:
         """Returns the denial's wording, once the policy is in force."""
@@ -112,15 +121,19 @@ class Stage:
     def event(self, text: str, since: float = 0) -> float:
         return self._events.when(f"an event saying {text!r}", lambda event: text in event.get("message", ""), since)
 
-    def wait(self, *flags: str, timeout: int = 180) -> Wait:
-        """Starts the binary. It acts as a user named after the stage, which sets its reads apart in the audit log."""
+    def wait(self, *flags: str, timeout: int = 180, target: Sequence[str] | None = None) -> Wait:
+        """Starts the binary. It acts as a user named after the stage, which sets its reads apart in the audit log.
+
+        `target` takes the place of the stage's Application: for example `["deploy/api", "-n", stage.name]`.
+        """
         config = self.relay.kubeconfig
         audit.impersonate(config, self.name)
         file = self._folder / "kubeconfig"
         file.touch(0o600)
         self._cleanup.callback(file.unlink)
         file.write_text(json.dumps(config))
-        command = [self._binary, self.name, "--wait", "--timeout", f"{timeout}s", *flags, "--kubeconfig", str(file)]
+        target = [self.name] if target is None else target
+        command = [self._binary, *target, "--wait", "--timeout", f"{timeout}s", *flags, "--kubeconfig", str(file)]
         wait = Wait(command, {**os.environ, "ARGOCD_SERVER": self.relay.argocd_server}, self._folder)
         self._cleanup.callback(wait.kill)
         self.faults = wait.faults

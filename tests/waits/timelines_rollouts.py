@@ -1,7 +1,6 @@
-"""The timelines, longest first. Each plays to its end whatever the binary does, and returns its figure."""
+"""Timelines of an Application's rollout and of faults in the connection, longest first."""
 
 import signal
-from collections.abc import Callable
 from time import monotonic
 
 from harness import audit
@@ -9,49 +8,8 @@ from harness.clock import pause, poll, until
 from harness.cluster import dig
 from harness.manifests import FOR_EVER, MISSING, NEWER, deployment, failing_hook, pod_quota
 from stage import Stage
-from wait import PROMPTLY, Wait
-
-Timeline = Callable[[Stage], str]
-TIMELINES: dict[str, Timeline] = {}
-
-SETTLE = 5  # Long enough to tell ending on a ready pod from ending on a finished rollout.
-TEMPT = 6  # How long a wait is shown a state that it must not end on.
-ON_TIME = 2
-
-
-def timeline(play: Timeline) -> Timeline:
-    TIMELINES[play.__name__.replace("_", "-")] = play
-    return play
-
-
-def progressing(stage: Stage) -> None:
-    """A rollout with nothing wrong, that goes on until the next commit."""
-    stage.deploy(deployment(settle=FOR_EVER))
-    stage.shows("Synced", "Progressing", "Succeeded")
-    stage.event("Started container")
-
-
-def pull_failing(stage: Stage) -> None:
-    stage.deploy(deployment(MISSING))
-    stage.shows("Synced", "Progressing", "Succeeded")
-    stage.event("Back-off pulling image")
-
-
-def pull_error(stage: Stage) -> str:
-    """The innermost cause in the container runtime's message."""
-    messages = (str(event["message"]) for event in stage.hub.get(f"{stage.core}/events")["items"])
-    return next(text for text in messages if text.startswith("Failed to pull image")).rpartition(": ")[2]
-
-
-def settled_wait(stage: Stage, *flags: str, timeout: int = 180) -> Wait:
-    """A wait that has had time for its first look."""
-    wait = stage.wait(*flags, timeout=timeout)
-    pause(3)
-    return wait
-
-
-def ends_green(stage: Stage, wait: Wait) -> str:
-    return wait.expect_end({0}, stage.green(), "Synced and Healthy")
+from timeline import ON_TIME, SETTLE, TEMPT, ends_green, progressing, pull_error, pull_failing, settled_wait, timeline
+from wait import PROMPTLY
 
 
 @timeline
