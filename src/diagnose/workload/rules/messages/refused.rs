@@ -1,0 +1,144 @@
+//! Why the API server refused to create or change an object.
+
+use std::cmp::Reverse;
+
+use crate::diagnose::finding::messages::tells_of_passing_fault;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refused {
+    /// A ValidatingAdmissionPolicy has judged the object.
+    Policy,
+    Webhook,
+    /// The backend of the ImagePolicyWebhook plugin has judged an image.
+    ImagePolicy,
+    PodSecurity,
+    /// None of the OpenShift SecurityContextConstraints that the service account may use allows the pod.
+    SecurityContextConstraints,
+    LimitRange,
+    /// A quota requires a request or limit that the pod does not set, so freeing room will not help.
+    QuotaDemandsLimit,
+    QuotaFull,
+    /// The API server got no answer from a webhook.
+    WebhookDown,
+    /// A webhook answered with a denial, but only because a call of its own failed. It has not judged the object.
+    WebhookFault,
+    Invalid,
+    Other,
+}
+
+const MARKERS: &[(&str, Refused)] = &[
+    ("denied request", Refused::Policy),
+    // A policy whose parameters are not there yet has judged nothing.
+    ("denied request: failed to configure", Refused::Other),
+    ("denied the request", Refused::Webhook),
+    // <https://github.com/kubernetes/kubernetes/blob/v1.34.0/plugin/pkg/admission/imagepolicy/admission.go>
+    ("backend denied one or more images", Refused::ImagePolicy),
+    ("images rejected by webhook backend", Refused::ImagePolicy),
+    ("violates PodSecurity", Refused::PodSecurity),
+    ("unable to validate against any security context constraint", Refused::SecurityContextConstraints),
+    ("usage per Container is", Refused::LimitRange),
+    ("usage per Pod is", Refused::LimitRange),
+    ("usage per PersistentVolumeClaim is", Refused::LimitRange),
+    ("limit to request ratio per", Refused::LimitRange),
+    ("failed quota:", Refused::QuotaDemandsLimit),
+    ("exceeded quota:", Refused::QuotaFull),
+    ("status unknown for quota", Refused::QuotaFull),
+    ("insufficient quota to match", Refused::QuotaFull),
+    ("failed calling webhook", Refused::WebhookDown),
+    ("failed calling admission webhook", Refused::WebhookDown),
+    ("conversion webhook for", Refused::WebhookDown),
+    ("\" is invalid: ", Refused::Invalid),
+];
+
+impl Refused {
+    /// The earliest marker counts, because what follows it is a policy's own text or a field's value, and can say anything.
+    pub fn classify(message: &str) -> Self {
+        let found = MARKERS.iter().filter_map(|(marker, kind)| Some((message.find(marker)?, marker.len(), *kind)));
+        let Some((start, length, kind)) = found.min_by_key(|(start, length, _)| (*start, Reverse(*length))) else {
+            return Self::Other;
+        };
+        let said = &message[start + length..];
+        match kind {
+            Self::QuotaDemandsLimit if !said.contains("must specify") => Self::Other,
+            Self::Webhook | Self::ImagePolicy if could_not_judge(said) => Self::WebhookFault,
+            // A policy makes no calls, but the API server can run out of time while it evaluates one.
+            Self::Policy if said.split_once("resulted in error").is_some_and(|(_, it)| tells_of_passing_fault(it)) => {
+                Self::Other
+            }
+            kind => kind,
+        }
+    }
+
+    /// The message without the refused object's name, which comes first.
+    pub fn reason(message: &str) -> &str {
+        let parts = message.split_once(" is forbidden: ").or(message.split_once("admission webhook "));
+        parts.map_or(message, |(_, reason)| reason)
+    }
+}
+
+/// The API server writes "denied the request" for every answer that does not allow it, an error included.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apiserver/pkg/admission/plugin/webhook/errors/statuserror.go>
+fn could_not_judge(answer: &str) -> bool {
+    const NOT_READY: [&str; 4] =
+        ["failed to load context", "failed to fetch data for", "cache is not started", "try again later"];
+    let answer = answer.split_whitespace().collect::<Vec<_>>().join(" ");
+    // Kyverno puts the policy author's text between "validation error:" and "rule NAME failed".
+    let mut parts = answer.split("validation error: ");
+    let before_rules = parts.next();
+    let after_rules = parts.map(|part| part.split_once(" failed at path ").map_or(part, |(_, after)| after));
+    let mut own_words = before_rules.into_iter().chain(after_rules);
+    own_words.any(|words| tells_of_passing_fault(words) || NOT_READY.iter().any(|it| words.contains(it)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// In the words of kube-apiserver 1.34.
+    #[test]
+    fn refusals_that_all_say_forbidden_are_told_apart() {
+        for (reason, expected) in [
+            (
+                "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: exceeded quota: see wiki",
+                Refused::Policy,
+            ),
+            (
+                "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: failed to configure binding: no params found",
+                Refused::Other,
+            ),
+            ("exceeded quota: budget, requested: pods=1, used: pods=1, limited: pods=1", Refused::QuotaFull),
+            ("failed quota: budget: must specify limits.memory for: main", Refused::QuotaDemandsLimit),
+            ("maximum memory usage per Container is 256Mi, but limit is 1Gi", Refused::LimitRange),
+            ("error looking up service account shop/runner: serviceaccount \"runner\" not found", Refused::Other),
+            ("unable to create new content in namespace shop because it is being terminated", Refused::Other),
+        ] {
+            assert_eq!(Refused::classify(&format!("pods \"api-1\" is forbidden: {reason}")), expected, "{reason}");
+        }
+    }
+
+    #[test]
+    fn webhook_that_could_not_judge_is_told_from_one_that_did() {
+        for (answer, expected) in [
+            (
+                "verify:\n  signature: 'Get \"https://r.example.com/v2/\": dial\n    tcp: i/o timeout'",
+                Refused::WebhookFault,
+            ),
+            ("[signed] invalid response: {\"status_code\": 500, \"system_error\": \"\"}", Refused::WebhookFault),
+            ("serving context canceled", Refused::WebhookFault),
+            (
+                "probes:\n  ready: 'validation error: Add a probe, or clients get connection refused or 503 Service\n    Unavailable. rule ready failed at path /spec/'",
+                Refused::Webhook,
+            ),
+            ("[timeouts] set a gateway timeout of at most 500 seconds", Refused::Webhook),
+        ] {
+            let message = format!("admission webhook \"i-o-timeout.example.com\" denied the request: {answer}");
+            assert_eq!(Refused::classify(&message), expected, "{answer}");
+        }
+    }
+
+    #[test]
+    fn value_of_an_invalid_field_is_no_marker() {
+        let message = "Pod \"api-1\" is invalid: metadata.labels: Invalid value: \"exceeded quota: dial tcp\"";
+        assert_eq!(Refused::classify(message), Refused::Invalid);
+    }
+}
