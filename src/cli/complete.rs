@@ -22,7 +22,7 @@ const NO_FILE_NAMES: &str = ":4\n";
 pub async fn answer(words: &[OsString]) -> String {
     let words: Vec<_> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let (last, before) = words.split_last().map_or(("", &[][..]), |(last, before)| (last.as_str(), before));
-    let mut command = Arguments::command().no_binary_name(true).arg_required_else_help(false).ignore_errors(true);
+    let mut command = Arguments::command().no_binary_name(true).ignore_errors(true);
     command.build();
     let named = |word: &str| {
         let is_named = |it: &&Arg| spellings(it).any(|spelling| spelling == word);

@@ -31,10 +31,14 @@ impl Host {
 
     pub fn examples(self) -> String {
         let examples = [
+            ("", "what is failing in the current namespace; -A for all"),
+            ("api-7b9dc5b9-g4jpt", "a pod, and what deployed it"),
             ("shop", "why an Argo CD Application is not rolled out"),
             ("deploy/api -n shop", "any resource, with or without Argo CD"),
             ("-l env=prod", "Applications by label"),
             ("shop --revision 3f9c2ab --wait", "a deploy gate: green only at that commit"),
+            ("-f k8s/ --image app:2 --wait", "a deploy gate without Argo CD"),
+            ("--preflight -f k8s/", "whether a rollout would be refused"),
             ("--explain crash-loop", "what a finding means, and what to do"),
         ];
         let examples = examples.map(|(words, what)| format!("  {} {words:31} {what}\n", self.command())).concat();

@@ -1,5 +1,7 @@
 //! Raw flags, and the checked options that they become.
 
+mod values;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,124 +9,163 @@ use std::time::Duration;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
+use self::values::{code, image, name, namespace, revision, selector, target};
 use super::host::Host;
 use crate::cluster::{Access, ArgoCdFlags, Flags, duration};
-use crate::model::application::is_commit;
 use crate::model::kind::well_known;
-use crate::model::selector::Selector;
 use crate::report::Code;
+use crate::report::words::listed;
+use crate::snapshot::question::Declared;
 use crate::snapshot::{Aspect, Awaited, Question, Target, Via};
 use crate::wait::Limits;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+const TARGETS: &str = "Choosing what to diagnose";
+const GREEN: &str = "Saying what counts as green";
+const WAITING: &str = "Waiting";
+const ARGOCD_WAIT: &str = "As in argocd app wait";
+const OUTPUT: &str = "Output";
+const OFFLINE: &str = "Without a cluster";
+const ROUTES: &str = "Choosing the route";
 
-/// Tells why an Argo CD Application or a Kubernetes workload is not rolled out, or waits until the outcome is certain.
+/// Tells why a namespace, a workload, an Argo CD Application or a Flux object is not rolled out, or waits until the
+/// outcome is certain.
 #[derive(Parser)]
-#[command(name = "rollout-why", version, arg_required_else_help = true, args_override_self = true)]
-#[command(group(ArgGroup::new("what").args(["targets", "selector", "all"])))]
+#[command(name = "rollout-why", version, args_override_self = true)]
+#[command(group(ArgGroup::new("what").multiple(true).args(["targets", "selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
+#[command(group(ArgGroup::new("whole").args(["selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
+#[command(group(ArgGroup::new("manifests").args(["filename", "kustomize"])))]
 pub struct Arguments {
-    /// An Application as NAME or NAMESPACE/NAME, or any resource as KIND/NAME
-    #[arg(value_name = "TARGET", value_parser = target)]
+    /// An Application as NAME or NAMESPACE/NAME, a pod as NAME, or any resource as KIND/NAME or KIND NAME [default: the
+    /// whole namespace]
+    #[arg(value_name = "TARGET", value_parser = target, conflicts_with_all = ["all", "all_namespaces", "helm_release"], help_heading = TARGETS)]
     targets: Vec<Target>,
-    /// Applications with these labels
-    #[arg(short = 'l', long, value_parser = selector)]
+    /// The namespace of the targets
+    #[arg(short, long, value_parser = namespace, visible_alias = "app-namespace", short_alias = 'N', help_heading = TARGETS)]
+    namespace: Option<String>,
+    /// The workloads of every namespace
+    #[arg(short = 'A', long, help_heading = TARGETS)]
+    all_namespaces: bool,
+    /// Applications with these labels; after a KIND, objects of that kind
+    #[arg(short = 'l', long, value_parser = selector, help_heading = TARGETS)]
     selector: Option<String>,
     /// All Applications
-    #[arg(long)]
+    #[arg(long, help_heading = TARGETS)]
     all: bool,
-    /// The namespace of the targets
-    #[arg(short, long, value_parser = name, visible_alias = "app-namespace", short_alias = 'N')]
-    namespace: Option<String>,
-    /// Demand this commit, chart version or digest; may be repeated for several sources
-    #[arg(long, value_parser = revision)]
+    /// The workloads and hooks of this Helm release
+    #[arg(long, value_name = "NAME", value_parser = name, help_heading = TARGETS)]
+    helm_release: Option<String>,
+    /// The objects that this file or folder declares; - is stdin; may be repeated
+    #[arg(short, long, value_name = "FILE", help_heading = TARGETS)]
+    filename: Vec<PathBuf>,
+    /// Read the subfolders of -f too
+    #[arg(short = 'R', long, requires = "filename", help_heading = TARGETS)]
+    recursive: bool,
+    /// The objects that this Kustomize folder declares
+    #[arg(short, long, value_name = "FOLDER", help_heading = TARGETS)]
+    kustomize: Option<PathBuf>,
+    /// Try the manifests of -f or -k in a dry run, and say whether their rollout would be refused
+    #[arg(long, requires = "manifests", conflicts_with_all = ["wait", "refresh", "revision", "image", "from"], help_heading = TARGETS)]
+    preflight: bool,
+
+    /// Demand this commit, chart version or digest, or a workload's revision number; may be repeated
+    #[arg(long, value_parser = revision, help_heading = GREEN)]
     revision: Vec<String>,
-    /// Accept a descendant of --revision too, asking git in the working directory
-    #[arg(long, requires = "revision")]
+    /// Accept a later commit or revision than --revision too, asking git in the working directory
+    #[arg(long, requires = "revision", help_heading = GREEN)]
     or_later: bool,
-    /// First ask Argo CD to look at the source now. This is the only write
-    #[arg(long, conflicts_with_all = ["from", "demo"])]
+    /// Demand this image, by tag or digest, of the workloads that use its repository; may be repeated
+    #[arg(long, value_name = "REF", value_parser = image, help_heading = GREEN)]
+    image: Vec<String>,
+    /// First ask Argo CD or Flux to look at the source now. Nothing else changes the cluster
+    #[arg(long, conflicts_with_all = ["from", "demo"], help_heading = GREEN)]
     refresh: bool,
-    /// The kubeconfig context of the cluster that the Application deploys to
-    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), conflicts_with_all = ["from", "demo"])]
-    destination_context: Option<String>,
-    /// Ask only whether it is synced
-    #[arg(long, conflicts_with = "health_only")]
-    sync_only: bool,
-    /// Ask only whether it is healthy
-    #[arg(long)]
-    health_only: bool,
-    /// As in argocd app wait: alone it is --sync-only, and with --health the whole question
-    #[arg(long, conflicts_with_all = ["sync_only", "health_only"])]
-    sync: bool,
-    /// As in argocd app wait: alone it is --health-only
-    #[arg(long, conflicts_with_all = ["sync_only", "health_only"])]
-    health: bool,
-    /// As in argocd app wait: with --health it asks the whole question
-    #[arg(long, hide = true)]
-    operation: bool,
-    /// Judge only these resources of an Application, as in argocd app wait; may be repeated
-    #[arg(long, value_name = "[!]GROUP:KIND:NAME")]
+    /// Judge only these resources, as in argocd app wait; may be repeated
+    #[arg(long, value_name = "[!]GROUP:KIND:NAME", help_heading = GREEN)]
     resource: Vec<String>,
     /// List this resource, but give it no say in the verdict; may be repeated
-    #[arg(long, value_name = "KIND/NAME")]
+    #[arg(long, value_name = "KIND/NAME", help_heading = GREEN)]
     ignore: Vec<String>,
-    /// As in argocd app wait: succeed once the target is gone
-    #[arg(long)]
-    delete: bool,
-    /// As in argocd app wait: succeed once it is Suspended
-    #[arg(long)]
-    suspended: bool,
-    /// As in argocd app wait: succeed once it is Degraded
-    #[arg(long)]
-    degraded: bool,
-    /// As in argocd app wait: succeed once its source is hydrated
-    #[arg(long)]
-    hydrated: bool,
-    /// Read only with the built-in client, only with kubectl, or only through the argocd CLI's login
-    #[arg(long, value_name = "ROUTE")]
-    via: Option<Route>,
-    /// The format of the report
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
-    /// Write the report to this file, and keep the text on stdout
-    #[arg(long, value_name = "FILE")]
-    output_file: Option<PathBuf>,
-    /// When to use colour
-    #[arg(long, value_name = "WHEN", default_value = "auto")]
-    color: ColorChoice,
-    /// Read no container logs
-    #[arg(long)]
-    no_logs: bool,
-    /// Also save what was read, redacted. With --wait, a folder gets a recording of each change
-    #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
-    /// Diagnose a recording, or the output of kubectl get -o json or yaml; - is stdin
-    #[arg(long, value_name = "FILE")]
-    from: Option<PathBuf>,
-    /// Diagnose a recorded failure that is built in
-    #[arg(long, conflicts_with_all = ["from", "what"])]
-    demo: bool,
-    /// Print the runbook entry for a finding's code, or the list of codes
-    #[arg(long, value_name = "CODE", value_parser = code, conflicts_with_all = ["from", "demo", "what", "wait"])]
-    explain: Option<Option<Code>>,
+    /// Ask only whether it is synced
+    #[arg(long, conflicts_with = "health_only", help_heading = GREEN)]
+    sync_only: bool,
+    /// Ask only whether it is healthy
+    #[arg(long, help_heading = GREEN)]
+    health_only: bool,
+
     /// Wait until it is rolled out, or blocked
-    #[arg(short, long, conflicts_with_all = ["from", "demo"], help_heading = "Waiting")]
+    #[arg(short, long, conflicts_with_all = ["from", "demo"], help_heading = WAITING)]
     wait: bool,
     /// The time limit of the whole wait; 0 for none [default: 10m]
-    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = "Waiting")]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
     timeout: Option<Duration>,
     /// Give up once one failure has been seen for this long [default: no limit]
-    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = "Waiting")]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
     patience: Option<Duration>,
     /// Be green only once it has stayed healthy for this long
-    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = "Waiting")]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
     stable_for: Option<Duration>,
     /// End on a finding with this code, although it might yet pass; may be repeated
-    #[arg(long, value_name = "CODE", value_parser = code, value_delimiter = ',', requires = "wait", help_heading = "Waiting")]
+    #[arg(long, value_name = "CODE", value_parser = code, value_delimiter = ',', requires = "wait", help_heading = WAITING)]
     fail_on: Vec<Code>,
     /// Go on waiting when it is blocked
-    #[arg(long, requires = "wait", help_heading = "Waiting")]
+    #[arg(long, requires = "wait", help_heading = WAITING)]
     no_fail_fast: bool,
+
+    /// Alone, it is --sync-only
+    #[arg(long, conflicts_with_all = ["sync_only", "health_only"], help_heading = ARGOCD_WAIT)]
+    sync: bool,
+    /// Alone, it is --health-only
+    #[arg(long, conflicts_with_all = ["sync_only", "health_only"], help_heading = ARGOCD_WAIT)]
+    health: bool,
+    /// With --health, it asks whether the Application is synced too
+    #[arg(long, hide = true)]
+    operation: bool,
+    /// Succeed once the target is gone
+    #[arg(long, help_heading = ARGOCD_WAIT)]
+    delete: bool,
+    /// Succeed once it is Suspended
+    #[arg(long, help_heading = ARGOCD_WAIT)]
+    suspended: bool,
+    /// Succeed once it is Degraded
+    #[arg(long, help_heading = ARGOCD_WAIT)]
+    degraded: bool,
+    /// Succeed once its source is hydrated
+    #[arg(long, help_heading = ARGOCD_WAIT)]
+    hydrated: bool,
+
+    /// The format of the report
+    #[arg(short, long, value_name = "FORMAT", default_value = "text", help_heading = OUTPUT)]
+    output: Format,
+    /// Write the report to this file, and keep the text on stdout
+    #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
+    output_file: Option<PathBuf>,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = OUTPUT)]
+    color: ColorChoice,
+    /// Read no container logs
+    #[arg(long, help_heading = OUTPUT)]
+    no_logs: bool,
+    /// Also save what was read, redacted. With --wait, a folder gets a recording of each change
+    #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
+    record: Option<PathBuf>,
+
+    /// Diagnose a recording, kubectl get's JSON or YAML, a cluster-info dump or a folder; - is stdin
+    #[arg(long, value_name = "FILE", help_heading = OFFLINE)]
+    from: Option<PathBuf>,
+    /// Diagnose a recorded failure that is built in
+    #[arg(long, conflicts_with_all = ["from", "what"], help_heading = OFFLINE)]
+    demo: bool,
+    /// Print the runbook entry for a finding's code, or the list of codes
+    #[arg(long, value_name = "CODE", value_parser = code, conflicts_with_all = ["from", "demo", "what", "wait"], help_heading = OFFLINE)]
+    explain: Option<Option<Code>>,
+
+    /// Read only with the built-in client, only with kubectl, or only through the argocd CLI's login
+    #[arg(long, value_name = "ROUTE", help_heading = ROUTES)]
+    via: Option<Route>,
+    /// The kubeconfig context of the cluster that the Application deploys to
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), conflicts_with_all = ["from", "demo"], help_heading = ROUTES)]
+    destination_context: Option<String>,
     #[command(flatten)]
     connection: Flags,
     #[command(flatten)]
@@ -158,6 +199,33 @@ pub struct Options {
     pub format: Format,
     pub output_file: Option<PathBuf>,
     pub color: anstream::ColorChoice,
+    pub manifests: Option<Manifests>,
+    pub preflight: bool,
+}
+
+/// `-f`, `-R` and `-k`.
+pub struct Manifests {
+    files: Vec<PathBuf>,
+    recursive: bool,
+    kustomization: Option<PathBuf>,
+}
+
+impl Manifests {
+    /// The objects as they are written. They may include Secrets.
+    pub async fn read(&self) -> Result<Vec<serde_json::Value>, String> {
+        super::manifests::read(&self.files, self.recursive, self.kustomization.as_deref()).await
+    }
+
+    /// What a report calls them.
+    pub fn name(&self) -> String {
+        let name = |path: &PathBuf| if path == "-" { "stdin".into() } else { path.display().to_string() };
+        listed(self.files.iter().chain(&self.kustomization).map(name), 2)
+    }
+
+    /// The target that stands for the objects of these manifests in the cluster.
+    pub async fn target(&self) -> Result<Target, String> {
+        Ok(Target::Manifests { name: self.name(), objects: self.read().await?.iter().map(Declared::of).collect() })
+    }
 }
 
 pub enum Input {
@@ -192,7 +260,12 @@ impl Arguments {
         if let Some(code) = self.explain {
             return Ok(Task::Explain(code));
         }
-        self.targets.extend(self.selector.take().map(Target::Selector).or(self.all.then_some(Target::All)));
+        let manifests = (!self.filename.is_empty() || self.kustomize.is_some()).then(|| Manifests {
+            files: self.filename.clone(),
+            recursive: self.recursive,
+            kustomization: self.kustomize.clone(),
+        });
+        self.gather_targets(manifests.is_some())?;
         let via = self.via.map(|route| match route {
             Route::Direct => Via::Direct,
             Route::Kubectl => Via::Kubectl,
@@ -201,9 +274,6 @@ impl Arguments {
         let input = match self.from.take() {
             Some(path) => Input::File(path),
             None if self.demo => Input::Demo,
-            None if self.targets.is_empty() => {
-                return Err("name an Application or KIND/NAME, or give -l, --all, --from, --explain or --demo".into());
-            }
             None => Input::Cluster(Box::new(self.cluster(host, via))),
         };
         let only = match (self.sync_only || self.sync, self.health_only || self.health) {
@@ -228,7 +298,7 @@ impl Arguments {
             .collect();
         let question = Question {
             targets: self.targets,
-            namespace: self.namespace,
+            namespace: self.namespace.filter(|namespace| !namespace.is_empty()),
             revisions: self.revision,
             or_later: self.or_later,
             no_logs: self.no_logs,
@@ -238,6 +308,7 @@ impl Arguments {
             resources: self.resource,
             ignored: self.ignore,
             awaited,
+            images: self.image,
             ..Question::default()
         };
         let color = match self.color {
@@ -246,7 +317,39 @@ impl Arguments {
             ColorChoice::Never => anstream::ColorChoice::Never,
         };
         let (record, format, output_file) = (self.record, self.output, self.output_file);
-        Ok(Task::Diagnose(Box::new(Options { question, input, record, format, output_file, color })))
+        Ok(Task::Diagnose(Box::new(Options {
+            question,
+            input,
+            record,
+            format,
+            output_file,
+            color,
+            manifests,
+            preflight: self.preflight,
+        })))
+    }
+
+    /// Adds the targets that flags stand for. Those of `-f` and `-k` come later, once the files are read.
+    fn gather_targets(&mut self, has_manifests: bool) -> Result<(), String> {
+        if self.selector.is_some() && !matches!(self.targets.as_slice(), [] | [Target::Named { prefix: None, .. }]) {
+            return Err("-l selects Applications, or follows one kind as in: deployment -l tier=web".into());
+        }
+        if has_manifests && !self.preflight && !self.targets.is_empty() {
+            return Err(
+                "-f and -k name the targets themselves. Only --preflight takes an Application beside them".into()
+            );
+        }
+        let flagged = [
+            self.selector.take().map(Target::Selector),
+            self.all.then_some(Target::All),
+            self.all_namespaces.then_some(Target::Cluster),
+            self.helm_release.take().map(Target::HelmRelease),
+        ];
+        self.targets.extend(flagged.into_iter().flatten());
+        if self.targets.is_empty() && !has_manifests && self.from.is_none() && !self.demo {
+            self.targets.push(Target::Namespace);
+        }
+        Ok(())
     }
 
     fn cluster(&self, host: Host, via: Option<Via>) -> Cluster {
@@ -255,11 +358,17 @@ impl Arguments {
             argocd.argocd_server = argocd.argocd_server.or(flags.server.take());
         }
         // Argo CD's API shows a workload only as a part of an Application.
-        let is_workload = |target: &Target| {
-            let Target::Named { prefix: Some(prefix), .. } = target else { return false };
-            well_known().iter().any(|api| api.answers_to(prefix) && !api.kind.is_application())
+        let is_other_kind =
+            |word: &str| well_known().iter().any(|api| api.answers_to(word) && !api.kind.is_application());
+        let is_of_applications = match self.targets.as_slice() {
+            [] => false,
+            [Target::Named { prefix: None, name }, Target::Selector(_)] => !is_other_kind(name),
+            targets => targets.iter().all(|target| match target {
+                Target::Named { prefix, .. } => !prefix.as_deref().is_some_and(is_other_kind),
+                _ => matches!(target, Target::Selector(_) | Target::All),
+            }),
         };
-        let prefers_argocd = (host == Host::Argocd || argocd.name_a_server()) && !self.targets.iter().any(is_workload);
+        let prefers_argocd = (host == Host::Argocd || argocd.name_a_server()) && is_of_applications && !self.preflight;
         let limits = Limits {
             timeout: Some(self.timeout.unwrap_or(DEFAULT_TIMEOUT)).filter(|timeout| !timeout.is_zero()),
             patience: self.patience,
@@ -272,45 +381,5 @@ impl Arguments {
             refresh: self.refresh,
             wait: self.wait.then_some(limits),
         }
-    }
-}
-
-fn code(text: &str) -> Result<Code, String> {
-    let distance = |code: &&Code| strsim::damerau_levenshtein(code.name(), &text.to_lowercase());
-    match Code::ALL.iter().min_by_key(distance) {
-        Some(code) if distance(&code) == 0 => Ok(*code),
-        nearest => {
-            Err(format!("no such code; the nearest is {}, and --explain lists all", nearest.map_or("", |it| it.name())))
-        }
-    }
-}
-
-fn name(text: &str) -> Result<String, &'static str> {
-    let is_plain = text.chars().all(|character| character.is_ascii_alphanumeric() || "-._:@".contains(character));
-    if is_plain && text.contains(char::is_alphanumeric) {
-        Ok(text.to_owned())
-    } else {
-        Err("this is not a Kubernetes name")
-    }
-}
-
-fn target(text: &str) -> Result<Target, &'static str> {
-    let (prefix, last) = text.split_once('/').map_or((None, text), |(prefix, last)| (Some(prefix), last));
-    let named = || Ok(Target::Named { prefix: prefix.map(name).transpose()?, name: name(last)? });
-    named().map_err(|_: &str| "expected NAME, NAMESPACE/NAME or KIND/NAME")
-}
-
-fn selector(text: &str) -> Result<String, &'static str> {
-    Selector::parse(text).map(|_| text.to_owned()).ok_or("expected a label selector such as env=prod")
-}
-
-/// A branch or a range of versions is refused: it would hold for whatever Argo CD last saw of it.
-fn revision(text: &str) -> Result<String, &'static str> {
-    let is_range = text.contains(['*', ' ', '^', '~', '<', '>', '=']) || text.to_lowercase().ends_with(".x");
-    let is_version = text.contains('.') && text.contains(|character: char| character.is_ascii_digit()) && !is_range;
-    if is_commit(text.strip_prefix("sha256:").unwrap_or(text)) || is_version {
-        Ok(text.to_owned())
-    } else {
-        Err("expected a commit of seven digits or more, a version or a digest")
     }
 }

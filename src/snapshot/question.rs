@@ -1,6 +1,12 @@
 //! What the user asked.
 
+mod image;
+
+pub use image::ImageName;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::Kind;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -61,13 +67,49 @@ pub enum Aspect {
 #[serde(rename_all = "camelCase")]
 pub enum Target {
     /// `NAME`, `KIND/NAME` or `NAMESPACE/NAME`. Only the cluster can tell the last two apart.
-    Named {
-        prefix: Option<String>,
-        name: String,
-    },
+    Named { prefix: Option<String>, name: String },
     /// Applications by label.
     Selector(String),
+    /// All Applications.
     All,
+    /// The workloads of the question's namespace, or else of the context's.
+    Namespace,
+    /// The workloads of every namespace.
+    Cluster,
+    /// What Helm has installed under this name.
+    HelmRelease(String),
+    /// The objects of `-f` or `-k`, under the name of their file or folder.
+    Manifests { name: String, objects: Vec<Declared> },
+}
+
+/// All that is kept of an object in a file of manifests.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Declared {
+    pub kind: Kind,
+    pub version: String,
+    /// Empty if the manifest names none.
+    pub namespace: String,
+    /// Empty if the manifest has only `generateName`.
+    pub name: String,
+    /// Whether it is a hook of Helm's or Argo CD's, which need not be in the cluster.
+    pub is_hook: bool,
+}
+
+impl Declared {
+    pub fn of(manifest: &Value) -> Self {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let (metadata, api_version) = (&manifest["metadata"], text(&manifest["apiVersion"]));
+        Self {
+            kind: Kind::from_api_version(&api_version, &text(&manifest["kind"])),
+            version: api_version.rsplit('/').next().unwrap_or_default().to_owned(),
+            namespace: text(&metadata["namespace"]),
+            name: text(&metadata["name"]),
+            is_hook: ["helm.sh/hook", "argocd.argoproj.io/hook"]
+                .iter()
+                .any(|key| metadata["annotations"][key].is_string()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -85,7 +127,7 @@ impl Question {
 
     /// Lays what is asked now over what a recording was made for.
     pub fn amend(&mut self, now: &Self) {
-        if !now.targets.is_empty() {
+        if !now.targets.is_empty() || self.targets.is_empty() {
             (self.targets, self.namespace) = (now.targets.clone(), now.namespace.clone());
         }
         if !now.revisions.is_empty() {

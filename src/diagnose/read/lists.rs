@@ -1,5 +1,5 @@
-//! How much of a namespace is read. A small one is read whole, early, to save round trips. In a crowded one, or for a
-//! large target, only what belongs to an object in question is.
+//! Decides how much of a namespace is read. A small namespace is listed whole, and early, to save round trips. In a
+//! crowded namespace, or for a large target, only the pods and events of the object in question are read.
 
 use super::{ClusterView, Lookup};
 use crate::model::selector::Selector;
@@ -22,12 +22,17 @@ impl<'a> ClusterView<'a> {
         self.noted_list(&scope, self.reader.list(&scope))
     }
 
-    /// For a search that may well find nothing: what a file leaves out is not worth naming then.
+    /// Like `list`, for a kind that may well have no objects. A file that leaves the kind out is not reported as unread.
     pub fn search(&self, kind: Kind, namespace: &str) -> &'a [Object] {
         match self.reader.list(&self.scope(kind.clone(), namespace)) {
             Lookup::Unread(failure) if failure.cause == Cause::LeftOut => &[],
             _ => self.list(kind, namespace).unwrap_or_default(),
         }
+    }
+
+    /// The objects of a kind that `owner` owns directly. The whole list is read, as by `search`.
+    pub fn owned_by(&self, kind: Kind, namespace: &str, owner: &Object) -> Vec<&'a Object> {
+        self.reader.owned_in(self.search(kind, namespace), owner)
     }
 
     /// A list that holds at least the workload's own objects of a kind. `None` if it could not be read.
@@ -82,12 +87,14 @@ impl<'a> ClusterView<'a> {
             let about = &event.involved_object;
             about.name == name && about.kind == kind && !event.reason.ends_with("Violation")
         };
-        let mut events: Vec<_> = events.iter().filter_map(Object::event).filter(counts).collect();
+        let mut events: Vec<_> =
+            self.reader.events_in(events, name).into_iter().filter_map(Object::event).filter(counts).collect();
         events.sort_by_key(Typed::<Event>::order);
         Some(events)
     }
 
-    fn whole(&self, scope: &Scope) -> Option<Lookup<&'a [Object]>> {
+    /// The whole list, unless the target is large or the namespace is crowded.
+    pub fn whole(&self, scope: &Scope) -> Option<Lookup<&'a [Object]>> {
         if self.is_large && !self.reader.has_list(scope) { None } else { self.reader.list_if_few(scope) }
     }
 
@@ -99,7 +106,7 @@ impl<'a> ClusterView<'a> {
             return None;
         }
         let objects = lookup.found().unwrap_or_default();
-        for object in objects.iter().filter(|object| object.malformed().is_some()) {
+        for object in self.reader.malformed_in(objects) {
             self.noted(scope, &object.meta.name, Lookup::Found(object));
         }
         Some(objects)

@@ -2,6 +2,7 @@
 
 mod cluster_view;
 mod commands;
+mod index;
 mod lists;
 mod reader;
 

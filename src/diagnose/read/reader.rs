@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use crate::model::kind::well_known;
+use super::index::Memo;
+use crate::model::kind::{Api, well_known};
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, Time};
 use crate::snapshot::{Answer, Cause, Failure, Origin, Query, Question, Refresh, Scope, Snapshot};
@@ -13,6 +14,7 @@ pub struct Reader<'a> {
     wants: RefCell<BTreeSet<Query>>,
     refreshes: RefCell<BTreeSet<Refresh>>,
     used: RefCell<BTreeSet<&'a Query>>,
+    pub(super) memos: Memo,
 }
 
 #[derive(Clone, Debug)]
@@ -58,9 +60,37 @@ fn left_out<T>() -> Lookup<T> {
     Lookup::Unread(Failure::new(Cause::LeftOut, "not in the file"))
 }
 
+/// The part of a list that is in a scope. Every list is sorted by kind, and then by namespace.
+fn within<'a>(objects: &'a [Object], scope: &Scope) -> &'a [Object] {
+    let place = |object: &Object| {
+        let namespace = if scope.namespace.is_empty() { "" } else { &object.meta.namespace };
+        (&object.kind, namespace).cmp(&(&scope.kind, &scope.namespace))
+    };
+    &objects[objects.partition_point(|it| place(it).is_lt())..objects.partition_point(|it| place(it).is_le())]
+}
+
+/// A file does not say what a kind's plural is, so the usual ways of forming one are all accepted.
+fn answers_to(object: &Object, word: &str) -> bool {
+    let name = object.kind.name.to_lowercase();
+    let api = Api {
+        kind: object.kind.clone(),
+        version: object.text_at("/apiVersion").rsplit('/').next().unwrap_or_default().to_owned(),
+        plural: format!("{name}s"),
+        short_names: vec![format!("{name}es"), format!("{}ies", name.trim_end_matches('y'))],
+        namespaced: true,
+    };
+    api.answers_to(word)
+}
+
 impl<'a> Reader<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, wants: RefCell::default(), refreshes: RefCell::default(), used: RefCell::default() }
+        Self {
+            snapshot,
+            wants: RefCell::default(),
+            refreshes: RefCell::default(),
+            used: RefCell::default(),
+            memos: Memo::default(),
+        }
     }
 
     pub fn take_wants(&self) -> BTreeSet<Query> {
@@ -99,22 +129,14 @@ impl<'a> Reader<'a> {
 
     /// A list that is already there serves as well as a read of the one object.
     pub fn get(&self, scope: &Scope, name: &str) -> Lookup<&'a Object> {
-        let named = |objects: &'a [Object]| {
-            // Within one namespace a list is sorted by name.
-            let start =
-                if scope.namespace.is_empty() { 0 } else { objects.partition_point(|it| *it.meta.name < *name) };
-            objects[start..].iter().find(|object| object.meta.name == name)
-        };
+        let named = |objects| self.named_in(objects, name);
         if self.dump().is_some() {
             return self.list(scope).and_then(|objects| named(objects).map_or_else(left_out, Lookup::Found));
         }
         let query = Query::Get { scope: scope.clone(), name: name.to_owned() };
-        let list = Query::List { scope: scope.clone() };
-        match self.snapshot.answers.get(&list).map(|answer| &**answer) {
-            Some(Answer::Objects(_)) if !self.snapshot.answers.contains_key(&query) => {
-                self.objects(list).and_then(|objects| named(objects).into())
-            }
-            _ => self.objects(query).and_then(|objects| objects.first().into()),
+        match self.list_at_hand(scope).filter(|_| !self.snapshot.answers.contains_key(&query)) {
+            Some(objects) => named(objects).into(),
+            None => self.objects(query).and_then(|objects| objects.first().into()),
         }
     }
 
@@ -127,19 +149,31 @@ impl<'a> Reader<'a> {
     }
 
     pub fn list(&self, scope: &Scope) -> Lookup<&'a [Object]> {
-        let Some(objects) = self.dump() else { return self.objects(Query::List { scope: scope.clone() }) };
-        // A dump is sorted by kind, then namespace.
-        let place = |object: &Object| {
-            let namespace = if scope.namespace.is_empty() { "" } else { &object.meta.namespace };
-            (&object.kind, namespace).cmp(&(&scope.kind, &scope.namespace))
-        };
-        let range = objects.partition_point(|it| place(it).is_lt())..objects.partition_point(|it| place(it).is_le());
-        if range.is_empty() { left_out() } else { Lookup::Found(&objects[range]) }
+        match self.dump().map(|objects| within(objects, scope)) {
+            Some([]) => left_out(),
+            Some(objects) => Lookup::Found(objects),
+            None => self
+                .list_at_hand(scope)
+                .map_or_else(|| self.objects(Query::List { scope: scope.clone() }), Lookup::Found),
+        }
     }
 
-    /// Whether a whole list is at hand. It then serves in the place of narrower reads.
+    /// The scope's objects, if its own list or a list of all namespaces has been read.
+    fn list_at_hand(&self, scope: &Scope) -> Option<&'a [Object]> {
+        [scope.namespace.as_str(), ""].into_iter().find_map(|namespace| {
+            let query = Query::List { scope: Scope { namespace: namespace.to_owned(), ..scope.clone() } };
+            let (query, answer) = self.snapshot.answers.get_key_value(&query)?;
+            let Answer::Objects(objects) = &**answer else { return None };
+            self.used.borrow_mut().insert(query);
+            Some(if namespace == scope.namespace { objects } else { within(objects, scope) })
+        })
+    }
+
+    /// Whether a whole list has been read, or has failed. It then serves in the place of narrower reads.
     pub fn has_list(&self, scope: &Scope) -> bool {
-        self.dump().is_some() || self.snapshot.answers.contains_key(&Query::List { scope: scope.clone() })
+        self.dump().is_some()
+            || self.snapshot.answers.contains_key(&Query::List { scope: scope.clone() })
+            || self.list_at_hand(scope).is_some()
     }
 
     /// The whole list, or `None` if there are too many objects.
@@ -175,11 +209,9 @@ impl<'a> Reader<'a> {
             return Lookup::Found((api.kind.clone(), api.namespaced));
         }
         if let Some(objects) = self.dump() {
-            let spelt =
-                |kind: &Kind| [kind.name.to_string(), kind.to_string()].iter().any(|it| it.eq_ignore_ascii_case(word));
-            return objects
-                .iter()
-                .find(|it| spelt(&it.kind))
+            let mut firsts = objects.chunk_by(|a, b| a.kind == b.kind).map(|of_kind| &of_kind[0]);
+            return firsts
+                .find(|it| answers_to(it, word))
                 .map(|it| (it.kind.clone(), !it.meta.namespace.is_empty()))
                 .into();
         }

@@ -32,6 +32,7 @@ pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuesti
             Target::Named { prefix, name } => vec![named(reader, prefix.as_deref(), name)?],
             Target::Selector(selector) => fleet(reader, Some(selector)),
             Target::All => fleet(reader, None),
+            _ => return Err(BadQuestion("name an Application or KIND/NAME, or give -l, --all or --from".into())),
         });
     }
     if question.targets.is_empty() {
