@@ -12,7 +12,7 @@ use crate::diagnose;
 use crate::model::Time;
 use crate::report::Report;
 use crate::snapshot::dump::{self, Dump};
-use crate::snapshot::{Origin, Question, Snapshot};
+use crate::snapshot::{Origin, Question, Redactor, Snapshot};
 use crate::survey::now;
 
 const DEMO: &str = include_str!("../../fixtures/policy-denies-deployment/recording.json");
@@ -84,6 +84,9 @@ fn written_at(path: &Path) -> Time {
 
 pub async fn diagnose(mut snapshot: Snapshot, question: &Question) -> Result<(Snapshot, Report), String> {
     snapshot.question.amend(question);
+    if snapshot.question.no_logs {
+        Redactor::new()?.finish(&mut snapshot);
+    }
     loop {
         let diagnosis = diagnose::diagnose(&snapshot);
         // A recording replays the same anywhere, so git is asked only about plain files.

@@ -57,6 +57,7 @@ impl Fetcher {
                 count += answer.objects().len().max(1);
                 snapshot.insert(query, answer);
             }
+            self.redactor.finish(snapshot);
         }
         count
     }

@@ -4,23 +4,28 @@ mod documents;
 mod noise;
 mod objects;
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use self::noise::Log;
 use self::objects::Collector;
 use super::credentials::scrub;
-use super::{Answer, Cluster, Origin, Query, Question, Redactor, Snapshot, recording};
+use super::{Answer, Cause, Cluster, Failure, Origin, Query, Question, Redactor, Snapshot, recording};
 use crate::model::{Object, Time};
 
 /// How many lines at the end of a log are kept, from a file as from a cluster.
-pub const LOG_LINES: usize = 100;
+const LOG_LINES: usize = 100;
+/// What `kubectl cluster-info dump` writes in the place of a log that it could not read.
+const LOG_ERROR: &str = "Request log error: ";
 
 /// The contents of the files that have been read so far, redacted.
 pub struct Dump {
     redactor: Redactor,
     objects: Vec<Object>,
     recordings: Vec<Value>,
-    logs: Vec<(Query, Answer)>,
+    /// By namespace, pod and container. They are redacted last, once every spec has been read.
+    logs: BTreeMap<[String; 3], String>,
 }
 
 /// Reads one file. Plain objects are judged as of `taken`; a recording has a time of its own.
@@ -61,7 +66,7 @@ fn each_object<'t>(text: &'t str, keep: &mut dyn FnMut(Value)) -> Result<Vec<Log
 
 impl Dump {
     pub fn new() -> Result<Self, String> {
-        Ok(Self { redactor: Redactor::new()?, objects: Vec::new(), recordings: Vec::new(), logs: Vec::new() })
+        Ok(Self { redactor: Redactor::new()?, objects: Vec::new(), recordings: Vec::new(), logs: BTreeMap::new() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -83,16 +88,9 @@ impl Dump {
         noise::separate(text).logs.iter().for_each(|log| self.add_log(log));
     }
 
-    /// kubectl dumps one log for each container. For a container in CrashLoopBackOff that is the log of the run that
-    /// crashed, so it answers the query for the previous run too.
     fn add_log(&mut self, log: &Log<'_>) {
         let start = log.text.trim_end().rmatch_indices('\n').nth(LOG_LINES - 1).map_or(0, |(newline, _)| newline + 1);
-        let lines = self.redactor.log(&log.text[start..]);
-        for previous in [false, true] {
-            let (namespace, pod, container) = (log.namespace.into(), log.pod.into(), log.container.into());
-            let query = Query::Log { cluster: Cluster::Home, namespace, pod, container, previous };
-            self.logs.push((query, Answer::Lines(lines.clone())));
-        }
+        self.logs.insert([log.namespace, log.pod, log.container].map(String::from), log.text[start..].to_owned());
     }
 
     pub fn into_snapshot(mut self, taken: Time) -> Result<Snapshot, String> {
@@ -103,7 +101,19 @@ impl Dump {
             None => {}
         }
         let mut snapshot = Snapshot::new(taken, Question::default(), Origin::Dump(self.objects));
-        self.logs.into_iter().for_each(|(query, answer)| snapshot.insert(query, answer));
+        self.redactor.finish(&mut snapshot);
+        // kubectl dumps one log for each container. For a container in CrashLoopBackOff that is the log of the run that
+        // crashed, so it answers the query for the previous run too.
+        for ((place, text), previous) in self.logs.iter().flat_map(|log| [(log, false), (log, true)]) {
+            let (lines, [namespace, pod, container]) = (self.redactor.log(text), place.clone());
+            let answer = match lines.first().and_then(|line| line.strip_prefix(LOG_ERROR)) {
+                Some(why) => {
+                    Answer::Unreadable(Failure::new(Cause::LeftOut, format!("kubectl could not dump it: {why}")))
+                }
+                None => Answer::Lines(lines),
+            };
+            snapshot.insert(Query::Log { cluster: Cluster::Home, namespace, pod, container, previous }, answer);
+        }
         Ok(snapshot)
     }
 }

@@ -1,59 +1,59 @@
-//! Redacts on the way in, so that a live run and its replay see the same data.
+//! Hides env values, arguments, Helm values and credentials as objects are read, so that a live run and the replay of
+//! its recording see the same data.
+
+mod known;
+mod last_applied;
+mod logs;
+mod repeats;
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 
 use ring::hmac;
 use serde_json::{Map, Value, json};
 
-use super::credentials::{MASK, scrub};
-use super::yaml;
-use crate::model::diff::{Difference, differences};
+use self::repeats::Repeats;
+use super::credentials::scrub;
+use super::{Snapshot, yaml};
 use crate::model::object::items;
 use crate::model::{Object, Stamp};
 
-/// What a hidden value starts with. The rest is a hash, equal for equal values within one run.
+/// What a hidden value starts with. The rest is a hash, which is equal for equal values within one run.
 pub const HIDDEN: &str = "redacted:";
-/// Our field for how an object differs from its last applied configuration, which is dropped.
+/// A field that we add: how an object differs from its last applied configuration.
 pub const DRIFT: &str = "differsFromLastApplied";
-/// Our field for the one setting of `argocd-cm` that a rule reads.
+/// A field that we add: the one setting of `argocd-cm` that a rule reads. Read through Argo CD's API, an AppProject has
+/// it too, with the global projects that apply to it.
 pub const GLOBAL_PROJECTS: &str = "globalProjects";
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// `autoscaling/v1` has no field for an autoscaler's conditions, so the API server puts them here, as JSON.
 const AUTOSCALER_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
-/// Longer annotations tend to be copies of a whole spec.
+/// A longer annotation with spaces or `=` in it is hidden, since it tends to be a copy of a spec or a configuration file.
 const LONGEST_ANNOTATION: usize = 200;
 
 pub struct Redactor {
     salt: hmac::Key,
-    /// The credentials met in specs so far, to be masked wherever a log repeats them.
-    known: RefCell<BTreeSet<String>>,
+    repeats: RefCell<Repeats>,
 }
 
 impl Redactor {
     pub fn new() -> Result<Self, String> {
         let salt = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new());
-        Ok(Self { salt: salt.map_err(|_| "the system gives no random numbers")?, known: RefCell::default() })
+        Ok(Self { salt: salt.map_err(|_| "the system gives no random numbers")?, repeats: RefCell::default() })
     }
 
+    /// Redacts one object by itself. Call [`Self::finish`] once it is in a snapshot.
     pub fn object(&self, mut value: Value) -> Object {
-        let mut credentials = BTreeSet::new();
-        let last_applied = take_last_applied(&mut value);
+        let applied = last_applied::take(&mut value);
         summarize_managed_fields(&mut value);
         drop_bulk(&mut value);
         let global_projects = global_projects(&value);
-        // Most objects are as they were applied, which saves redacting them twice.
-        let last_applied = last_applied.filter(|applied| !is_contained(applied, &value));
-        self.hide_in_object(&mut value, &mut credentials);
-        let drift = last_applied.map(|mut applied| {
+        // Most objects are as they were applied, and then the applied copy need not be redacted and compared.
+        let applied = applied.filter(|applied| !last_applied::is_contained(applied, &value));
+        self.hide_in_object(&mut value);
+        let drift = applied.map(|mut applied| {
             drop_bulk(&mut applied);
-            self.hide_in_object(&mut applied, &mut credentials);
-            drift(&applied, &value)
+            self.hide_in_object(&mut applied);
+            last_applied::drift(&applied, &value)
         });
-        if let Some(status) = value.get_mut("status").filter(|_| !credentials.is_empty()) {
-            mask_in_messages(status, &credentials);
-        }
-        self.known.borrow_mut().extend(credentials);
         if let Some(fields) = value.as_object_mut() {
             fields.extend(drift.filter(|drift| !drift.is_empty()).map(|drift| (DRIFT.into(), json!(drift))));
             fields.extend(global_projects.map(|projects| (GLOBAL_PROJECTS.into(), projects)));
@@ -62,89 +62,83 @@ impl Redactor {
     }
 
     pub fn log(&self, text: &str) -> Vec<String> {
-        mask(text, &self.known.borrow()).lines().map(|line| scrub(line).into_owned()).collect()
+        self.repeats.borrow_mut().mask_text(text).lines().map(|line| scrub(line).into_owned()).collect()
     }
 
-    fn hide_in_object(&self, object: &mut Value, credentials: &mut BTreeSet<String>) {
+    /// Does what takes more than one object: masks the hidden values that other objects repeat, and applies `--no-logs`.
+    pub fn finish(&self, snapshot: &mut Snapshot) {
+        let mut repeats = self.repeats.borrow_mut();
+        if snapshot.question.no_logs {
+            logs::withhold(snapshot, &mut repeats.known);
+        }
+        repeats.mask_snapshot(snapshot);
+    }
+
+    fn hide_in_object(&self, object: &mut Value) {
         let holds_data = object["kind"] == "ConfigMap" || object["kind"] == "Secret";
         for (key, value) in object.as_object_mut().into_iter().flatten() {
             match key.as_str() {
-                "data" | "binaryData" | "stringData" if holds_data => self.hide_each(value),
-                _ => self.walk(key, value, key == "status", credentials),
+                "data" | "binaryData" | "stringData" if holds_data => self.hide_each(key, value),
+                _ => self.walk(key, value, key == "status"),
             }
         }
     }
 
     /// Goes by the names of fields, at any depth, since a pod template can sit anywhere in a custom resource.
-    fn walk(&self, key: &str, value: &mut Value, in_status: bool, credentials: &mut BTreeSet<String>) {
+    fn walk(&self, key: &str, value: &mut Value, in_status: bool) {
         match value {
-            Value::String(text) if names_credential(key) => {
-                credentials.extend(as_credential(text));
-                self.hide(value);
-            }
-            // Outside a status, several lines are a script or a configuration file.
-            Value::String(text) if text.contains('\n') && !in_status && !is_message(key) => self.hide(value),
+            Value::String(_) if names_credential(key) => self.hide(key, value),
+            // Outside a status, a string of several lines is a script or a configuration file.
+            Value::String(text) if text.contains('\n') && !in_status && !is_message(key) => self.hide(key, value),
             Value::String(text) if text.contains([':', '=', ' ']) => *text = scrub(text).into_owned(),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.walk(key, item, in_status, credentials)),
-            Value::Object(fields) => self.walk_fields(key, fields, in_status, credentials),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.walk(key, item, in_status)),
+            Value::Object(fields) => self.walk_fields(key, fields, in_status),
             _ => {}
         }
     }
 
-    fn walk_fields(
-        &self,
-        parent: &str,
-        fields: &mut Map<String, Value>,
-        in_status: bool,
-        credentials: &mut BTreeSet<String>,
-    ) {
+    fn walk_fields(&self, parent: &str, fields: &mut Map<String, Value>, in_status: bool) {
         let name = fields.get("name").and_then(Value::as_str).map(str::to_owned);
         let is_selector = fields.contains_key("operator");
         for (key, value) in fields {
             let is_env = ends_with_any(key, &["env", "envs", "envvars", "environment", "parameters"]);
             match (key.as_str(), &name) {
                 // Env vars, headers, and the parameters of Helm, Jsonnet and plugins.
-                ("value" | "string" | "array" | "map", Some(name)) => {
-                    credentials.extend(value.as_str().filter(|_| names_credential(name)).and_then(as_credential));
-                    self.hide(value);
-                }
+                ("value" | "string" | "array" | "map", Some(name)) => self.hide(name, value),
                 _ if parent == "labels" || parent == "matchLabels" || parent == "nodeSelector" => {}
                 (AUTOSCALER_CONDITIONS, _) if let Ok(mut list) = serde_json::from_str(value.as_str().unwrap_or("")) => {
-                    self.walk(key, &mut list, true, credentials);
+                    self.walk(key, &mut list, true);
                     *value = list.to_string().into();
                 }
                 // An Application's status holds copies of its spec, which must be redacted as the spec is to equal it.
                 ("comparedTo" | "source" | "sources" | "sourceHydrator", _) if !value.is_string() => {
-                    self.walk(key, value, false, credentials)
+                    self.walk(key, value, false)
                 }
-                _ if parent == "annotations" && value.as_str().is_some_and(is_document) => self.hide(value),
+                _ if parent == "annotations" && value.as_str().is_some_and(is_document) => self.hide(key, value),
                 ("values", _) if is_selector => {}
                 ("values" | "valuesObject" | "generators" | "manifests" | "patch" | "encryptedData", _) => {
-                    self.hide(value)
+                    self.hide(key, value)
                 }
-                ("stringData", _) => self.hide_each(value),
-                _ if ends_with_any(key, &["args", "arguments", "command"]) => {
-                    let flags = items(value).iter().filter_map(|argument| argument.as_str()?.split_once('='));
-                    credentials.extend(
-                        flags.filter(|(flag, _)| names_credential(flag)).filter_map(|(_, it)| as_credential(it)),
-                    );
-                    self.hide(value);
-                }
-                _ if is_env && (value.is_object() || value[0].is_string()) => self.hide_each(value),
-                _ => self.walk(key, value, in_status, credentials),
+                ("stringData", _) => self.hide_each(key, value),
+                _ if ends_with_any(key, &["args", "arguments", "command"]) => self.hide(key, value),
+                _ if is_env && (value.is_object() || value[0].is_string()) => self.hide_each(key, value),
+                _ => self.walk(key, value, in_status),
             }
         }
     }
 
-    fn hide_each(&self, value: &mut Value) {
+    /// Hides each value of a map and keeps its keys.
+    fn hide_each(&self, name: &str, value: &mut Value) {
         match value {
-            Value::Object(fields) => fields.values_mut().for_each(|value| self.hide(value)),
-            _ => self.hide(value),
+            Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| self.hide(key, value)),
+            _ => self.hide(name, value),
         }
     }
 
-    /// An empty value stays, since Go may drop it from one copy of a spec and not from another.
-    fn hide(&self, value: &mut Value) {
+    /// Replaces the value with its hash. An empty value stays, since Go may drop it from one copy of a spec and not from
+    /// another, and the two copies must still compare as equal.
+    fn hide(&self, name: &str, value: &mut Value) {
+        self.repeats.borrow_mut().known.learn(name, value);
         drop_nulls(value);
         let text = value.to_string();
         if !["null", "\"\"", "[]", "{}"].contains(&text.as_str()) {
@@ -197,12 +191,6 @@ fn names_credential(name: &str) -> bool {
     ends_with_any(name, &ENDINGS) && !name.contains("existing")
 }
 
-/// A short or name-like value, such as `postgres`, would mask half of every log.
-fn as_credential(value: &str) -> Option<String> {
-    let is_name = value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
-    (value.len() >= 6 && !is_name).then(|| value.to_owned())
-}
-
 fn is_message(key: &str) -> bool {
     key == "message" || key == "note"
 }
@@ -211,32 +199,7 @@ fn is_document(annotation: &str) -> bool {
     annotation.starts_with(['{', '[']) || annotation.len() > LONGEST_ANNOTATION && annotation.contains([' ', '='])
 }
 
-fn mask(text: &str, credentials: &BTreeSet<String>) -> String {
-    let mut longest_first: Vec<_> = credentials.iter().collect();
-    longest_first.sort_by_key(|credential| std::cmp::Reverse(credential.len()));
-    longest_first.into_iter().fold(text.to_owned(), |text, credential| text.replace(credential, MASK))
-}
-
-fn mask_in_messages(value: &mut Value, credentials: &BTreeSet<String>) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| mask_in_messages(item, credentials)),
-        Value::Object(fields) => {
-            for (key, value) in fields {
-                match value {
-                    Value::String(text) if is_message(key) => *text = mask(text, credentials),
-                    _ => mask_in_messages(value, credentials),
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-fn take_last_applied(object: &mut Value) -> Option<Value> {
-    let annotation = object.pointer_mut("/metadata/annotations")?.as_object_mut()?.remove(LAST_APPLIED)?;
-    serde_json::from_str(annotation.as_str()?).ok()
-}
-
+/// Replaces `managedFields` with `lastWritten`, the newest time in them.
 fn summarize_managed_fields(object: &mut Value) {
     let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) else { return };
     let managers = metadata.remove("managedFields").unwrap_or_default();
@@ -264,42 +227,9 @@ fn global_projects(object: &Value) -> Option<Value> {
     yaml::documents(setting).ok()?.pop()
 }
 
-/// Whether `whole` has every field of `part`, with the same value.
-fn is_contained(part: &Value, whole: &Value) -> bool {
-    match (part, whole) {
-        (Value::Object(fields), Value::Object(_)) => fields.iter().all(|(key, it)| is_contained(it, &whole[key])),
-        (Value::Array(items), Value::Array(others)) => {
-            items.len() == others.len() && items.iter().zip(others).all(|(item, other)| is_contained(item, other))
-        }
-        _ => part == whole,
-    }
-}
-
-/// The applied fields that the live object lacks or has otherwise. Only numbers, flags and images keep their values.
-fn drift(applied: &Value, live: &Value) -> Vec<Difference> {
-    if applied["apiVersion"] != live["apiVersion"] || live["kind"] == "Secret" {
-        return Vec::new();
-    }
-    let counts = |it: &Difference| {
-        // The server drops zero values, writes quantities its own way, and owns the status.
-        let is_dropped_default = it.to.is_null() && (it.from == false || it.from == 0);
-        let is_quantity = it.field.contains(".resources.") && it.from.is_number() && it.to.is_string();
-        let is_servers = it.field.starts_with("status") || it.field == "metadata.namespace";
-        !(it.from.is_null() || is_dropped_default || is_quantity || is_servers)
-    };
-    let shown = |field: &str, value: Value| match value {
-        Value::Null | Value::Bool(_) | Value::Number(_) => value,
-        Value::String(_) if field.ends_with(".image") => value,
-        _ => HIDDEN.into(),
-    };
-    let differences = differences(applied, live).into_iter().filter(counts);
-    differences
-        .map(|it| Difference { from: shown(&it.field, it.from), to: shown(&it.field, it.to), field: it.field })
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
+    use super::last_applied::LAST_APPLIED;
     use super::*;
 
     fn redacted(value: Value) -> Value {
@@ -335,6 +265,39 @@ mod tests {
         assert_eq!(one["a"], one["b"]);
         assert_ne!(one["a"], one["c"]);
         assert_ne!(one["a"], other["a"]);
+    }
+
+    #[test]
+    fn node_keeps_what_scheduling_depends_on_and_loses_its_images() {
+        let status =
+            json!({"allocatable": {"cpu": "2"}, "capacity": {"cpu": "4"}, "nodeInfo": {"architecture": "arm64"}});
+        let node = json!({"apiVersion": "v1", "kind": "Node", "spec": {"unschedulable": true}, "status": status});
+        let mut full = node.clone();
+        full["status"]["images"] = json!([{"names": ["app:1"]}]);
+        assert_eq!(redacted(full), node);
+    }
+
+    #[test]
+    fn conditions_of_an_old_autoscaler_stay_readable() {
+        let conditions =
+            |password: &str| json!([{"message": format!("GET /?token={password}"), "type": "ScalingActive"}]);
+        let object =
+            |password| json!({"metadata": {"annotations": {AUTOSCALER_CONDITIONS: conditions(password).to_string()}}});
+        assert_eq!(redacted(object("hunter2")), object("[redacted]"));
+    }
+
+    #[test]
+    fn copy_of_a_spec_in_a_status_equals_the_spec_unless_it_was_edited() {
+        let spec = |values: Value, expression: &str| json!({"source": {"helm": {"valuesObject": values}}, "ignoreDifferences": [{"jqPathExpressions": [expression]}]});
+        let is_equal = |compared: Value| {
+            let status = json!({"sync": {"comparedTo": compared}});
+            let application =
+                redacted(json!({"spec": spec(json!({"a": {"b": null, "c": 1}}), ".a\n| .b"), "status": status}));
+            application["spec"] == application["status"]["sync"]["comparedTo"]
+        };
+        assert!(is_equal(spec(json!({"a": {"c": 1}}), ".a\n| .b")));
+        assert!(!is_equal(spec(json!({"a": {"c": 2}}), ".a\n| .b")));
+        assert!(!is_equal(spec(json!({"a": {"c": 1}}), ".a\n| .c")));
     }
 
     #[test]
