@@ -23,9 +23,9 @@ fn status_line() -> &'static ProgressBar {
     LINE.get_or_init(|| ProgressBar::new_spinner().with_style(style()))
 }
 
-/// A credential plugin's prompt is not drawn over.
+/// Redraws the status line, unless that would cover a credential plugin's prompt or the lines of `-v`.
 fn show(status: &str) {
-    if !crate::cluster::is_prompting() {
+    if !crate::cluster::is_prompting() && !crate::cluster::is_tracing() {
         status_line().set_message(inert(status));
     }
 }

@@ -1,16 +1,54 @@
 //! Writes the report and the recording.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
+use tempfile::NamedTempFile;
 
-use super::options::{Format, Options};
+use super::options::{Format, Input, Options};
 use crate::report::words::inert;
 use crate::report::{Report, markdown, text};
 use crate::snapshot::{Snapshot, recording, yaml};
 
-/// Each of the three is written even if another cannot be.
+/// Refuses a `--record` or `--output-file` that cannot be written, so that nobody learns of it only after a wait. A file
+/// that exists is left as it is.
+pub fn check_destinations(options: &Options) -> Result<(), String> {
+    if let Some(path) = &options.record {
+        let is_for_each_change = path.is_dir() && matches!(&options.input, Input::Cluster(it) if it.wait.is_some());
+        let checked = match path.metadata() {
+            _ if is_for_each_change => NamedTempFile::new_in(path).map(drop),
+            _ if options.output_file.as_ref() == Some(path) => Err(io::Error::other("it is the --output-file too")),
+            Ok(existing) if !existing.is_file() => Err(io::Error::other("it is not a regular file")),
+            // A recording is written beside its place, and then renamed.
+            Ok(_) => NamedTempFile::new_in(path.with_file_name(".")).map(drop),
+            Err(_) => try_to_create(path),
+        };
+        checked.map_err(cannot_write(path))?;
+    }
+    options.output_file.as_deref().map_or(Ok(()), |path| {
+        let checked = match path.metadata() {
+            Ok(existing) if existing.is_file() || existing.is_dir() => {
+                File::options().append(true).open(path).map(drop)
+            }
+            // Opening a named pipe would wait for its reader, and closing it would end the reader's input.
+            Ok(_) => Ok(()),
+            Err(_) => try_to_create(path),
+        };
+        checked.map_err(cannot_write(path))
+    })
+}
+
+fn try_to_create(path: &Path) -> io::Result<()> {
+    match File::create_new(path) {
+        // A link to a file that is yet to be made.
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        created => created.map(drop).and_then(|()| std::fs::remove_file(path)),
+    }
+}
+
+/// Writes the recording, the `--output-file` and stdout. Each is written even if another cannot be.
 pub fn deliver(report: &Report, snapshot: &Snapshot, record: Option<&Path>, options: &Options) -> Result<(), String> {
     let recorded = record.map_or(Ok(()), |path| recording::save(snapshot, path).map_err(cannot_write(path)));
     let saved = options.output_file.as_deref().map_or(Ok(()), |path| {

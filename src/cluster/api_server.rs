@@ -196,11 +196,15 @@ impl ApiServer {
         Err(Failure::new(Cause::Other, format!("the list does not end within the limit of {MOST_PAGES} pages")))
     }
 
-    /// The resource version to start a watch from. Without one, a watch first sends every object.
-    pub async fn present_version(&self, feed: &Feed) -> Result<String, Failure> {
+    /// The resource version to start a watch from. Without one, a watch first sends every object. `None` if the cluster does
+    /// not serve the kind, as one without Argo CD does not serve Applications.
+    pub async fn present_version(&self, feed: &Feed) -> Result<Option<String>, Failure> {
+        if self.collection(&feed.scope).await?.is_none() {
+            return Ok(None);
+        }
         let path = self.feed_path(feed, &[("limit", "1")]).await?;
-        let body = self.transport.get(&path, METADATA_LIST).await?.found()?.unwrap_or_default();
-        Ok(parse::<Page<'_>>(&body)?.metadata["resourceVersion"].as_str().unwrap_or_default().to_owned())
+        let Some(body) = self.transport.get(&path, METADATA_LIST).await?.found()? else { return Ok(None) };
+        Ok(Some(parse::<Page<'_>>(&body)?.metadata["resourceVersion"].as_str().unwrap_or_default().to_owned()))
     }
 
     pub async fn watch(&self, feed: &Feed, version: &str, lifetime: Duration) -> Result<Lines, Failure> {

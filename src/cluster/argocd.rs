@@ -7,24 +7,29 @@ use std::rc::Rc;
 use futures_util::future::try_join_all;
 use http::StatusCode;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::LOG_LINES;
 use super::http::Http;
+use super::port_forward::Tunnel;
 use super::response::{JSON, parse, segment, with_query};
 use super::transport::Lines;
 use super::watch::Feed;
 use crate::model::Kind;
 use crate::model::application::Id;
 use crate::model::object::items;
+use crate::snapshot::redact::GLOBAL_PROJECTS;
 use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Redactor, Scope};
 
 type Tree = OnceCell<Result<Vec<Node>, Failure>>;
 
 pub struct ArgoCd {
     http: Http,
+    tunnel: Option<Tunnel>,
     trees: RefCell<BTreeMap<Cluster, Rc<Tree>>>,
+    /// By name. A login may see a global project through its own project without having the right to get it.
+    global_projects: RefCell<BTreeMap<String, Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,8 +63,12 @@ fn out_of_sight() -> Failure {
 }
 
 impl ArgoCd {
-    pub fn new(http: Http) -> Self {
-        Self { http, trees: RefCell::default() }
+    pub fn new(http: Http, tunnel: Option<Tunnel>) -> Self {
+        Self { http, tunnel, trees: RefCell::default(), global_projects: RefCell::default() }
+    }
+
+    pub fn has_lost_tunnel(&self) -> bool {
+        self.tunnel.as_ref().is_some_and(Tunnel::has_closed)
     }
 
     pub fn forget(&self) {
@@ -107,7 +116,7 @@ impl ArgoCd {
             _ if scope.kind == Kind::APPLICATION_SET => {
                 listed(self.get("applicationsets", &[("appsetNamespace", &scope.namespace)]).await?)?
             }
-            _ if scope.kind == Kind::APP_PROJECT => vec![self.get(&format!("projects/{}", segment(name)), &[]).await?],
+            _ if scope.kind == Kind::APP_PROJECT => vec![self.project(name).await?],
             Cluster::ArgoCd { .. } => self.in_tree(query, scope, name).await?,
             _ => return Err(out_of_sight()),
         };
@@ -146,6 +155,24 @@ impl ArgoCd {
             }
         }
         Ok(found)
+    }
+
+    /// A project, with the names of the global projects that apply to it in the form that `argocd-cm` has them in. The API
+    /// does not show that ConfigMap, and has a call of its own instead:
+    /// <https://github.com/argoproj/argo-cd/blob/v3.4.0/server/project/project.proto>
+    async fn project(&self, name: &str) -> Result<Value, Failure> {
+        let paths = ["", "/globalprojects"].map(|part| format!("projects/{}{part}", segment(name)));
+        let (project, global) = tokio::join!(self.get(&paths[0], &[]), self.get(&paths[1], &[]));
+        let mut known = self.global_projects.borrow_mut();
+        let mut project = project.or_else(|failure| known.get(name).cloned().ok_or(failure))?;
+        let global = global.and_then(listed).unwrap_or_default();
+        let named = global.iter().filter_map(|it| Some((it["metadata"]["name"].as_str()?.to_owned(), it.clone())));
+        known.extend(named.clone());
+        if let Some(fields) = project.as_object_mut().filter(|_| !global.is_empty()) {
+            let entries = named.map(|(name, _)| json!({"projectName": name, "labelSelector": {}}));
+            fields.insert(GLOBAL_PROJECTS.into(), entries.collect());
+        }
+        Ok(project)
     }
 
     /// One request for each object: there are no lists.

@@ -9,6 +9,8 @@ use kube_client::Config;
 use kube_client::config::{AuthInfo, Cluster as Server};
 use serde_json::Value;
 
+use super::flags::{path_or_empty, tidy_token, unset_empty};
+use super::port_forward::Forward;
 use super::{child, kubeconfig};
 use crate::model::object::items;
 use crate::snapshot::{Cause, Failure, yaml};
@@ -26,7 +28,7 @@ pub struct ArgoCdFlags {
     #[arg(long, value_name = "NAME")]
     argocd_context: Option<String>,
     /// argocd's configuration file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path_or_empty())]
     config: Option<PathBuf>,
     /// Speak HTTP to Argo CD, without TLS
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -52,6 +54,18 @@ pub struct ArgoCdFlags {
     /// Use the kubeconfig, and no Argo CD server
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     core: Option<bool>,
+    /// Reach Argo CD through kubectl port-forward to one of its server's pods
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    port_forward: Option<bool>,
+    /// The namespace of those pods; implies --port-forward [default: the context's]
+    #[arg(long, value_name = "NAMESPACE")]
+    port_forward_namespace: Option<String>,
+    /// Their app.kubernetes.io/name label, instead of $ARGOCD_SERVER_NAME [default: argocd-server]
+    #[arg(long, value_name = "NAME")]
+    server_name: Option<String>,
+    /// The kubeconfig context for --port-forward
+    #[arg(long, value_name = "NAME")]
+    kube_context: Option<String>,
     /// Accepted for argocd's sake. The REST API is used
     #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     grpc_web: Option<bool>,
@@ -68,7 +82,9 @@ struct Options {
 }
 
 pub struct Login {
+    /// With `forward`, its address has no port until [`Self::use_local_port`] is called.
     pub config: Config,
+    pub forward: Option<Forward>,
     /// How to run argocd for a new token, if it has the means to get one.
     renewal: Option<[OsString; 4]>,
 }
@@ -83,14 +99,38 @@ fn variable(name: &str) -> Option<String> {
 
 impl ArgoCdFlags {
     pub fn name_a_server(&self) -> bool {
-        self.argocd_server.is_some() || self.argocd_context.is_some()
+        [&self.argocd_server, &self.argocd_context].into_iter().flatten().any(|it| !it.is_empty())
+            || self.forward_a_port()
+    }
+
+    pub fn forward_a_port(&self) -> bool {
+        self.port_forward == Some(true) || self.port_forward_namespace.as_ref().is_some_and(|it| !it.is_empty())
+    }
+
+    /// Unsets the flags that are empty, as argocd does. Also checks the token.
+    pub fn tidy(&mut self) -> Result<(), String> {
+        self.config.take_if(|path| path.as_os_str().is_empty());
+        self.header.retain(|header| !header.is_empty());
+        unset_empty([
+            &mut self.argocd_server,
+            &mut self.argocd_context,
+            &mut self.server_crt,
+            &mut self.client_crt,
+            &mut self.client_crt_key,
+            &mut self.grpc_web_root_path,
+            &mut self.port_forward_namespace,
+            &mut self.server_name,
+            &mut self.kube_context,
+        ]);
+        tidy_token(&mut self.auth_token, "--auth-token")
     }
 }
 
 impl Login {
     /// `None` if there is no login.
     pub fn load(flags: &ArgoCdFlags) -> Result<Option<Self>, Failure> {
-        let Options { server, flags: options } = options()?;
+        let Options { server, flags: mut options } = options()?;
+        options.tidy().map_err(|why| bad(format!("ARGOCD_OPTS: {why}")))?;
         let text = |pick: fn(&ArgoCdFlags) -> &Option<String>| pick(flags).clone().or(pick(&options).clone());
         let path = flags.config.clone().or(options.config.clone()).unwrap_or_else(usual_path);
         let file = read(&path)?;
@@ -99,6 +139,16 @@ impl Login {
         };
         let (named, given) = (text(|it| &it.argocd_context), text(|it| &it.argocd_server).or(server));
         let given = given.or(variable("ARGOCD_SERVER").filter(|_| named.is_none()));
+        let is_forwarded = flags.forward_a_port() || flags.port_forward.is_none() && options.forward_a_port();
+        let forward = is_forwarded.then(|| Forward {
+            namespace: text(|it| &it.port_forward_namespace),
+            server_name: text(|it| &it.server_name)
+                .or(variable("ARGOCD_SERVER_NAME"))
+                .unwrap_or("argocd-server".into()),
+            context: text(|it| &it.kube_context),
+        });
+        // argocd ignores any address then, and takes the token of its current context.
+        let given = given.filter(|_| !is_forwarded);
         let chosen = entry("contexts", "name", &named.clone().map_or(file["current-context"].clone(), Value::from));
         let context = match (&given, named) {
             (_, Some(name)) if chosen.is_null() => return Err(bad(format!("argocd has no context {name}"))),
@@ -111,8 +161,8 @@ impl Login {
         let is_set = |pick: fn(&ArgoCdFlags) -> Option<bool>, key: &str| {
             pick(flags).or(pick(&options)).unwrap_or(saved[key] == true)
         };
-        let Some(address) = given.as_deref().or(context["server"].as_str()).filter(|_| !is_set(|it| it.core, "core"))
-        else {
+        let address = if is_forwarded { Some("127.0.0.1") } else { given.as_deref().or(context["server"].as_str()) };
+        let Some(address) = address.filter(|_| !is_set(|it| it.core, "core")) else {
             return Ok(None);
         };
         let scheme = if is_set(|it| it.plaintext, "plain-text") { "http://" } else { "https://" };
@@ -122,7 +172,8 @@ impl Login {
             (text(|it| &it.server_crt), text(|it| &it.auth_token).or(variable("ARGOCD_AUTH_TOKEN")));
         let server = Server {
             server: Some(format!("{scheme}{}/{}", address.trim_end_matches('/'), root.trim_matches('/'))),
-            insecure_skip_tls_verify: Some(is_set(|it| it.insecure, "insecure")),
+            // No certificate names the local end of a forwarded port. The API server vouches for the pod instead.
+            insecure_skip_tls_verify: Some(is_forwarded || is_set(|it| it.insecure, "insecure")),
             certificate_authority_data: saved_text("certificate-authority-data").filter(|_| authority.is_none()),
             certificate_authority: authority,
             ..Server::default()
@@ -148,7 +199,13 @@ impl Login {
         }
         let name = context["name"].as_str().unwrap_or_default();
         let renewal = can_renew.then(|| ["--config".into(), path.into(), "--argocd-context".into(), name.into()]);
-        Ok(Some(Self { config, renewal }))
+        Ok(Some(Self { config, forward, renewal }))
+    }
+
+    pub fn use_local_port(&mut self, port: u16) -> Result<(), Failure> {
+        let address = self.config.cluster_url.to_string().replacen("127.0.0.1", &format!("127.0.0.1:{port}"), 1);
+        self.config.cluster_url = address.parse().map_err(|error| bad(format!("Argo CD's address: {error}")))?;
+        Ok(())
     }
 
     /// If this fails, as it does before argocd 3.4, the old token stays, and its refusal is what is reported.

@@ -15,13 +15,16 @@ use hyper_util::client::legacy::connect::{CaptureConnection, Connect, HttpConnec
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube_client::client::{Body, ConfigExt};
 use kube_client::{Client, Config};
+use secrecy::ExposeSecret;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
+use super::flags::usable_token;
 use super::response::{JSON, LARGEST_ANSWER, Response, too_large};
+use super::trace;
 use crate::snapshot::{Cause, Failure};
 
 const AT_ONCE: usize = 32;
@@ -41,7 +44,7 @@ pub struct Http {
     /// Dropped when a request fails, since its other connections may be just as dead.
     pool: RefCell<Option<Rc<Pool>>>,
     /// Until when the server has asked to be left alone, and with which status.
-    truce: Cell<Option<(Instant, StatusCode)>>,
+    retry_after: Cell<Option<(Instant, StatusCode)>>,
 }
 
 struct Pool {
@@ -59,6 +62,12 @@ impl Http {
     pub fn new(mut config: Config, protocol: Protocol, timeout: Duration) -> Result<Self, Failure> {
         config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("rollout-why/", env!("CARGO_PKG_VERSION")))));
         config.default_retry = false;
+        // kube panics on a token that no header can hold.
+        if let Some(token) = config.auth_info.token.take() {
+            let usable = usable_token(token.expose_secret())
+                .map_err(|why| Failure::new(Cause::Login, format!("the token {why}")))?;
+            config.auth_info.token = Some(usable).filter(|token| !token.is_empty()).map(Into::into);
+        }
         if config.accept_invalid_certs {
             // kube would load the system's roots, and fail where there are none.
             config.root_cert.get_or_insert_default();
@@ -70,7 +79,7 @@ impl Http {
             slots: Semaphore::new(AT_ONCE),
             last_answer: Cell::new(Instant::now()),
             pool: RefCell::default(),
-            truce: Cell::default(),
+            retry_after: Cell::default(),
         };
         http.pool().map_err(|error| Failure::new(Cause::Kubeconfig, root_cause(&*error)))?;
         Ok(http)
@@ -126,7 +135,7 @@ impl Http {
     ) -> Result<(StatusCode, Body), BoxError> {
         let mut retries = 0..RETRIES;
         loop {
-            if let Some((until, status)) = self.truce.get().filter(|(until, _)| *until > Instant::now()) {
+            if let Some((until, status)) = self.retry_after.get().filter(|(until, _)| *until > Instant::now()) {
                 if until - Instant::now() > self.timeout / 2 {
                     return Ok((status, b"the server asked for a pause (Retry-After)".to_vec().into()));
                 }
@@ -135,12 +144,16 @@ impl Http {
             let request = Request::builder().method(&method).uri(path).header(ACCEPT, accept);
             let request =
                 if patch.is_empty() { request } else { request.header(CONTENT_TYPE, "application/merge-patch+json") };
-            let (head, body) = self.pool()?.send(request.body(patch.as_bytes().to_vec().into())?).await?.into_parts();
+            let mut traced = trace::Request::start(&method, &self.config.cluster_url, path);
+            let sent = self.pool()?.send(request.body(patch.as_bytes().to_vec().into())?).await;
+            let (head, body) =
+                sent.inspect_err(|error| traced.end(format!("failed ({})", root_cause(error))))?.into_parts();
+            traced.end(head.status);
             let is_passing = head.status == StatusCode::TOO_MANY_REQUESTS || head.status.is_server_error();
             let seconds = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
             let pause =
                 seconds.filter(|_| is_passing).map(|seconds| LONGEST_RETRY_AFTER.min(Duration::from_secs(seconds)));
-            self.truce.set(self.truce.get().max(pause.map(|pause| (Instant::now() + pause, head.status))));
+            self.retry_after.set(self.retry_after.get().max(pause.map(|pause| (Instant::now() + pause, head.status))));
             if pause.is_none() || retries.next().is_none() {
                 return Ok((head.status, body));
             }

@@ -1,4 +1,5 @@
-//! Finds the kubeconfig, and lays the flags over it as kubectl does.
+//! Finds the kubeconfig, and applies the connection flags to it as kubectl does:
+//! <https://github.com/kubernetes/client-go/blob/v0.34.0/tools/clientcmd/client_config.go>
 
 use std::path::PathBuf;
 
@@ -92,8 +93,12 @@ impl Contexts {
     }
 
     pub fn namespace(&self) -> String {
-        let of_pod =
-            || Config::incluster().ok().filter(|_| self.current.is_empty()).map(|config| config.default_namespace);
+        // In a pod, kubectl takes `POD_NAMESPACE` before the namespace of the service account.
+        let of_pod = || {
+            let is_in_pod = self.current.is_empty() && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
+            let given = std::env::var("POD_NAMESPACE").ok().filter(|name| !name.is_empty());
+            is_in_pod.then(|| given.or_else(|| Some(Config::incluster().ok()?.default_namespace)))?
+        };
         self.context(&self.current)
             .and_then(|context| context.namespace.clone())
             .or_else(of_pod)
@@ -168,6 +173,17 @@ impl Choice {
     /// For the built-in client. What fails here may still work in kubectl.
     pub fn config(&self) -> Result<Config, Failure> {
         let mut user = self.user.clone();
+        // As in kubectl, credentials are sent only over TLS. Impersonation is sent either way.
+        if self.server.server.as_ref().is_some_and(|address| address.to_lowercase().starts_with("http://")) {
+            let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } = user;
+            user = AuthInfo {
+                impersonate,
+                impersonate_uid,
+                impersonate_groups,
+                impersonate_user_extra,
+                ..AuthInfo::default()
+            };
+        }
         if let Some(provider) = &user.auth_provider {
             return Err(bad(format!("its login is by the auth-provider {}", provider.name)));
         }

@@ -5,15 +5,15 @@ use std::io::Write;
 use std::time::Duration;
 
 use duct::Expression;
-use http::StatusCode;
+use http::{StatusCode, Uri};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use tokio::sync::Semaphore;
 
-use super::Flags;
 use super::child::{self, Child, Output};
 use super::kubeconfig::{self, Choice};
 use super::response::{Response, parse};
+use super::{Flags, trace};
 use crate::snapshot::{Cause, Failure};
 
 /// Each takes some 50 MiB.
@@ -29,6 +29,7 @@ pub struct Kubectl {
     overlay: Option<(OsString, NamedTempFile)>,
     /// The path in the server's address, where `--raw` would drop it.
     prefix: String,
+    server: Uri,
     timeout: Duration,
     slots: Semaphore,
 }
@@ -69,9 +70,10 @@ impl Kubectl {
         if let (None, Some(path)) = (&overlay, &flags.kubeconfig) {
             arguments.extend(["--kubeconfig".into(), path.into()]);
         }
-        let path = address.parse::<http::Uri>().map(|address| address.path().trim_end_matches('/').to_owned());
-        let prefix = path.unwrap_or_default();
-        let mut kubectl = Self { arguments, overlay, prefix, timeout: flags.timeout(), slots: Semaphore::new(AT_ONCE) };
+        let server = address.parse::<Uri>().unwrap_or_default();
+        let prefix = server.path().trim_end_matches('/').to_owned();
+        let mut kubectl =
+            Self { arguments, overlay, prefix, server, timeout: flags.timeout(), slots: Semaphore::new(AT_ONCE) };
         if !kubectl.prefix.is_empty() && kubectl.keeps_prefix().await? {
             kubectl.prefix.clear();
         }
@@ -86,18 +88,34 @@ impl Kubectl {
     }
 
     pub async fn get(&self, path: &str) -> Result<Response, Failure> {
-        response(self.run(&["get", "--raw", &format!("{}{path}", self.prefix)]).await?)
+        self.request("GET", path, &["get", "--raw", &format!("{}{path}", self.prefix)]).await
     }
 
+    /// kubectl does not say when the server has accepted a watch, so `-v` logs only its start.
     pub fn stream(&self, path: &str) -> Result<Child, Failure> {
-        Child::start(&self.command(&["get", "--raw", &format!("{}{path}", self.prefix)]).stderr_capture())
-            .map_err(cannot_run)
+        trace::Request::start("GET", &self.server, path).end("handed to kubectl");
+        self.start(&["get", "--raw", &format!("{}{path}", self.prefix)])
+    }
+
+    /// Starts a command that runs until it is dropped.
+    pub fn start(&self, arguments: &[&str]) -> Result<Child, Failure> {
+        Child::start(&self.command(arguments).stderr_capture()).map_err(cannot_run)
+    }
+
+    /// Runs a command that makes one request. `method` and `path` say which, for `-v`.
+    pub async fn request(&self, method: &str, path: &str, arguments: &[&str]) -> Result<Response, Failure> {
+        let mut traced = trace::Request::start(method, &self.server, path);
+        let answer = self.run(arguments).await.and_then(response);
+        answer
+            .inspect(|it| traced.end(it.status))
+            .inspect_err(|failure| traced.end(format!("failed ({})", failure.why)))
     }
 
     pub async fn patch_application(&self, namespace: &str, name: &str, patch: &Value) -> Result<Response, Failure> {
+        let path = format!("/apis/argoproj.io/v1alpha1/namespaces/{namespace}/applications/{name}");
         let (namespace, patch) = (format!("--namespace={namespace}"), format!("--patch={patch}"));
         let object = format!("applications.argoproj.io/{name}");
-        response(self.run(&["patch", &object, &namespace, "--type=merge", &patch, "--output=json"]).await?)
+        self.request("PATCH", &path, &["patch", &object, &namespace, "--type=merge", &patch, "--output=json"]).await
     }
 
     pub async fn run(&self, arguments: &[&str]) -> Result<Output, Failure> {

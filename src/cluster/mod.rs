@@ -13,10 +13,12 @@ mod kubeconfig;
 mod kubectl;
 pub mod kustomize;
 mod plugin;
+mod port_forward;
 mod refresh;
 mod response;
 mod routes;
 mod sharing;
+mod trace;
 mod transport;
 mod watch;
 
@@ -29,10 +31,12 @@ use futures_util::future::join_all;
 pub use plugin::is_prompting;
 use routes::Route;
 pub use routes::{Access, Fetcher};
+pub use trace::is_tracing;
 pub use watch::Watches;
 
+use self::git::Git;
 use self::sharing::Batch;
-use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Redactor, Snapshot};
+use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Question, Redactor, Snapshot};
 
 /// How many lines at the end of a log are read.
 const LOG_LINES: &str = "100";
@@ -48,10 +52,14 @@ impl Fetcher {
             for cluster in wants.iter().filter_map(Query::cluster) {
                 self.connect(cluster).await;
             }
+            let for_git = wants.extract_if(.., |query| query.is_for_git()).collect();
             let (batches, single) = sharing::batches(&wants);
-            let (batched, single) =
-                tokio::join!(join_all(batches.iter().map(|batch| self.answer_batch(batch))), self.answer_each(&single));
-            let answers: Vec<_> = batched.into_iter().flatten().chain(single).collect();
+            let (batched, single, from_git) = tokio::join!(
+                join_all(batches.iter().map(|batch| self.answer_batch(batch))),
+                self.answer_each(&single),
+                answer_from_git(&self.git, for_git, &snapshot.question),
+            );
+            let answers: Vec<_> = batched.into_iter().flatten().chain(single).chain(from_git).collect();
             wants = self.mend(&answers).await;
             for (query, answer) in answers {
                 count += answer.objects().len().max(1);
@@ -93,7 +101,6 @@ impl Fetcher {
             Query::ContextNamed { name } => {
                 Ok(context(contexts.filter(|contexts| contexts.has(name)).map(|_| name.as_str())))
             }
-            _ if query.is_for_git() => git::answer(query).await,
             _ => match self.route(query.cluster().unwrap_or(&Cluster::Home))? {
                 Some(Route::Cluster(server)) => server.answer(query, &self.redactor).await,
                 Some(Route::ArgoCd(argocd)) => argocd.answer(query, &self.redactor).await,
@@ -103,12 +110,19 @@ impl Fetcher {
     }
 }
 
-/// Answers what a file cannot: the questions for git.
+/// Answers the queries for git when the objects come from a file.
 pub async fn ask_git(wants: BTreeSet<Query>, snapshot: &mut Snapshot) {
-    for query in wants {
-        let answer = git::answer(&query).await;
-        snapshot.insert(query, answer.unwrap_or_else(Answer::Unreadable));
+    for (query, answer) in answer_from_git(&Git::default(), wants, &snapshot.question).await {
+        snapshot.insert(query, answer);
     }
+}
+
+async fn answer_from_git(git: &Git, queries: BTreeSet<Query>, question: &Question) -> Vec<(Query, Answer)> {
+    let answer = async |query: Query| {
+        let answer = git.answer(&query, question).await.unwrap_or_else(Answer::Unreadable);
+        (query, answer)
+    };
+    join_all(queries.into_iter().map(answer)).await
 }
 
 /// The server cuts a log at its end, so what is left of a longer one is not its last lines.

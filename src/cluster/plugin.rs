@@ -7,6 +7,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kube_client::config::{AuthInfo, ExecInteractiveMode};
+use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::child::Child;
@@ -19,9 +20,15 @@ pub fn is_prompting() -> bool {
     IS_PROMPTING.load(Ordering::Relaxed)
 }
 
-/// Puts the plugin's credentials in its place.
+/// Replaces the user's `exec` section with the credentials that the plugin gives. As in kubectl, the plugin is not run
+/// for a user who has a token, a user name or a client certificate:
+/// <https://github.com/kubernetes/client-go/blob/v0.34.0/plugin/pkg/client/auth/exec/exec.go>
 pub async fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failure> {
-    let Some(exec) = user.exec.take().filter(|_| user.token.is_none()) else { return Ok(()) };
+    let has_certificate = (user.client_certificate.is_some() || user.client_certificate_data.is_some())
+        && (user.client_key.is_some() || user.client_key_data.is_some());
+    let has_token = user.token.as_ref().is_some_and(|token| !token.expose_secret().is_empty());
+    let has_credentials = has_token || user.username.as_ref().is_some_and(|name| !name.is_empty()) || has_certificate;
+    let Some(exec) = user.exec.take().filter(|_| !has_credentials) else { return Ok(()) };
     let program = exec.command.as_deref().unwrap_or_default();
     let failed = |why: String| Failure::new(Cause::Login, format!("credential plugin {program}: {why}"));
     let is_interactive = exec.interactive_mode != Some(ExecInteractiveMode::Never) && std::io::stdin().is_terminal();

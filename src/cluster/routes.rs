@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use super::api_server::ApiServer;
 use super::argocd::ArgoCd;
 use super::argocd_login::{ArgoCdFlags, Login};
+use super::git::Git;
 use super::http::{Http, Protocol, is_tls_failure};
 use super::kubeconfig::{Choice, Contexts};
 use super::kubectl::{self, Kubectl};
+use super::port_forward::Tunnel;
 use super::response::is_unauthorized;
 use super::transport::Transport;
-use super::{Flags, plugin};
+use super::{Flags, plugin, trace};
 use crate::snapshot::{Answer, Cause, Cluster, Failure, Origin, Query, Redactor, Via};
 
 /// A destination's credential plugin that has failed is not run again for this long, since it may open a browser.
@@ -32,6 +34,7 @@ pub struct Fetcher {
     access: Access,
     pub(super) contexts: Result<Contexts, Failure>,
     pub(super) redactor: Redactor,
+    pub(super) git: Git,
     /// Each is set up once, so a credential plugin runs once. All of Argo CD is under one key.
     links: BTreeMap<Cluster, Link>,
     /// The clusters that kubectl has taken over.
@@ -73,6 +76,9 @@ impl Route {
 impl Fetcher {
     /// `tell` is given a line when kubectl takes over.
     pub async fn new(mut access: Access, tell: Box<dyn Fn(&str)>) -> Result<Self, String> {
+        access.flags.tidy()?;
+        access.argocd.tidy()?;
+        trace::set_tracing(access.flags.verbosity > 0);
         let (mut contexts, mut by_kubectl) = (Contexts::load(&access.flags), BTreeSet::new());
         if let (Err(failure), None | Some(Via::Kubectl)) = (&contexts, access.via)
             && let Some(viewed) = Contexts::as_kubectl_sees_them(&access.flags).await
@@ -84,11 +90,19 @@ impl Fetcher {
         let has_no_kubeconfig = contexts.as_ref().is_ok_and(Contexts::lead_nowhere);
         // A login that is broken is reported. The kubeconfig may lead to another Argo CD altogether.
         let has_login = || !matches!(Login::load(&access.argocd), Ok(None));
-        let may_choose = access.via.is_none() && !access.flags.name_a_cluster();
+        let may_choose = access.via.is_none() && (!access.flags.name_a_cluster() || access.argocd.forward_a_port());
         if may_choose && (access.prefers_argocd || has_no_kubeconfig) && has_login() {
             access.via = Some(Via::Argocd);
         }
-        Ok(Self { access, contexts, redactor: Redactor::new()?, links: BTreeMap::new(), by_kubectl, tell })
+        Ok(Self {
+            access,
+            contexts,
+            redactor: Redactor::new()?,
+            git: Git::default(),
+            links: BTreeMap::new(),
+            by_kubectl,
+            tell,
+        })
     }
 
     /// The route that was asked for, or Argo CD's if that was chosen.
@@ -106,6 +120,7 @@ impl Fetcher {
     /// Before a later look: drops what was cached, and the links that have failed.
     pub fn forget(&mut self) {
         self.links.retain(|cluster, link| match &link.route {
+            Ok(Some(Route::ArgoCd(argocd))) if argocd.has_lost_tunnel() => false,
             Ok(_) => link.login != Standing::Refused,
             Err(failure) => failure.cause == Cause::Login && *cluster != Cluster::Home && link.opened.elapsed() < REST,
         });
@@ -163,8 +178,13 @@ impl Fetcher {
             if renew {
                 login.renew(timeout).await;
             }
-            // On HTTP/2 the server expects gRPC.
-            return Ok(Some(Route::ArgoCd(Rc::new(ArgoCd::new(Http::new(login.config, Protocol::Http1, timeout)?)))));
+            let mut tunnel = None;
+            if let Some(forward) = &login.forward {
+                login.use_local_port(tunnel.insert(Tunnel::open(forward, &self.access.flags).await?).port)?;
+            }
+            // Argo CD's server takes every HTTP/2 connection for gRPC.
+            let http = Http::new(login.config, Protocol::Http1, timeout)?;
+            return Ok(Some(Route::ArgoCd(Rc::new(ArgoCd::new(http, tunnel)))));
         }
         let choice = self.contexts.as_ref().map_err(Failure::clone)?.choose(cluster, &self.access.flags)?;
         let mut http = None;

@@ -24,6 +24,8 @@ const NAMESPACES: usize = 3;
 const LIFETIME: Duration = Duration::from_secs(300);
 /// A watch that ends sooner than this has failed, whatever it says.
 const SHORTEST_LIFE: Duration = Duration::from_secs(10);
+/// How long to wait before trying again to watch a kind that the cluster does not serve. Longer than [`SHORTEST_LIFE`].
+const NOT_SERVED_PAUSE: Duration = Duration::from_secs(60);
 /// Through kubectl each watch is a process. What is left over is polled.
 const MOST_PROCESSES: usize = 8;
 /// Past this many changes, all that a watch covers is stale.
@@ -234,7 +236,12 @@ async fn watch(route: &Route, feed: &Feed, version: &mut Option<String>, news: &
             let from = match version {
                 Some(version) => version,
                 None => {
-                    let present = version.insert(server.present_version(feed).await?);
+                    let Some(present) = server.present_version(feed).await? else {
+                        // There is nothing to watch, which is no fault. Polling notices if the kind is installed.
+                        tokio::time::sleep(NOT_SERVED_PAUSE).await;
+                        return Ok(());
+                    };
+                    let present = version.insert(present);
                     news.has_gap.set(true);
                     news.bell.notify_one();
                     present

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::server::{Reply, Server, objects_of};
-use crate::user::User;
+use crate::user::{Run, User};
 
 const APP: &str = "policy-denies-deployment";
 
@@ -26,7 +26,7 @@ fn each_request_is_a_get_that_names_the_plugin() {
 
 #[test]
 fn flags_beat_the_kubeconfig() {
-    let (hub, other) = (Server::of(APP), Server::of(APP));
+    let (hub, other) = (Server::of(APP), Server::over_tls(APP));
     let user = User::of(&hub);
     user.run(&format!("{APP} --server {} --token from-flag --as jo --as-group a --as-group b", other.address))
         .expect(1, "BLOCKED");
@@ -46,7 +46,7 @@ fn server_flag_needs_no_kubeconfig() {
 
 #[test]
 fn missing_file_in_the_list_and_newline_in_a_token_file_do_no_harm() {
-    let server = Server::of(APP);
+    let server = Server::over_tls(APP);
     let mut user = User::with(&[("hub", &server.address)], json!({"tokenFile": "token"}));
     user.write(".kube/token", "from-token-file\n");
     user.environment
@@ -57,7 +57,7 @@ fn missing_file_in_the_list_and_newline_in_a_token_file_do_no_harm() {
 
 #[test]
 fn credential_plugin_runs_once_even_if_its_token_is_about_to_expire() {
-    let server = Server::of(APP);
+    let server = Server::over_tls(APP);
     let credential = json!({"status": {"token": "from-plugin", "expirationTimestamp": "2000-01-01T00:00:00Z"}});
     let script = format!("echo \"$KUBERNETES_EXEC_INFO\" >>runs; echo '{credential}'");
     let user = User::with(&[("hub", &server.address)], json!({"exec": {"command": "sh", "args": ["-c", script]}}));
@@ -69,7 +69,7 @@ fn credential_plugin_runs_once_even_if_its_token_is_about_to_expire() {
 
 #[test]
 fn credential_plugin_that_fails_or_hangs_is_named() {
-    let server = Server::of(APP);
+    let server = Server::over_tls(APP);
     for (script, words) in [("exit 7", "exit status: 7"), ("exec sleep 600", "no answer in 1s")] {
         let user = User::with(&[("hub", &server.address)], json!({"exec": {"command": "sh", "args": ["-c", script]}}));
         user.run(&format!("{APP} --request-timeout 1")).expect(4, "credential plugin sh").expect(4, words);
@@ -107,7 +107,7 @@ fn broken_kubeconfig_is_not_quoted() {
 #[test]
 fn destination_is_the_context_with_its_address_and_gets_no_token_from_a_flag() {
     const APP: &str = "spoke-named-context";
-    let spoke = Server::of(APP);
+    let spoke = Server::over_tls(APP);
     let mut objects = objects_of(APP);
     objects.retain(|object| object["kind"] == "Application");
     objects[0]["spec"]["destination"]["server"] = spoke.address.clone().into();
@@ -158,4 +158,64 @@ fn argo_cd_login_reaches_the_destination_only_for_the_same_application() {
         assert_always_sent(&argocd, "authorization: Bearer from-argocd");
         user.run(&format!("{APP} --via direct")).expect(4, "no kubeconfig context");
     }
+}
+
+#[test]
+fn credentials_are_not_sent_without_tls() {
+    let server = Server::of(APP);
+    User::of(&server).run(&format!("{APP} --token from-flag --as jo")).expect(1, "BLOCKED");
+    assert_always_sent(&server, "impersonate-user: jo");
+    assert!(!format!("{:?}", server.requests()).contains("authorization"));
+}
+
+#[test]
+fn credential_plugin_is_not_run_for_a_user_who_has_other_credentials() {
+    let made = rcgen::generate_simple_self_signed(["me".to_owned()]).unwrap();
+    for mut login in
+        [json!({"username": "me", "password": "pw"}), json!({"client-certificate": "crt", "client-key": "key"})]
+    {
+        login["exec"] = json!({"command": "false"});
+        let user = User::with(&[("hub", &Server::over_tls(APP).address)], login);
+        user.write(".kube/crt", made.cert.pem());
+        user.write(".kube/key", made.signing_key.serialize_pem());
+        user.run(APP).expect(1, "BLOCKED");
+    }
+}
+
+#[test]
+fn pod_namespace_is_the_default_only_in_a_pod_without_a_context() {
+    let server = Server::of(APP);
+    let variables = [("KUBERNETES_SERVICE_HOST", "127.0.0.1".to_owned()), ("POD_NAMESPACE", APP.to_owned())];
+    for (mut user, set, code) in [(User::new(), 0, 1), (User::new(), 1, 4), (User::of(&server), 0, 4)] {
+        user.environment.extend_from_slice(&variables[set..]);
+        user.run(&format!("deploy/api --server {}", server.address)).expect(code, "api");
+    }
+}
+
+#[test]
+fn empty_flags_mean_unset() {
+    let server = Server::over_tls(APP);
+    let flags = "--kubeconfig= --context= --cluster= --user= --server= --token= --username= --password= --as= --as-group= \
+        --as-uid= --certificate-authority= --client-certificate= --client-key= --tls-server-name= --request-timeout= \
+        --argocd-server= --argocd-context= --auth-token= --config= --port-forward-namespace=";
+    User::of(&server).run(&format!("{APP} {flags}")).expect(1, "BLOCKED");
+    assert_always_sent(&server, "authorization: Bearer from-file");
+    assert!(!format!("{:?}", server.requests()).contains("impersonate"));
+}
+
+#[test]
+fn token_loses_its_final_newline_and_one_that_no_header_can_hold_is_refused_unquoted() {
+    let server = Server::over_tls(APP);
+    let with_flag = |flag, token| Run::from(User::of(&server).plugin(APP).args([flag, token]).output().unwrap());
+    let in_file = |token| User::with(&[("hub", &server.address)], json!({"token": token})).run(APP);
+    with_flag("--token", "good\r\n").expect(1, "BLOCKED");
+    in_file("good\n").expect(1, "BLOCKED");
+    for (token, cause) in [("hunter2\nb", "line break"), ("hunter2\u{e9}", "ASCII"), ("hunter2\u{1}", "ASCII")] {
+        for (run, code) in
+            [(with_flag("--token", token), 2), (with_flag("--auth-token", token), 2), (in_file(token), 4)]
+        {
+            assert!(!run.expect(code, cause).stdout.contains("hunter2") && !run.stderr.contains("hunter2"));
+        }
+    }
+    assert_always_sent(&server, "authorization: Bearer good");
 }

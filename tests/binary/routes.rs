@@ -7,10 +7,10 @@ use serde_json::json;
 use crate::server::{Reply, Request, Server, objects_of};
 use crate::user::User;
 
-const GREEN: &str = "sync-one-of-two";
+pub const GREEN: &str = "sync-one-of-two";
 
 /// A kubectl that notes its arguments and kubeconfig, and knows one Application.
-fn with_kubectl(mut user: User) -> User {
+pub fn with_kubectl(mut user: User) -> User {
     user.write("app.json", objects_of(GREEN)[0].to_string());
     let script = format!(
         r#"echo "$@" >>arguments; [ -z "$KUBECONFIG" ] || cat "${{KUBECONFIG%%:*}}" >>kubeconfigs
@@ -28,7 +28,7 @@ fn with_kubectl(mut user: User) -> User {
 
 #[test]
 fn kubectl_takes_over_a_kubeconfig_that_only_it_can_use_and_that_is_said_once() {
-    let server = Server::of(GREEN);
+    let server = Server::over_tls(GREEN);
     let login = json!({"auth-provider": {"name": "oidc", "config": {"id-token": "hunter2"}}});
     let user = with_kubectl(User::with(&[("hub", &server.address)], login));
     let run = user.run(GREEN);
@@ -76,7 +76,7 @@ fn kubectl_is_not_run_without_a_server_to_name() {
     }
 }
 
-fn argo_cd(request: &Request, token: &str) -> Reply {
+pub fn argo_cd(request: &Request, token: &str) -> Reply {
     if !request.headers.contains(&format!("authorization: Bearer {token}")) {
         return Reply::Status(401);
     }
@@ -87,7 +87,7 @@ fn argo_cd(request: &Request, token: &str) -> Reply {
     })
 }
 
-fn logged_in(mut user: User, server: &Server, token: &str, options: &str) -> User {
+pub fn logged_in(mut user: User, server: &Server, token: &str, options: &str) -> User {
     let address = server.address.split("//").last().unwrap();
     user.environment.extend(
         [("ARGOCD_SERVER", address), ("ARGOCD_AUTH_TOKEN", token), ("ARGOCD_OPTS", options)]
@@ -174,4 +174,45 @@ fn wait_follows_an_application_through_argo_cd() {
     });
     let run = logged_in(User::new(), &argocd, "admin", "--plaintext").run(&format!("argocd/{GREEN} --wait"));
     run.expect(0, "There is no Application").expect(0, "exit 0");
+}
+
+/// A kubectl that knows Argo CD's pods in namespace `cd`, and runs `forward` for `port-forward`.
+fn forwarding(forward: &str) -> User {
+    let mut user = User::of(&Server::of("quota-full"));
+    let ready = json!({"conditions": [{"type": "Ready", "status": "True"}]});
+    let pods = json!({"items": [{"metadata": {"name": "ready"}, "status": ready}, {"metadata": {"name": "starting"}}]});
+    let script = format!(
+        r#"case "$*" in
+          *namespaces/cd/pods?labelSelector=app.kubernetes.io%2Fname%3Dargocd-server*) echo '{pods}' ;;
+          get*) echo '{{"items": []}}' ;;
+          port-forward*--namespace=cd\ pod/ready\ :8080*) {forward} ;;
+        esac"#
+    );
+    user.install("kubectl", &script);
+    user.environment.push(("ARGOCD_AUTH_TOKEN", "t".into()));
+    user
+}
+
+#[test]
+fn port_is_forwarded_to_a_ready_server_pod_and_kubectl_is_ended() {
+    let (argocd, _) = Server::start_tls(Vec::new(), |request| argo_cd(request, "t"));
+    let address = argocd.address.trim_start_matches("https://");
+    // The pipe stays open for as long as the stand-in lives.
+    let mut user = forwarding(&format!("exec 3>alive; echo 'Forwarding from {address} -> 8080'; exec sleep 600"));
+    user.command("mkfifo", "alive").status().unwrap();
+    let run = |user: &User, flags: &str| {
+        let mut reader = user.command("cat", "alive").spawn().unwrap();
+        user.run_as("argocd-rollout-why", &format!("{GREEN} {flags}")).expect(0, "HEALTHY");
+        reader.wait().unwrap();
+    };
+    run(&user, "--port-forward-namespace cd --context hub");
+    user.environment.push(("ARGOCD_OPTS", "--port-forward --port-forward-namespace cd".into()));
+    run(&user, "");
+}
+
+#[test]
+fn port_that_cannot_be_forwarded_is_explained() {
+    let user = forwarding("echo 'error: error upgrading connection: pods \"ready\" is forbidden' >&2; exit 1");
+    user.run(&format!("{GREEN} --port-forward")).expect(4, "namespace default has no pod labelled");
+    user.run(&format!("{GREEN} --port-forward-namespace cd --wait")).expect(4, "is forbidden");
 }

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -28,6 +29,8 @@ pub enum Reply {
     Cut(&'static str),
     /// This, and then nothing for as long as the client stays.
     Stream(String),
+    /// Nothing until the receiver yields a text, and then that as a stream.
+    Later(Arc<Mutex<Receiver<String>>>),
     Silence,
 }
 
@@ -46,6 +49,11 @@ pub fn objects_of(fixture: &str) -> Vec<Value> {
 impl Server {
     pub fn of(fixture: &str) -> Self {
         Self::start(objects_of(fixture), |_| Reply::Usual)
+    }
+
+    /// For tests of credentials, which are sent only over TLS.
+    pub fn over_tls(fixture: &str) -> Self {
+        Self::start_tls(objects_of(fixture), |_| Reply::Usual).0
     }
 
     pub fn start(objects: Vec<Value>, handle: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
@@ -129,6 +137,11 @@ fn write(stream: &mut (impl Read + Write), reply: Reply) -> std::io::Result<()> 
         Reply::Cut(text) => return write!(stream, "HTTP/1.1 200 -\r\ncontent-length: 9999\r\n\r\n{text}"),
         Reply::Stream(text) => {
             return write!(stream, "HTTP/1.1 200 -\r\n\r\n{text}").and_then(|()| write(stream, Reply::Silence));
+        }
+        Reply::Later(texts) => {
+            write!(stream, "HTTP/1.1 200 -\r\n\r\n")?;
+            let text = texts.lock().unwrap().recv().unwrap_or_default();
+            return write!(stream, "{text}").and_then(|()| write(stream, Reply::Silence));
         }
         Reply::Usual | Reply::Silence => return stream.read_to_end(&mut Vec::new()).map(drop),
     };

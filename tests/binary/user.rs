@@ -28,10 +28,14 @@ impl User {
         Self::with(&[("hub", &server.address)], json!({"token": "from-file"}))
     }
 
-    /// The first context is the current one.
+    /// The first context is the current one. The servers' certificates are not checked.
     pub fn with(contexts: &[(&str, &str)], login: Value) -> Self {
-        let clusters: Vec<_> =
-            contexts.iter().map(|(name, server)| json!({"name": name, "cluster": {"server": server}})).collect();
+        let clusters: Vec<_> = contexts
+            .iter()
+            .map(
+                |(name, server)| json!({"name": name, "cluster": {"server": server, "insecure-skip-tls-verify": true}}),
+            )
+            .collect();
         let named: Vec<_> = contexts
             .iter()
             .map(|(name, _)| json!({"name": name, "context": {"cluster": name, "user": "me"}}))

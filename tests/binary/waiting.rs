@@ -3,6 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -33,15 +35,70 @@ fn nth(count: usize, part: &'static str) -> impl Fn(&Request) -> bool {
     move |request| request.path.contains(part) && seen.fetch_add(1, SeqCst) >= count
 }
 
+/// Opening a watch makes the wait read again by itself. So the Application changes only after that read, and only the
+/// watch can tell of it before the timeout, which is shorter than the minute after which an idle wait reads everything.
 #[test]
 fn watch_that_tells_of_a_change_ends_the_wait() {
-    let change = json!({"type": "MODIFIED", "object": {"metadata": {"name": GREEN, "namespace": "argocd", "resourceVersion": "8"}}});
-    let server = rolling_out(nth(1, "watch=true"), Reply::Stream(format!("{change}\n")));
-    User::of(&server)
-        .run(&format!("app/{GREEN} -n argocd --wait"))
-        .expect(0, "a sync is asked for")
-        .expect(0, "exit 0");
+    let metadata = json!({"name": GREEN, "namespace": "argocd", "resourceVersion": "8"});
+    let change = format!("{}\n", json!({"type": "MODIFIED", "object": {"metadata": metadata}}));
+    let (mut under_way, (sender, changes)) = (objects_of(GREEN).remove(0), mpsc::channel());
+    under_way["operation"] = json!({"sync": {}});
+    let (changes, is_done) = (Arc::new(Mutex::new(changes)), Arc::new(AtomicBool::new(false)));
+    let (has_changed, (read, reads)) = (is_done.clone(), mpsc::channel());
+    let server = Server::start(objects_of(GREEN), move |request| match &request.path {
+        path if path.contains("/argocd/applications?") && path.contains("watch=true") => Reply::Later(changes.clone()),
+        path if path.contains("watch=true") => Reply::Stream(String::new()),
+        path if path.ends_with(&format!("/argocd/applications/{GREEN}")) && !has_changed.load(SeqCst) => {
+            let _ = read.send(());
+            Reply::Json(under_way.clone())
+        }
+        _ => Reply::Usual,
+    });
+    std::thread::spawn(move || {
+        reads.iter().nth(1);
+        // A wait polls until its watches are open. Two quiet seconds show that it has stopped.
+        while reads.recv_timeout(Duration::from_secs(2)).is_ok() {}
+        is_done.store(true, SeqCst);
+        sender.send(change)
+    });
+    let run = User::of(&server).run(&format!("app/{GREEN} -n argocd --wait --timeout 40s"));
+    run.expect(0, "a sync is asked for").expect(0, "exit 0");
     assert!(server.was_asked_for("watch=true&resourceVersion=7"));
+}
+
+#[test]
+fn cluster_without_argo_cd_loses_no_watch() {
+    let server = Server::start(objects_of(MISSING), |request| match &request.path {
+        path if path.contains("argoproj.io") => Reply::Text(404, "404 page not found".into()),
+        path if path.contains("watch=true") => Reply::Stream(String::new()),
+        _ => Reply::Usual,
+    });
+    let user = User::with(&[("hub", &server.address)], json!({}));
+    user.write(
+        ".kube/config",
+        user.read(".kube/config").replace(r#""user":"me""#, &format!(r#""namespace":"{MISSING}""#)),
+    );
+    let run = user.run("deploy/api --wait --timeout 3s");
+    assert!(!run.expect(3, "[image-not-found]").stdout.contains("watch"), "{}", run.stdout);
+}
+
+#[test]
+fn file_that_cannot_be_written_is_refused_before_the_wait_and_no_file_is_harmed() {
+    let server = Server::of(MISSING);
+    let user = User::of(&server);
+    user.write("folder/old", "kept");
+    for flags in [
+        "--record gone/new --output-file folder/old",
+        "--record folder/old --output-file gone/new",
+        "--record new --output-file folder",
+        "--record folder/old/new",
+        "--record folder/old --output-file folder/old",
+        "--record /dev/null",
+    ] {
+        user.run(&format!("{MISSING} --wait {flags}")).expect(2, "cannot write");
+    }
+    assert!(server.requests().is_empty() && user.read("folder/old") == "kept" && !user.path("new").exists());
+    assert_eq!(user.path("folder").read_dir().unwrap().count(), 1);
 }
 
 #[test]
@@ -63,7 +120,7 @@ fn forbidden_watch_is_tried_once_and_polling_takes_its_place() {
 
 #[test]
 fn passing_faults_are_said_once_and_outlasted() {
-    let faults = std::sync::Mutex::new(vec![Reply::Status(500), Reply::Cut("{"), Reply::Status(429)]);
+    let faults = Mutex::new(vec![Reply::Status(500), Reply::Cut("{"), Reply::Status(429)]);
     let server = Server::start(objects_of(GREEN), move |request| match request.path.contains("/argocd/") {
         true => faults.lock().unwrap().pop().unwrap_or(Reply::Usual),
         false => Reply::Usual,
@@ -84,7 +141,7 @@ fn login_that_expires_is_renewed() {
     let has_expired = nth(2, "/applications/");
     let (mut under_way, token) = (objects_of(GREEN).remove(0), "authorization: Bearer 1".to_owned());
     under_way["operation"] = json!({"sync": {}});
-    let server = Server::start(objects_of(GREEN), move |request| match request.headers.contains(&token) {
+    let (server, _) = Server::start_tls(objects_of(GREEN), move |request| match request.headers.contains(&token) {
         true if !request.path.contains("/argocd/applications/") => Reply::Usual,
         true if has_expired(request) => Reply::Status(401),
         true => Reply::Json(under_way.clone()),
@@ -108,7 +165,9 @@ fn refused_login_and_bad_kubeconfig_end_it_at_once() {
 #[test]
 fn credential_plugin_that_hangs_is_a_timeout_and_leaves_nothing_behind() {
     let login = json!({"exec": {"command": "sh", "args": ["-c", "sleep 600 & sleep 600"]}});
-    User::with(&[("hub", &Server::of(GREEN).address)], login).run("shop --wait --timeout 1").expect(4, "TIMED OUT");
+    User::with(&[("hub", &Server::over_tls(GREEN).address)], login)
+        .run("shop --wait --timeout 1")
+        .expect(4, "TIMED OUT");
 }
 
 #[test]
