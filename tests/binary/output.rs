@@ -1,5 +1,7 @@
 //! Formats, colour, recordings and usage errors.
 
+mod leaks;
+
 use std::os::unix::fs::PermissionsExt;
 
 use rollout_why::snapshot::yaml;

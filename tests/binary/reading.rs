@@ -1,5 +1,7 @@
 //! What is read, what is not, and the one write.
 
+mod git;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};

@@ -1,5 +1,7 @@
 //! Reading through kubectl and through Argo CD's API, against stand-ins for both.
 
+mod tracing;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
@@ -7,10 +9,10 @@ use serde_json::json;
 use crate::server::{Reply, Request, Server, objects_of};
 use crate::user::User;
 
-pub const GREEN: &str = "sync-one-of-two";
+const GREEN: &str = "sync-one-of-two";
 
 /// A kubectl that notes its arguments and kubeconfig, and knows one Application.
-pub fn with_kubectl(mut user: User) -> User {
+fn with_kubectl(mut user: User) -> User {
     user.write("app.json", objects_of(GREEN)[0].to_string());
     let script = format!(
         r#"echo "$@" >>arguments; [ -z "$KUBECONFIG" ] || cat "${{KUBECONFIG%%:*}}" >>kubeconfigs
@@ -76,7 +78,7 @@ fn kubectl_is_not_run_without_a_server_to_name() {
     }
 }
 
-pub fn argo_cd(request: &Request, token: &str) -> Reply {
+fn argo_cd(request: &Request, token: &str) -> Reply {
     if !request.headers.contains(&format!("authorization: Bearer {token}")) {
         return Reply::Status(401);
     }
@@ -87,7 +89,7 @@ pub fn argo_cd(request: &Request, token: &str) -> Reply {
     })
 }
 
-pub fn logged_in(mut user: User, server: &Server, token: &str, options: &str) -> User {
+fn logged_in(mut user: User, server: &Server, token: &str, options: &str) -> User {
     let address = server.address.split("//").last().unwrap();
     user.environment.extend(
         [("ARGOCD_SERVER", address), ("ARGOCD_AUTH_TOKEN", token), ("ARGOCD_OPTS", options)]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::routes::{GREEN, argo_cd, logged_in, with_kubectl};
+use super::{GREEN, argo_cd, logged_in, with_kubectl};
 use crate::server::{Reply, Server};
 use crate::user::User;
 
