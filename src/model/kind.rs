@@ -71,6 +71,29 @@ well_known! {
     VOLUME "" "v1" "PersistentVolume" "persistentvolumes" ["pv"] false;
 }
 
+macro_rules! flux_kinds {
+    ($($constant:ident $group:literal $name:literal $plural:literal [$($short:literal)*];)*) => {
+        impl Kind {
+            $(pub const $constant: Self = Self { group: Cow::Borrowed($group), name: Cow::Borrowed($name) };)*
+        }
+
+        /// Flux's kinds, each with its plural and short names. They are not among the well-known kinds, because only
+        /// discovery can tell which version a cluster serves, and whether `hr` is a kind there or only a namespace.
+        static FLUX_KINDS: &[(Kind, &str, &[&str])] = &[$((Kind::$constant, $plural, &[$($short),*])),*];
+    };
+}
+
+flux_kinds! {
+    KUSTOMIZATION "kustomize.toolkit.fluxcd.io" "Kustomization" "kustomizations" ["ks"];
+    HELM_RELEASE "helm.toolkit.fluxcd.io" "HelmRelease" "helmreleases" ["hr"];
+    GIT_REPOSITORY "source.toolkit.fluxcd.io" "GitRepository" "gitrepositories" ["gitrepo"];
+    OCI_REPOSITORY "source.toolkit.fluxcd.io" "OCIRepository" "ocirepositories" ["ocirepo"];
+    HELM_REPOSITORY "source.toolkit.fluxcd.io" "HelmRepository" "helmrepositories" ["helmrepo"];
+    HELM_CHART "source.toolkit.fluxcd.io" "HelmChart" "helmcharts" ["hc"];
+    BUCKET "source.toolkit.fluxcd.io" "Bucket" "buckets" [];
+    EXTERNAL_ARTIFACT "source.toolkit.fluxcd.io" "ExternalArtifact" "externalartifacts" ["ea"];
+}
+
 impl Kind {
     pub fn new(group: &str, name: &str) -> Self {
         Self { group: group.to_owned().into(), name: name.to_owned().into() }
@@ -100,7 +123,35 @@ impl Kind {
 
     /// Whether an object of the kind applies other objects from a source.
     pub fn is_deployer(&self) -> bool {
-        *self == Self::APPLICATION
+        *self == Self::APPLICATION || self.is_flux_deployer()
+    }
+
+    /// A Kustomization or a HelmRelease.
+    pub fn is_flux_deployer(&self) -> bool {
+        *self == Self::KUSTOMIZATION || *self == Self::HELM_RELEASE
+    }
+
+    /// A kind that fetches an artifact for Flux, such as GitRepository.
+    pub fn is_flux_source(&self) -> bool {
+        self.group == Self::GIT_REPOSITORY.group
+    }
+
+    pub fn is_flux(&self) -> bool {
+        self.is_flux_deployer() || self.is_flux_source()
+    }
+
+    /// Whether `--revision` and `--sync-only` have a meaning for a target of the kind.
+    pub fn has_revisions(&self) -> bool {
+        self.is_application() || self.is_flux()
+    }
+
+    /// Whether `word` names this kind in a file, where there is no discovery to give plurals and short names.
+    pub fn is_spelt(&self, word: &str) -> bool {
+        let (_, plural, short_names) = FLUX_KINDS.iter().find(|(kind, ..)| kind == self).cloned().unwrap_or_default();
+        let short_names = short_names.iter().map(|&name| name.to_owned()).collect();
+        let api =
+            Api { kind: self.clone(), version: "v1".into(), plural: plural.into(), short_names, namespaced: true };
+        !word.is_empty() && api.answers_to(word)
     }
 
     /// Whether the kind makes pods from a template, in a way that the rollout tree knows.

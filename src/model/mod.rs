@@ -1,8 +1,9 @@
-//! Lean views of Kubernetes and Argo CD objects. They tolerate missing, null and unknown fields.
+//! Lean views of Kubernetes, Argo CD and Flux objects. They tolerate missing, null and unknown fields.
 
 pub mod application;
 pub mod diff;
 pub mod event;
+pub mod flux;
 pub mod kind;
 pub mod object;
 pub mod pod;

@@ -3,6 +3,8 @@
 
 pub mod argocd;
 mod descent;
+pub mod flux;
+pub mod revision;
 
 pub use descent::Descent;
 
@@ -11,6 +13,12 @@ use super::read::{ClusterView, Reader};
 use super::resource;
 use crate::model::{Kind, Object};
 use crate::report;
+
+/// The program that reconciles objects of a kind, if they deploy other objects.
+pub fn of_kind(kind: &Kind) -> Option<report::Deployer> {
+    let deployer = if kind.is_flux() { report::Deployer::Flux } else { report::Deployer::ArgoCd };
+    kind.is_deployer().then_some(deployer)
+}
 
 /// Assesses a target, and fills in its resources and what its deployer says of it. The symptoms come back folded.
 pub fn assess_target<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: &mut report::Target) -> Assessment {

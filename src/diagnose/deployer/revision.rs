@@ -1,0 +1,28 @@
+//! Compares what `--revision` asks for with a revision that a deployer reports.
+
+use crate::diagnose::read::{ClusterView, Lookup};
+use crate::model::application::is_commit;
+use crate::report::words::short_revision;
+use crate::snapshot::Query;
+
+/// A commit or digest may be shortened, and a chart's version may be written with or without a `v`.
+pub fn is_same(asked: &str, actual: &str) -> bool {
+    let bare = |text: &str| text.strip_prefix("sha256:").or(text.strip_prefix('v')).unwrap_or(text).to_lowercase();
+    let (asked, actual) = (bare(asked), bare(actual));
+    asked == actual || is_commit(&asked) && is_commit(&actual) && actual.starts_with(&asked)
+}
+
+/// For `--or-later`: whether git in the working directory shows that `actual` comes after `asked`.
+pub fn is_descendant(home: &ClusterView<'_>, asked: &str, actual: &str) -> bool {
+    if !is_commit(asked) || !is_commit(actual) {
+        return false;
+    }
+    let lookup = home.reader.holds(Query::IsAncestor { ancestor: asked.into(), descendant: actual.into() });
+    if let Some(failure) = lookup.failure() {
+        home.note_unread(
+            format!("whether {} comes after {}", short_revision(actual), short_revision(asked)),
+            failure.why,
+        );
+    }
+    matches!(lookup, Lookup::Found(true))
+}
