@@ -2,7 +2,7 @@
 
 use super::{MergeScope, Symptom};
 use crate::report::words::{instant, listed, printable};
-use crate::report::{NextStep, Target, Verdict};
+use crate::report::{NextStep, Reference, Target, Verdict};
 
 #[derive(Debug, Default)]
 pub struct Assessment {
@@ -14,6 +14,20 @@ pub struct Assessment {
     pub notes: Vec<String>,
     /// The steps that would clear up what is unverified.
     pub next: Vec<NextStep>,
+    /// The workloads that count, for `--image`. Empty without that flag.
+    pub templates: Vec<Template>,
+}
+
+/// The images of one workload.
+#[derive(Debug)]
+pub struct Template {
+    /// The resource that the user would edit to change them.
+    pub resource: Reference,
+    pub images: Vec<String>,
+    /// For each current pod, the digests that its node has pulled.
+    pub pulled: Vec<Vec<String>>,
+    /// Whether it is a Job or a pod that has ended, and so will never get another image.
+    pub has_ended: bool,
 }
 
 impl Assessment {
@@ -22,6 +36,7 @@ impl Assessment {
         self.under_way.extend(other.under_way);
         self.unverified.extend(other.unverified);
         self.notes.extend(other.notes);
+        self.templates.extend(other.templates);
         if self.next.is_empty() {
             self.next = other.next;
         }

@@ -8,7 +8,7 @@ pub mod messages;
 mod relevance;
 mod symptom;
 
-pub use assessment::Assessment;
+pub use assessment::{Assessment, Template};
 pub use evidence::{from_condition, from_event, from_fields, plain};
 pub use fold::fold;
 pub use logs::Log;

@@ -58,6 +58,10 @@ pub enum Situation<'s> {
     /// The deployer has not yet seen what `--revision` asks for. `is_error_older` says that a manifest error is known to
     /// be of another revision.
     GoalNotSeen { deployer: &'s Reference, is_error_older: bool },
+    /// Some workloads do not yet have an image that `--image` asks for. The `updated` resources have it.
+    ImageNotSeen { updated: &'s BTreeSet<Reference> },
+    /// A sweep has found a pod that failed, and that nothing deploys or will run again.
+    Finished,
     /// This child deployer follows the target's branch, and has not looked at the newest commit.
     ChildIsBehind { deployer: &'s Reference },
 }
@@ -89,6 +93,10 @@ fn relevance(symptom: &Symptom, situation: Situation<'_>) -> Relevance {
             Relevance::MayBeCured
         }
         Situation::GoalNotSeen { deployer, .. } if !is_before_source(deployer) => note("Before the revision asked for"),
+        Situation::ImageNotSeen { updated } if updated.contains(&symptom.finding.resource) => Relevance::Counts,
+        Situation::ImageNotSeen { .. } if BEFORE_THE_SOURCE.contains(&code) => Relevance::MayBeCured,
+        Situation::ImageNotSeen { .. } => note("Before the image asked for"),
+        Situation::Finished if code != Code::DeletionStuck => note("Has finished"),
         Situation::ChildIsBehind { deployer } if !is_before_source(deployer) => note("Of an earlier commit"),
         Situation::GoalNotSeen { is_error_older: true, .. } | Situation::ChildIsBehind { .. }
             if code == Code::ManifestError =>
@@ -134,14 +142,18 @@ impl Assessment {
         });
         // Where a failure would not count, neither does the possibility of one.
         match situation {
+            Situation::Finished => self.under_way.clear(),
+            Situation::LeftOver => {
+                self.unverified.clear();
+                self.templates.clear();
+            }
             Situation::Ignored | Situation::NotAskedAbout => {
                 *self = Self { notes: std::mem::take(&mut self.notes), ..Self::default() };
             }
             Situation::RunOf { .. }
-            | Situation::LeftOver
             | Situation::GoalNotSeen { .. }
             | Situation::ChildIsBehind { .. } => self.unverified.clear(),
-            Situation::RolloutComplete | Situation::WillRetry | Situation::Deleting | Situation::Deploying { .. } => {}
+            Situation::ImageNotSeen { .. } | Situation::RolloutComplete | Situation::WillRetry | Situation::Deleting | Situation::Deploying { .. } => {}
         }
     }
 }

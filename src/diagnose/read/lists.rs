@@ -12,7 +12,9 @@ const FEW: usize = 10;
 impl<'a> ClusterView<'a> {
     /// The view for a target with this many workloads or Applications.
     pub fn sized_for(mut self, count: usize) -> Self {
-        self.is_large |= count > FEW;
+        // Only a pod shows the digest behind a tag, so no workload can then be taken at its word.
+        let needs_pods = self.reader.question().images.iter().any(|image| image.contains('@'));
+        self.is_large |= count > FEW && !needs_pods;
         self
     }
 
