@@ -59,6 +59,7 @@ async fn run(task: Task) -> Result<u8, String> {
         }
         Task::Diagnose(options) => options,
     };
+    output::check_destinations(&options)?;
     let (snapshot, mut report) = match &options.input {
         Input::Cluster(cluster) if let Some(limits) = cluster.wait.clone() => {
             return waiting::run(&options, cluster, limits).await;

@@ -14,7 +14,6 @@ use crate::snapshot::{Snapshot, recording};
 use crate::wait::{self, Audience, Limits, Live, State};
 
 pub async fn run(options: &Options, cluster: &Cluster, limits: Limits) -> Result<u8, String> {
-    output::check_destinations(options)?;
     let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let console = Console { is_on_stdout: options.format_of_stdout() == Format::Text, color: options.color };
     let state = RefCell::new(State::new(limits.clone(), console.now()));

@@ -56,11 +56,10 @@ fn recording_is_private_redacted_and_replays_the_same() {
 }
 
 #[test]
-fn report_is_printed_even_if_it_cannot_be_saved() {
-    User::of(&Server::of(APP))
-        .run(&format!("{APP} --record no/such/folder.json"))
-        .expect(2, "[image-not-found]")
-        .expect(2, "cannot write");
+fn recording_that_cannot_be_saved_is_refused_before_anything_is_read() {
+    let server = Server::of(APP);
+    User::of(&server).run(&format!("{APP} --refresh --record no/such/folder.json")).expect(2, "cannot write");
+    assert!(server.requests().is_empty());
 }
 
 #[test]
