@@ -4,7 +4,6 @@ mod complete;
 mod console;
 mod host;
 mod input;
-#[allow(dead_code)]
 mod manifests;
 mod options;
 mod output;
@@ -49,7 +48,7 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(task: Task) -> Result<u8, String> {
-    let options = match task {
+    let mut options = match task {
         Task::Explain(code) => {
             return output::to_stdout(
                 &code.map_or_else(runbook::index, runbook::explanation),
@@ -60,6 +59,10 @@ async fn run(task: Task) -> Result<u8, String> {
         Task::Diagnose(options) => options,
     };
     output::check_destinations(&options)?;
+    if let Some(manifests) = options.manifests.as_ref().filter(|_| !options.preflight) {
+        let target = manifests.target().await?;
+        options.question.targets.push(target);
+    }
     let (snapshot, mut report) = match &options.input {
         Input::Cluster(cluster) if let Some(limits) = cluster.wait.clone() => {
             return waiting::run(&options, cluster, limits).await;

@@ -3,6 +3,7 @@
 pub mod credentials;
 pub mod dump;
 pub mod lean;
+pub mod preflight;
 pub mod query;
 pub mod question;
 pub mod recording;

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::preflight::DryRun;
 use crate::model::{Kind, Object};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -98,6 +99,18 @@ pub enum Query {
     CommitTime {
         commit: String,
     },
+    /// One of a preflight's manifests, redacted. The fetcher holds them, and no cluster is asked.
+    Manifest {
+        index: usize,
+    },
+    /// A write that the API server judges and does not store. If it accepts, the answer is the object as it would be
+    /// stored. If it refuses, the answer is one line that holds its message. `Absent` says that it does not serve the
+    /// kind in the manifest's version.
+    DryRun(DryRun),
+    /// The user name that the cluster knows us by, as one line.
+    UserName {
+        cluster: Cluster,
+    },
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -165,7 +178,9 @@ impl Query {
     /// The cluster that has the answer, if it is a cluster that has it.
     pub fn cluster(&self) -> Option<&Cluster> {
         match self {
-            Self::Log { cluster, .. } => Some(cluster),
+            Self::Log { cluster, .. } | Self::DryRun(DryRun { cluster, .. }) | Self::UserName { cluster } => {
+                Some(cluster)
+            }
             Self::Kind { .. } => Some(&Cluster::Home),
             _ => self.scope().map(|scope| &scope.cluster),
         }

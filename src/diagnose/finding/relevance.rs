@@ -150,10 +150,14 @@ impl Assessment {
             Situation::Ignored | Situation::NotAskedAbout => {
                 *self = Self { notes: std::mem::take(&mut self.notes), ..Self::default() };
             }
-            Situation::RunOf { .. }
-            | Situation::GoalNotSeen { .. }
-            | Situation::ChildIsBehind { .. } => self.unverified.clear(),
-            Situation::ImageNotSeen { .. } | Situation::RolloutComplete | Situation::WillRetry | Situation::Deleting | Situation::Deploying { .. } => {}
+            Situation::RunOf { .. } | Situation::GoalNotSeen { .. } | Situation::ChildIsBehind { .. } => {
+                self.unverified.clear()
+            }
+            Situation::ImageNotSeen { .. }
+            | Situation::RolloutComplete
+            | Situation::WillRetry
+            | Situation::Deleting
+            | Situation::Deploying { .. } => {}
         }
     }
 }
