@@ -1,0 +1,100 @@
+//! Answers a preflight's queries. The manifests are kept here as they were written, and only redacted copies leave.
+
+mod message;
+mod request;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use self::request::{Outcome, Request, Verb};
+use super::api_server::ApiServer;
+use super::{Fetcher, Route};
+use crate::model::Kind;
+use crate::model::kind::Api;
+use crate::snapshot::preflight::{self, DryRun, Trial, text};
+use crate::snapshot::{Answer, Cause, Cluster, Failure, Scope};
+
+#[derive(Default)]
+pub struct Manifests {
+    /// Of a Secret, only the name and the keys.
+    written: Vec<Value>,
+    /// Each workload as the API server would store it, with its defaults and what webhooks have added. Its controller
+    /// would create pods from this, and not from the manifest.
+    admitted: RefCell<BTreeMap<usize, Value>>,
+}
+
+impl Fetcher {
+    /// Keeps the manifests that a preflight's queries refer to.
+    pub fn hold_manifests(&mut self, manifests: Vec<Value>) {
+        let outlined = |it: Value| if preflight::is_secret(&it) { preflight::outline_of_secret(&it) } else { it };
+        self.manifests.written = manifests.into_iter().map(outlined).collect();
+    }
+
+    pub(super) fn manifest(&self, index: usize) -> Answer {
+        let manifest = self.manifests.written.get(index);
+        manifest.map_or(Answer::Absent, |it| Answer::Objects(vec![preflight::redacted(it, &self.redactor)]))
+    }
+
+    pub(super) async fn dry_run(&self, dry_run: &DryRun) -> Result<Answer, Failure> {
+        let server = self.server_for_dry_run(&dry_run.cluster)?;
+        let (verb, body) = self.manifests.verb_and_body(dry_run)?;
+        let scope = Scope::new(&dry_run.cluster, preflight::kind_of(&body), &dry_run.namespace);
+        let Some(collection) = server.collection(&scope).await? else { return Ok(Answer::Absent) };
+        // The manifest's version is tried even where the cluster prefers another, or no longer serves it.
+        let version = text(&body["apiVersion"]).rsplit('/').next().unwrap_or_default().to_owned();
+        let request = Request::new(verb, Api { version, ..collection.api }, body.clone())?;
+        Ok(match request.send(&server.transport).await? {
+            Outcome::Accepted(object) => {
+                let is_the_manifest = matches!(dry_run.trial, Trial::Apply | Trial::Overwrite | Trial::Create);
+                if is_the_manifest && preflight::pod_template(&object).is_some() {
+                    self.manifests.admitted.borrow_mut().insert(dry_run.manifest, object.clone());
+                }
+                Answer::Objects(vec![self.redactor.object(object)])
+            }
+            Outcome::Refused(message) => Answer::Lines(vec![message::redacted(&message, &body, &self.redactor)]),
+            Outcome::NotServed => Answer::Absent,
+        })
+    }
+
+    /// A SelfSubjectReview stores nothing in any case. It is sent as a dry run so that every write of ours is one.
+    pub(super) async fn user_name(&self, cluster: &Cluster) -> Result<Answer, Failure> {
+        let server = self.server_for_dry_run(cluster)?;
+        let api = Api {
+            kind: Kind::new("authentication.k8s.io", "SelfSubjectReview"),
+            version: "v1".into(),
+            plural: "selfsubjectreviews".into(),
+            short_names: Vec::new(),
+            namespaced: false,
+        };
+        let review = json!({"apiVersion": api.api_version(), "kind": api.kind.name});
+        Ok(match Request::new(Verb::Create, api, review)?.send(&server.transport).await? {
+            Outcome::Accepted(review) => Answer::Lines(vec![text(&review["status"]["userInfo"]["username"]).into()]),
+            Outcome::Refused(_) | Outcome::NotServed => Answer::Absent,
+        })
+    }
+
+    fn server_for_dry_run(&self, cluster: &Cluster) -> Result<std::rc::Rc<ApiServer>, Failure> {
+        match self.route(cluster)? {
+            Some(Route::Cluster(server)) => Ok(server),
+            _ => Err(Failure::new(Cause::LeftOut, "Argo CD's API has no way to try an object in a dry run")),
+        }
+    }
+}
+
+impl Manifests {
+    fn verb_and_body(&self, dry_run: &DryRun) -> Result<(Verb, Value), Failure> {
+        let (admitted, written) = (self.admitted.borrow(), self.written.get(dry_run.manifest));
+        let (verb, source) = match dry_run.trial {
+            Trial::Apply => (Verb::Apply, written),
+            Trial::Overwrite => (Verb::Overwrite, written),
+            Trial::Create => (Verb::Create, written),
+            Trial::Child | Trial::Pod { .. } | Trial::Claim { .. } => {
+                (Verb::Create, admitted.get(&dry_run.manifest).or(written))
+            }
+        };
+        let body = source.and_then(|source| preflight::body(source, dry_run));
+        Ok((verb, body.ok_or_else(|| Failure::new(Cause::Other, "the manifest lacks what this is built from"))?))
+    }
+}

@@ -1,0 +1,90 @@
+//! The API server's message for a refusal: recovers it from what kubectl prints, and takes the manifest's values out.
+
+use std::cmp::Reverse;
+
+use serde_json::Value;
+
+use crate::model::object::items;
+use crate::snapshot::Redactor;
+use crate::snapshot::credentials::{MASK, scrub};
+
+/// A shorter value occurs in a message by chance.
+const SHORTEST_VALUE: usize = 4;
+/// The words by which refusals are told apart. They stay even if an env var has one as its value.
+const SERVERS_WORDS: &str = "admission webhook denied request violates exceeded quota failed calling invalid forbidden \
+                             found exists namespaces limited used requested memory default true false";
+
+/// `None` if kubectl failed before the API server could judge. `file` is the one that kubectl was given. These are the
+/// words of kubectl 1.34.
+pub fn of_kubectl(stderr: &str, file: &str) -> Option<String> {
+    let starts = ["Error from server", "The ", "error: resource mapping not found"];
+    let lines = stderr.lines().skip_while(|line| !starts.iter().any(|start| line.starts_with(start)));
+    let said = lines.collect::<Vec<_>>().join("\n").replace(&format!("error when creating {file:?}: "), "");
+    let Some((object, causes)) = said.strip_prefix("The ").and_then(|it| it.split_once(" is invalid: ")) else {
+        return said.split_once(": ").filter(|_| !said.starts_with("The ")).map(|(_, message)| message.to_owned());
+    };
+    // kubectl words every 422 as a list of invalid fields. The denial of a policy is one, without a field.
+    Some(match (causes.strip_prefix(": "), causes.strip_prefix("\n* ")) {
+        _ if object == "request" => causes.to_owned(),
+        (Some(denial), _) => format!("{object} is forbidden: {denial}"),
+        (_, Some(list)) => format!("{object} is invalid: [{}]", list.replace("\n* ", ", ")),
+        _ => format!("{object} is invalid: {causes}"),
+    })
+}
+
+/// A policy or a validation error can quote any part of the object that was sent. Its env values and arguments are masked,
+/// unless the object also shows them openly, as it does its own name.
+pub fn redacted(message: &str, sent: &Value, redactor: &Redactor) -> String {
+    let shown = redactor.object(sent.clone()).to_value().to_string();
+    let mut values = Vec::new();
+    collect_values(sent, &mut values);
+    values.retain(|it| it.len() >= SHORTEST_VALUE && !shown.contains(it) && !SERVERS_WORDS.contains(it));
+    values.sort_by_key(|it| Reverse(it.len()));
+    values.iter().fold(scrub(message).into_owned(), |message, value| message.replace(value, MASK))
+}
+
+fn collect_values(value: &Value, found: &mut Vec<String>) {
+    let Value::Object(fields) = value else { return items(value).iter().for_each(|it| collect_values(it, found)) };
+    let written = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
+    for (key, value) in fields {
+        match key.as_str() {
+            "env" => found.extend(items(value).iter().filter_map(|it| it.get("value")).map(written)),
+            "args" | "command" => found.extend(items(value).iter().map(written)),
+            _ => collect_values(value, found),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn kubectl_s_words_give_the_servers_message() {
+        for (stderr, expected) in [
+            (
+                "Warning: would violate\nError from server (Forbidden): error when creating \"f\": pods \"a\" is forbidden: no",
+                Some("pods \"a\" is forbidden: no"),
+            ),
+            (
+                "The pods \"a\" is invalid: : ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no",
+                Some("pods \"a\" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no"),
+            ),
+            ("The Job \"a\" is invalid: \n* x: no\n* y: no", Some("Job \"a\" is invalid: [x: no, y: no]")),
+            ("The connection to the server example.com was refused - did you specify the right host: or port?", None),
+            ("error: You must be logged in to the server (Unauthorized)", None),
+        ] {
+            assert_eq!(of_kubectl(stderr, "f").as_deref(), expected);
+        }
+    }
+
+    #[test]
+    fn env_values_are_masked_and_names_that_equal_one_are_not() {
+        let env = ["opensesame", "runner", "denied"].map(|value| json!({"name": "A", "value": value}));
+        let pod = json!({"spec": {"serviceAccountName": "runner", "containers": [{"env": env}]}});
+        let message = redacted("denied request: runner may not set opensesame", &pod, &Redactor::new().unwrap());
+        assert_eq!(message, "denied request: runner may not set [redacted]");
+    }
+}
