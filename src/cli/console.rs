@@ -1,4 +1,4 @@
-//! Progress: plain lines, and on a terminal one more that is redrawn.
+//! Prints progress: plain lines, and on a terminal a status line that is redrawn in place.
 
 use std::io::{IsTerminal, Write};
 use std::sync::OnceLock;
@@ -13,7 +13,7 @@ use crate::report::progress::Line;
 use crate::report::words::{inert, span};
 use crate::wait::Audience;
 
-/// A quicker answer needs no progress.
+/// A diagnosis that takes less time than this shows no status line.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// On stderr, and hidden unless that is a terminal.
@@ -64,7 +64,7 @@ pub async fn with_progress<T>(work: impl Future<Output = T>) -> T {
 }
 
 pub struct Console {
-    /// Otherwise on stderr.
+    /// Whether progress goes to stdout. It goes to stderr when stdout is for a report in another format than text.
     pub is_on_stdout: bool,
     pub color: ColorChoice,
 }

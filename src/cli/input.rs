@@ -89,7 +89,7 @@ pub async fn diagnose(mut snapshot: Snapshot, question: &Question) -> Result<(Sn
     }
     loop {
         let diagnosis = diagnose::diagnose(&snapshot);
-        // A recording replays the same anywhere, so git is asked only about plain files.
+        // git is asked only about plain objects. A recording holds git's answers, so that it replays the same anywhere.
         if diagnosis.wants.is_empty() || !matches!(snapshot.origin, Origin::Dump(_)) {
             return Ok((snapshot, diagnosis.report.map_err(|error| error.to_string())?));
         }

@@ -12,8 +12,8 @@ use crate::report::words::inert;
 use crate::report::{Report, markdown, text};
 use crate::snapshot::{Snapshot, recording, yaml};
 
-/// Refuses a `--record` or `--output-file` that cannot be written, so that nobody learns of it only after a wait. A file
-/// that exists is left as it is.
+/// Refuses a `--record` or `--output-file` that cannot be written, so that nobody learns of it only after a wait. A
+/// file that exists is left as it is.
 pub fn check_destinations(options: &Options) -> Result<(), String> {
     if let Some(path) = &options.record {
         let is_for_each_change = path.is_dir() && matches!(&options.input, Input::Cluster(it) if it.wait.is_some());
@@ -65,7 +65,7 @@ pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
 pub fn to_stdout(text: &str, color: ColorChoice) -> Result<(), String> {
     let mut stdout = AutoStream::new(io::stdout().lock(), color);
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        // A reader that has seen enough does not change the verdict.
+        // A closed pipe, as after `| head`, must not change the exit code.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the report: {error}")),
         _ => Ok(()),
     }
@@ -75,13 +75,14 @@ fn render(report: &Report, format: Format) -> Result<String, String> {
     Ok(match format {
         Format::Text => text::render(report),
         Format::Markdown => markdown::render(report),
-        // The escape keeps a log line from passing for a CI runner's command, and loses nothing.
+        // Some CI runners take `##[...]` in a job's output for a command. The escape hides it, and parses to the same
+        // text.
         Format::Json => {
             serde_json::to_string_pretty(report).map_err(|it| it.to_string())?.replace("##", "#\\u0023") + "\n"
         }
         Format::Yaml => match yaml::to_string(report)? {
             yaml if yaml.lines().all(|line| inert(line) == line) => yaml,
-            // JSON is YAML too, and has escapes everywhere.
+            // The YAML would hold such a command or a control character. JSON is valid YAML, and can escape both.
             _ => render(report, Format::Json)?,
         },
     })

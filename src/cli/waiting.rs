@@ -1,4 +1,4 @@
-//! Runs a wait to its end, whatever ends it.
+//! Runs `--wait` until a verdict, the timeout or a signal ends it, and then writes the report.
 
 use std::cell::RefCell;
 

@@ -25,7 +25,7 @@ const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=met
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 /// How many items are parsed before other requests get a turn.
 const ITEMS_AT_A_TIME: usize = 16;
-/// With the size of a page, this bounds a list.
+/// A list with more pages than this is unreadable. This also stops a server whose pages never end.
 const MOST_PAGES: usize = 400;
 
 pub struct ApiServer {
@@ -36,7 +36,7 @@ pub struct ApiServer {
     is_discovery_wanting: Cell<bool>,
 }
 
-/// Where a scope's objects are.
+/// The API path that lists the objects of a scope.
 pub struct Collection {
     pub(super) api: Api,
     pub(super) path: String,
@@ -167,7 +167,8 @@ impl ApiServer {
         let (mut kept, mut count, mut token, mut limit) = (Vec::new(), 0, String::new(), collection.page().to_string());
         let mut response = get(&limit, "").await?;
         for _ in 0..MOST_PAGES {
-            // The list has changed too much to go on with. Read it again in one piece.
+            // The continue token has expired. Read the list again without pages, as client-go does:
+            // <https://github.com/kubernetes/client-go/blob/v0.34.0/tools/pager/pager.go>
             if response.status == StatusCode::GONE && !token.is_empty() && !limit.is_empty() {
                 (kept, count, token, limit) = Default::default();
                 response = get("", "").await?;
@@ -190,14 +191,14 @@ impl ApiServer {
                 ControlFlow::Break(listed) => return Ok((listed, Vec::new())),
                 ControlFlow::Continue(next) => next,
             };
-            // The server works on the next page meanwhile.
+            // Ask for the next page first, so that the server prepares it while this one is parsed.
             (response, ()) = tokio::try_join!(get(&limit, &token), parsing)?;
         }
         Err(Failure::new(Cause::Other, format!("the list does not end within the limit of {MOST_PAGES} pages")))
     }
 
-    /// The resource version to start a watch from. Without one, a watch first sends every object. `None` if the cluster does
-    /// not serve the kind, as one without Argo CD does not serve Applications.
+    /// The resource version to start a watch from. Without one, a watch first sends every object. `None` if the cluster
+    /// does not serve the kind, as one without Argo CD does not serve Applications.
     pub async fn present_version(&self, feed: &Feed) -> Result<Option<String>, Failure> {
         if self.collection(&feed.scope).await?.is_none() {
             return Ok(None);
@@ -274,7 +275,7 @@ impl Collection {
         }
     }
 
-    /// The items of a list do not say what they are.
+    /// Parses and redacts an object, and adds the `kind` and `apiVersion` that the items of a list lack.
     pub fn object(&self, json: &[u8], redactor: &Redactor) -> Result<Object, Failure> {
         let Lean(mut item) = parse(json)?;
         if let Some(fields) = item.as_object_mut() {

@@ -49,7 +49,8 @@ impl Node {
     }
 }
 
-/// A server that is not Argo CD has no list at that path, and that is no empty list.
+/// The items of a list. A 404 arrives here as null. It means that the server is not Argo CD, not that the list is
+/// empty.
 fn listed(mut list: Value) -> Result<Vec<Value>, Failure> {
     match list.get_mut("items").map(Value::take) {
         Some(Value::Array(items)) => Ok(items),
@@ -75,7 +76,7 @@ impl ArgoCd {
         self.trees.take();
     }
 
-    /// Tells of changes to Applications, and of none to what is under them.
+    /// Streams the changes to Applications. Argo CD sends nothing here when only a pod or an Event changes.
     pub async fn watch(&self, feed: &Feed) -> Result<Lines, Failure> {
         let parameters = [
             ("appNamespace", &*feed.scope.namespace),
@@ -136,7 +137,8 @@ impl ArgoCd {
         })
     }
 
-    /// A list leaves out what the login may not see, so only who may see everything can tell that one is missing.
+    /// Argo CD leaves out of a list what the login may not see. So an Application counts as missing only if the login
+    /// may see all of them.
     async fn applications(&self, query: &Query, scope: &Scope, name: &str) -> Result<Vec<Value>, Failure> {
         let fields =
             if let Query::Names { .. } = query { "metadata,items.metadata.name,items.metadata.namespace" } else { "" };
@@ -157,8 +159,8 @@ impl ArgoCd {
         Ok(found)
     }
 
-    /// A project, with the names of the global projects that apply to it in the form that `argocd-cm` has them in. The API
-    /// does not show that ConfigMap, and has a call of its own instead:
+    /// A project, with the names of the global projects that apply to it in the form that `argocd-cm` has them in. The
+    /// API does not show that ConfigMap, and has a call of its own instead:
     /// <https://github.com/argoproj/argo-cd/blob/v3.4.0/server/project/project.proto>
     async fn project(&self, name: &str) -> Result<Value, Failure> {
         let paths = ["", "/globalprojects"].map(|part| format!("projects/{}{part}", segment(name)));
@@ -175,7 +177,7 @@ impl ArgoCd {
         Ok(project)
     }
 
-    /// One request for each object: there are no lists.
+    /// Reads objects of the Application's resource tree. The API cannot list them, so each costs a request.
     async fn in_tree(&self, query: &Query, scope: &Scope, name: &str) -> Result<Vec<Value>, Failure> {
         let tree = self.trees.borrow_mut().entry(scope.cluster.clone()).or_default().clone();
         let all = tree.get_or_init(|| self.nodes(&scope.cluster)).await.as_ref().map_err(Failure::clone)?;
@@ -254,7 +256,7 @@ impl ArgoCd {
         let entries = serde_json::Deserializer::from_slice(&body).into_iter::<Value>().map_while(Result::ok);
         let lines: Vec<_> =
             entries.filter_map(|entry| entry["result"]["content"].as_str().map(str::to_owned)).collect();
-        // An error arrives as if it were the log.
+        // Argo CD sends the kubelet's error as a line of the log, with status 200.
         let is_error = |line: &&String| {
             lines.len() <= 2
                 && (line.contains("is waiting to start") || line.starts_with("previous terminated container"))
@@ -278,7 +280,7 @@ impl ArgoCd {
         self.json(&with_query(&format!("/api/v1/{path}"), parameters)).await
     }
 
-    /// Null for what has gone since the tree was read.
+    /// Returns null for a 404, and for a resource that has left the tree since the tree was read.
     async fn json(&self, path: &str) -> Result<Value, Failure> {
         let response = self.http.get(path, JSON).await?;
         if response.status == StatusCode::BAD_REQUEST && response.message().contains("not found as part of") {

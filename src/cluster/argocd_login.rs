@@ -85,7 +85,7 @@ pub struct Login {
     /// With `forward`, its address has no port until [`Self::use_local_port`] is called.
     pub config: Config,
     pub forward: Option<Forward>,
-    /// How to run argocd for a new token, if it has the means to get one.
+    /// The arguments with which argocd renews the token. `None` if its configuration has no refresh token.
     renewal: Option<[OsString; 4]>,
 }
 
@@ -152,7 +152,7 @@ impl Login {
         let chosen = entry("contexts", "name", &named.clone().map_or(file["current-context"].clone(), Value::from));
         let context = match (&given, named) {
             (_, Some(name)) if chosen.is_null() => return Err(bad(format!("argocd has no context {name}"))),
-            // A token is for its own server only.
+            // A saved token is sent only to the server that it was saved for.
             (Some(server), _) if chosen["server"] != **server => entry("contexts", "server", &server.as_str().into()),
             _ => chosen,
         };
@@ -220,7 +220,7 @@ impl Login {
     }
 }
 
-/// Flags that mean nothing here are passed over, with their values.
+/// Parses `ARGOCD_OPTS`, and skips the flags that this program does not have, with their values.
 fn options() -> Result<Options, Failure> {
     let words = shlex::split(&variable("ARGOCD_OPTS").unwrap_or_default());
     let (command, mut known) = (Options::command(), Vec::<String>::new());

@@ -1,4 +1,5 @@
-//! Pauses that double up to a cap. Each is lengthened at random, so that the jobs of one outage do not return as one.
+//! Pauses that double up to a cap. Each has random jitter, so that jobs that saw the same outage do not all retry at
+//! once.
 
 use std::time::Duration;
 

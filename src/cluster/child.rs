@@ -26,7 +26,7 @@ pub struct Output {
 }
 
 impl Child {
-    /// With no stdin, and in a process group of its own.
+    /// Starts the command with no stdin, and in a process group of its own, so that its children can be killed with it.
     pub fn start(command: &Expression) -> io::Result<Self> {
         #[cfg(unix)]
         let command = command.before_spawn(|command| {
@@ -36,7 +36,7 @@ impl Child {
         Self::start_interactive(&command.stdin_null())
     }
 
-    /// Only our own process group may use the terminal.
+    /// Starts the command in our own process group, since only the foreground group may read from the terminal.
     pub fn start_interactive(command: &Expression) -> io::Result<Self> {
         let handle = Arc::new(command.unchecked().reader()?);
         let (reader, (sender, chunks)) = (handle.clone(), mpsc::channel(4));
@@ -58,7 +58,7 @@ impl Child {
         chunk
     }
 
-    /// Waits for the end, with what is left of stdout.
+    /// Waits until the child exits. The output has the part of stdout that [`Self::chunk`] has not returned yet.
     pub async fn output(&mut self) -> io::Result<Output> {
         let mut stdout = Vec::new();
         while let Some(chunk) = self.chunk().await {

@@ -1,4 +1,4 @@
-//! kubectl's connection flags. They mean what they mean there.
+//! The connection flags, which have the same names and meanings as kubectl's.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -104,13 +104,14 @@ impl Flags {
         self.kubeconfig.is_some() || self.context.is_some() || self.cluster.is_some() || self.server.is_some()
     }
 
-    /// Addresses and credentials are for the home cluster alone. The rest holds everywhere.
+    /// The flags that also apply to an Application's destination. An address or a credential is for the first cluster
+    /// only.
     pub fn for_other_clusters(&self) -> Self {
         let Self { kubeconfig, as_user, as_group, as_uid, disable_compression, request_timeout, .. } = self.clone();
         Self { kubeconfig, as_user, as_group, as_uid, disable_compression, request_timeout, ..Self::default() }
     }
 
-    /// Those that kubectl may be handed as arguments, since they hold no credential.
+    /// The flags that may be passed to kubectl as arguments, since they hold no credential.
     pub fn for_kubectl(&self) -> Vec<(&'static str, String)> {
         let flags = [
             ("cluster", self.cluster.clone()),

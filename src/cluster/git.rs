@@ -63,8 +63,8 @@ impl Git {
             Err(why) => why,
             answer => return answer,
         };
-        // Until it sees the push, Argo CD is at the parent of the commit asked for. A clone of depth 1 lacks that parent,
-        // and fetching it would bring the whole history.
+        // Until it sees the push, Argo CD is at the parent of the commit asked for. A clone of depth 1 lacks that
+        // parent, and fetching it would bring the whole history.
         let commit = ask(&["cat-file", "commit", "--end-of-options", ancestor]).await.unwrap_or_default();
         if commit
             .lines()

@@ -31,7 +31,7 @@ const AT_ONCE: usize = 32;
 /// How often a request is sent again when the server asks for that.
 const RETRIES: usize = 3;
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(600);
-/// Pings find a connection that has gone silent under a watch, and are no requests.
+/// HTTP/2 pings detect a dead connection under an idle watch, and the server does not count them as requests.
 const PING_EVERY: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -93,7 +93,7 @@ impl Http {
         self.exchange(Method::PATCH, path, JSON, &patch.to_string()).await
     }
 
-    /// A body that goes on, with no time limit.
+    /// Opens a streamed response, such as a watch. It has no time limit.
     pub async fn stream(&self, path: &str, accept: &str) -> Result<Body, Failure> {
         match self.send(Method::GET, path, accept, "").await.map_err(|error| self.broken(&*error))? {
             (status, body) if status.is_success() => Ok(body),
@@ -104,7 +104,8 @@ impl Http {
     async fn exchange(&self, method: Method, path: &str, accept: &str, patch: &str) -> Result<Response, Failure> {
         let queued = Instant::now();
         let _slot = self.slots.acquire().await;
-        // A long queue is no fault while answers keep coming, but a mute server must not cost one limit for each batch.
+        // Time in the queue does not count while other requests are being answered. If none was for a whole timeout,
+        // fail at once: otherwise a server that never answers would cost one timeout for every `AT_ONCE` requests.
         let is_mute = queued.max(self.last_answer.get()).elapsed() >= self.timeout;
         let exchange = async {
             let (status, body) = self.send(method, path, accept, patch).await?;
@@ -124,8 +125,11 @@ impl Http {
         Failure::new(Cause::Unreachable, format!("{}: {}", address.trim_end_matches('/'), root_cause(error)))
     }
 
-    /// Honours `Retry-After`, for all requests to the server: a short pause is waited out, and during a long one the
-    /// refusal is repeated here.
+    /// Sends a request, and like client-go retries a 429 or 5xx only if it has `Retry-After`:
+    /// <https://github.com/kubernetes/client-go/blob/v0.34.0/rest/with_retry.go>
+    ///
+    /// The pause holds for all requests to the server. A short one is waited out. During a long one, each request fails
+    /// with the same status and is not sent.
     async fn send(
         &self,
         method: Method,

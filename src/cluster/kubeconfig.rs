@@ -18,17 +18,17 @@ pub struct Contexts {
     file: Kubeconfig,
     /// Empty if none is set.
     current: String,
-    /// Whether flags lead elsewhere than the current context does.
+    /// Whether `--server` or `--cluster` replaces the cluster of the current context.
     is_redirected: bool,
 }
 
-/// The server and the user for one cluster, with the flags laid over them.
+/// The server and the user for one cluster, with the flags applied.
 pub struct Choice {
     /// Empty if there is none.
     pub context: String,
     pub server: Server,
     pub user: AuthInfo,
-    /// Those that apply to this cluster.
+    /// The flags that apply to this cluster.
     pub flags: Flags,
     pub is_in_pod: bool,
 }
@@ -53,7 +53,7 @@ impl Contexts {
     pub fn load(flags: &Flags) -> Result<Self, Failure> {
         let mut file = Kubeconfig::default();
         for path in files(flags) {
-            // The parser's message goes on to quote the file, credentials and all.
+            // Keep only the first line of the parser's message. The rest quotes the file, which holds credentials.
             let describe = |error: kube_client::config::KubeconfigError| {
                 bad(format!("{}: {}", path.display(), error.to_string().lines().next().unwrap_or_default()))
             };
@@ -64,7 +64,8 @@ impl Contexts {
         Ok(Self::new(file, flags))
     }
 
-    /// For files that only kubectl can parse. It blanks their credentials, so only kubectl can connect too.
+    /// Loads the contexts from `kubectl config view`, for files that only kubectl can parse. That output has no
+    /// credentials, so these contexts can be used only through kubectl.
     pub async fn as_kubectl_sees_them(flags: &Flags) -> Option<Self> {
         let mut view: serde_json::Value = serde_json::from_slice(&kubectl::view(flags).await.ok()?.stdout).ok()?;
         for user in view.get_mut("users")?.as_array_mut().into_iter().flatten() {
@@ -109,7 +110,7 @@ impl Contexts {
         self.context(name).is_some()
     }
 
-    /// A context whose cluster has this address, the current one for choice.
+    /// A context whose cluster has this address. The current context is preferred.
     pub fn at(&self, address: &str) -> Option<&str> {
         let canonical = |address: &str| {
             with_scheme(address).to_lowercase().trim_end_matches('/').trim_end_matches(":443").to_owned()
@@ -170,7 +171,7 @@ fn of_pod() -> Result<(Server, AuthInfo), Failure> {
 }
 
 impl Choice {
-    /// For the built-in client. What fails here may still work in kubectl.
+    /// The settings for the built-in client. A kubeconfig that fails here may still work through kubectl.
     pub fn config(&self) -> Result<Config, Failure> {
         let mut user = self.user.clone();
         // As in kubectl, credentials are sent only over TLS. Impersonation is sent either way.

@@ -16,16 +16,17 @@ use super::response::{Response, parse};
 use super::{Flags, trace};
 use crate::snapshot::{Cause, Failure};
 
-/// Each takes some 50 MiB.
+/// How many kubectl processes run at once. Each takes some 50 MiB.
 const AT_ONCE: usize = 6;
-/// For reading local files only.
+/// The time limit of `kubectl config view`, which reads only local files.
 const VIEW_TIMEOUT: Duration = Duration::from_secs(2);
-/// The name of what our own kubeconfig adds.
+/// The name of the user and the cluster in the temporary kubeconfig that carries `--token`, `--password` and
+/// `--server`.
 const OURS: &str = "rollout-why-flags";
 
 pub struct Kubectl {
     arguments: Vec<OsString>,
-    /// `KUBECONFIG`, and the file of ours that it starts with.
+    /// The `KUBECONFIG` list for kubectl, and the temporary kubeconfig that comes first in it.
     overlay: Option<(OsString, NamedTempFile)>,
     /// The path in the server's address, where `--raw` would drop it.
     prefix: String,
@@ -80,7 +81,8 @@ impl Kubectl {
         Ok(kubectl)
     }
 
-    /// It does from 1.34: <https://github.com/kubernetes/kubernetes/pull/131165>
+    /// Whether `kubectl get --raw` keeps the path of the server's address, as it does from 1.34:
+    /// <https://github.com/kubernetes/kubernetes/pull/131165>
     async fn keeps_prefix(&self) -> Result<bool, Failure> {
         let version: Value = parse(&self.run(&["version", "--client", "-o", "json"]).await?.stdout)?;
         let minor = version["clientVersion"]["minor"].as_str().unwrap_or_default().trim_end_matches('+');
@@ -140,7 +142,7 @@ fn overlay(ours: &Value, choice: &Choice) -> Result<(OsString, NamedTempFile), F
     Ok((list, file))
 }
 
-/// kubectl reports errors as text. These are the words of 1.34.
+/// Turns kubectl's output back into an HTTP response. It reports errors only as text; the wording is that of 1.34.
 pub fn response(output: Output) -> Result<Response, Failure> {
     const REASONS: [(&str, StatusCode); 9] = [
         ("NotFound", StatusCode::NOT_FOUND),

@@ -43,12 +43,13 @@ const LOG_LINES: &str = "100";
 const LOG_BYTES: usize = 4 << 20;
 
 impl Fetcher {
-    /// Fetches them all at once. A read that fails is an answer like any other. Returns how many objects and answers
-    /// came.
+    /// Fetches all of `wants` concurrently, and puts the answers into the snapshot. A read that fails is stored as
+    /// `Answer::Unreadable`. Returns how many objects and answers came, by which a wait paces its polling.
     pub async fn fetch(&mut self, mut wants: BTreeSet<Query>, snapshot: &mut Snapshot) -> usize {
         let mut count = 0;
         while !wants.is_empty() {
-            // A credential plugin may wait for a person, which must not eat into the requests' time.
+            // Connect first: a credential plugin may wait for a person, and that must not count against a request's
+            // timeout.
             for cluster in wants.iter().filter_map(Query::cluster) {
                 self.connect(cluster).await;
             }
@@ -125,7 +126,7 @@ async fn answer_from_git(git: &Git, queries: BTreeSet<Query>, question: &Questio
     join_all(queries.into_iter().map(answer)).await
 }
 
-/// The server cuts a log at its end, so what is left of a longer one is not its last lines.
+/// Redacts a log. One that reaches `limitBytes` is refused, since the server cuts off its end, where the cause is.
 fn log(text: &str, redactor: &Redactor) -> Result<Answer, Failure> {
     if text.len() >= LOG_BYTES {
         let why = format!("its last {LOG_LINES} lines are larger than the limit of {} MiB", LOG_BYTES >> 20);

@@ -43,11 +43,12 @@ pub async fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failur
             command = command.env(name, value);
         }
     }
-    // A person may be logging in, at a prompt or through a browser.
+    // On a terminal a person may be logging in, at a prompt or through a browser, so there is no time limit.
     let is_attended = is_interactive || std::io::stderr().is_terminal();
     let child = if is_interactive { Child::start_interactive(&command) } else { Child::start(&command) };
     let hint = exec.install_hint.as_deref().unwrap_or_default();
-    // On Windows kubectl also finds a `.cmd` by its bare name, so it is to take over.
+    // On Windows kubectl finds a `.cmd` file by its bare name, and we do not. `Cause::Kubeconfig` lets kubectl take
+    // over.
     let cause = if cfg!(windows) { Cause::Kubeconfig } else { Cause::Login };
     let mut child = child.map_err(|error| Failure { cause, ..failed(format!("{error} {hint}")) })?;
     IS_PROMPTING.store(is_attended, Ordering::Relaxed);

@@ -94,5 +94,5 @@ async fn find_pod(kubectl: &Kubectl, namespace: &str, server_name: &str) -> Resu
     let pod = items(&list["items"]).iter().max_by_key(is_ready).and_then(|pod| pod["metadata"]["name"].as_str());
     let why =
         format!("namespace {namespace} has no pod labelled {selector}; give --port-forward-namespace or --server-name");
-    pod.map(str::to_owned).ok_or_else(|| Failure::new(Cause::Login, why))
+    pod.map(str::to_owned).ok_or_else(|| Failure::new(Cause::Other, why))
 }

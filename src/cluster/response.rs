@@ -1,4 +1,4 @@
-//! What a server answers, by whichever way it was asked, and how a path is spelt.
+//! A server's response, the same on every route, and the encoding of paths and queries.
 
 use bytes::Bytes;
 use http::StatusCode;
@@ -31,7 +31,7 @@ impl Response {
         let message = self.message();
         match self.status {
             StatusCode::UNAUTHORIZED => Failure::new(Cause::Login, UNAUTHORIZED),
-            // Who is refused the right to impersonate is refused everything, and should hear why.
+            // A user who may not impersonate is refused every read, so keep the message that says why.
             StatusCode::FORBIDDEN if message.contains("impersonate") || self.is_web_page() => {
                 Failure::new(Cause::Forbidden, message)
             }
@@ -88,7 +88,7 @@ pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
     if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
 }
 
-/// One part of a path.
+/// Percent-encodes one segment of a path.
 pub fn segment(text: &str) -> String {
     form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }

@@ -1,4 +1,5 @@
-//! Which way leads to each cluster, and what is done when one fails: kubectl takes over, or a login is renewed.
+//! Chooses the route to each cluster: the built-in client, kubectl or Argo CD's API. When a route fails, it hands the
+//! cluster over to kubectl or renews the login.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -20,7 +21,7 @@ use crate::snapshot::{Answer, Cause, Cluster, Failure, Origin, Query, Redactor, 
 /// A destination's credential plugin that has failed is not run again for this long, since it may open a browser.
 const REST: Duration = Duration::from_secs(60);
 
-/// What the user has said about how to get in.
+/// The flags that say how to connect and log in.
 #[derive(Clone, Default)]
 pub struct Access {
     pub flags: Flags,
@@ -35,7 +36,8 @@ pub struct Fetcher {
     pub(super) contexts: Result<Contexts, Failure>,
     pub(super) redactor: Redactor,
     pub(super) git: Git,
-    /// Each is set up once, so a credential plugin runs once. All of Argo CD is under one key.
+    /// The connection to each cluster. Each is opened once, so that its credential plugin runs once. Everything that is
+    /// read through Argo CD's API shares the key [`Self::argocd_cluster`].
     links: BTreeMap<Cluster, Link>,
     /// The clusters that kubectl has taken over.
     by_kubectl: BTreeSet<Cluster>,
@@ -49,12 +51,13 @@ pub enum Route {
 }
 
 struct Link {
-    /// `None` for no Argo CD login.
+    /// `Ok(None)` if the route is Argo CD's API and there is no login for it.
     route: Result<Option<Route>, Failure>,
     login: Standing,
     opened: Instant,
 }
 
+/// What the server has made of a link's credentials so far.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Standing {
     Untried,
@@ -88,7 +91,8 @@ impl Fetcher {
             contexts = Ok(viewed);
         }
         let has_no_kubeconfig = contexts.as_ref().is_ok_and(Contexts::lead_nowhere);
-        // A login that is broken is reported. The kubeconfig may lead to another Argo CD altogether.
+        // A broken login counts as a login, so that its error is reported. Falling back on the kubeconfig could
+        // diagnose an Application of the same name in another Argo CD.
         let has_login = || !matches!(Login::load(&access.argocd), Ok(None));
         let may_choose = access.via.is_none() && (!access.flags.name_a_cluster() || access.argocd.forward_a_port());
         if may_choose && (access.prefers_argocd || has_no_kubeconfig) && has_login() {
@@ -117,7 +121,8 @@ impl Fetcher {
         Origin::Cluster { context, namespace: contexts.map_or(namespace.into(), Contexts::namespace) }
     }
 
-    /// Before a later look: drops what was cached, and the links that have failed.
+    /// Drops cached discovery and resource trees, and the links that have failed. A wait calls this before it reads
+    /// again.
     pub fn forget(&mut self) {
         self.links.retain(|cluster, link| match &link.route {
             Ok(Some(Route::ArgoCd(argocd))) if argocd.has_lost_tunnel() => false,
@@ -136,7 +141,7 @@ impl Fetcher {
         matches!((cluster, self.access.via), (Cluster::ArgoCd { .. }, _) | (Cluster::Home, Some(Via::Argocd)))
     }
 
-    /// Stands for Argo CD's API as a whole.
+    /// The key of the one link to Argo CD's API, whichever Application is read through it.
     pub(super) fn argocd_cluster(&self) -> Cluster {
         if self.is_through_argocd(&Cluster::Home) {
             Cluster::Home
@@ -201,7 +206,8 @@ impl Fetcher {
         Ok(Some(Route::Cluster(Rc::new(ApiServer::new(transport, timeout)))))
     }
 
-    /// Whether kubectl is there to take over, and may. It makes its own checks of certificates.
+    /// Hands the cluster over to kubectl, if that is installed and `--via` allows it. Returns whether it did. kubectl
+    /// checks certificates itself, so no check is lost.
     async fn hand_over(&mut self, cluster: &Cluster, failure: &Failure) -> bool {
         let is_possible = self.access.via.is_none() && kubectl::view(&self.access.flags).await.is_ok();
         if is_possible {
@@ -211,7 +217,7 @@ impl Fetcher {
         is_possible
     }
 
-    /// Opens anew the links whose failures that may cure. Returns which queries are worth asking again.
+    /// Reopens each link whose failure may be cured by a new login or by kubectl. Returns the queries to ask again.
     pub(super) async fn mend(&mut self, answers: &[(Query, Answer)]) -> BTreeSet<Query> {
         let mut by_link = BTreeMap::<_, Vec<_>>::new();
         for (query, answer) in answers {
@@ -235,7 +241,8 @@ impl Fetcher {
         let Some(Link { route: Ok(Some(route)), login, .. }) = self.links.get_mut(cluster) else { return false };
         let is_direct = matches!(route, Route::Cluster(server) if server.is_direct());
         let login = if failures.iter().any(|failure| is_unauthorized(failure)) {
-            // A credential plugin has only just run, but the token that the argocd CLI saved may be old.
+            // Credentials that never worked are not renewed, since a credential plugin has only just given them. The
+            // exception is the token that the argocd CLI saved, which may have expired before this run.
             let may_be_old = *login == Standing::Untried && matches!(route, Route::ArgoCd(_));
             if *login != Standing::Accepted && !may_be_old {
                 *login = Standing::Refused;

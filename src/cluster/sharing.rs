@@ -26,7 +26,7 @@ pub struct Batch<'q> {
     pub queries: Vec<&'q Query>,
 }
 
-/// As much of an item as tells whether anyone has asked for it.
+/// The fields of a list item that decide whether a query asks for it. Other items are not parsed any further.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Head {
@@ -50,7 +50,8 @@ pub fn batches(queries: &BTreeSet<Query>) -> (Vec<Batch<'_>>, Vec<&Query>) {
     for query in queries {
         let is_narrow =
             matches!(query, Query::Get { .. } | Query::List { .. } | Query::Under { .. } | Query::EventsAbout { .. });
-        // Other people's configuration is none of our business.
+        // Kinds that only hold configuration, such as ConfigMaps, are never listed, so that unrelated ones are not
+        // read.
         let may_be_listed = |it: &&Scope| !it.namespace.is_empty() && (it.kind == Kind::EVENT || !it.kind.is_inert());
         match query.scope().filter(|_| is_narrow).filter(may_be_listed) {
             Some(scope) => {

@@ -15,7 +15,7 @@ pub enum Transport {
     Kubectl(Kubectl),
 }
 
-/// An answer that goes on, line by line.
+/// A streamed response, such as a watch, read line by line.
 pub struct Lines {
     source: Source,
     buffer: BytesMut,

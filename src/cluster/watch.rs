@@ -1,4 +1,4 @@
-//! Watches. They only tell which answers have gone stale, and hold no model of the cluster.
+//! Watches for a wait. They carry only metadata, and say which answers of the snapshot must be read again.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,13 +20,13 @@ use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Scope, Snapshot};
 
 /// A kind in more namespaces than this gets one watch of the whole cluster.
 const NAMESPACES: usize = 3;
-/// The server ends a watch after this long. One that outlives it has gone silent.
+/// The server is asked to end a watch after this long. A watch that stays open longer has a dead connection.
 const LIFETIME: Duration = Duration::from_secs(300);
-/// A watch that ends sooner than this has failed, whatever it says.
+/// A watch that ends sooner than this counts as failed even without an error, so that it is reopened with backoff.
 const SHORTEST_LIFE: Duration = Duration::from_secs(10);
 /// How long to wait before trying again to watch a kind that the cluster does not serve. Longer than [`SHORTEST_LIFE`].
 const NOT_SERVED_PAUSE: Duration = Duration::from_secs(60);
-/// Through kubectl each watch is a process. What is left over is polled.
+/// Through kubectl each watch is a process. Answers that this many watches do not cover are polled.
 const MOST_PROCESSES: usize = 8;
 /// Past this many changes, all that a watch covers is stale.
 const MOST_CHANGES: usize = 500;
@@ -39,7 +39,7 @@ pub struct Feed {
     pub selector: Option<String>,
 }
 
-/// Needs a `LocalSet`.
+/// The running watches. They are local tasks, so this must be used inside a `LocalSet`.
 #[derive(Default)]
 pub struct Watches {
     running: BTreeMap<Feed, Watch>,
@@ -52,6 +52,7 @@ struct Watch {
     task: JoinHandle<()>,
 }
 
+/// What a watch's task has seen since the wait last asked.
 #[derive(Default)]
 struct News {
     bell: Rc<Notify>,
@@ -110,14 +111,15 @@ impl Watches {
         self.bell.notified().await;
     }
 
-    /// Whether a change to the answer would be heard of. Argo CD's stream tells only of the Application itself.
+    /// Whether an open watch would report a change to the answer. Argo CD's stream does not count, since it reports
+    /// only changes to the Application itself.
     pub fn covers(&self, query: &Query, fetcher: &Fetcher) -> bool {
         let is_open = |watch: &Watch| watch.news.is_open.get() && matches!(watch.route, Route::Cluster(_));
         Feed::of(query, fetcher)
             .is_some_and(|own| self.running.iter().any(|(feed, watch)| is_open(watch) && feed.includes(&own)))
     }
 
-    /// The queries that the changes since the last call bear on.
+    /// The queries whose answers may have changed since the last call.
     pub fn take_stale(&self, snapshot: &Snapshot, fetcher: &Fetcher) -> BTreeSet<Query> {
         let mut stale = BTreeSet::new();
         for (feed, Watch { news, .. }) in &self.running {
@@ -182,7 +184,7 @@ impl Feed {
             let selector = self.selector.as_deref().and_then(Selector::parse);
             selector.is_none_or(|selector| object.labels.as_ref().is_some_and(|labels| selector.matches(labels)))
         };
-        // An event is named after what it is about.
+        // The name of an Event starts with the name of the object that it is about.
         let is_of_another = matches!(query, Query::EventsAbout { name, .. } if !object.name.starts_with(name));
         (self.scope.namespace.is_empty() || object.namespace.is_empty() || self.scope.namespace == object.namespace)
             && self.name.as_ref().is_none_or(|name| *name == object.name)
@@ -257,7 +259,8 @@ async fn watch(route: &Route, feed: &Feed, version: &mut Option<String>, news: &
         let mut notice: Notice = parse(&line)?;
         let Notice { r#type, object, .. } = notice.result.take().map_or(notice, |result| *result);
         if !["ADDED", "MODIFIED", "DELETED", "BOOKMARK"].contains(&r#type.as_str()) {
-            // Above all a 410: the version has expired.
+            // This is an ERROR, usually a 410 for a resource version that has expired. Start again from the present
+            // one.
             *version = None;
             let why = if object.message.is_empty() { "the answer is no watch" } else { &object.message };
             return Err(Failure::new(Cause::Other, why));

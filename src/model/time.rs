@@ -6,7 +6,7 @@ use serde_json::Value;
 
 pub type Time = DateTime<Utc>;
 
-/// A time field. One that is missing or cannot be read is `None`, and costs nothing else of its object.
+/// A time field. One that is missing or cannot be parsed is `None`, and the rest of its object is still read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stamp(pub Option<Time>);
 

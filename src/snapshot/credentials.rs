@@ -9,7 +9,7 @@ pub const MASK: &str = "[redacted]";
 
 /// Masks the group `secret` of each match.
 struct Pattern {
-    /// One of these must occur, in lower case. Most text has none, and never meets the regex.
+    /// The regex is compiled and run only if the text, in lower case, holds one of these. Most text holds none.
     hints: &'static [&'static str],
     source: &'static str,
     regex: OnceLock<Option<Regex>>,

@@ -1,5 +1,6 @@
 //! Formats, colour, recordings and usage errors.
 
+mod dumps;
 mod leaks;
 
 use std::os::unix::fs::PermissionsExt;

@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 
 use crate::recorded::{load, report_of};
 
-const MESSAGES: [&str; 8] = [
+const MESSAGES: [&str; 10] = [
+    "$ kubectl get deploy,rs,pods -o yaml",
+    "```yaml",
     "Warning: v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",
     r#"E1226 21:13:20.860331   11141 memcache.go:265] "Unhandled Error" err="couldn't get resource list: {[""#,
     "I0102 03:04:05.000000       7 request.go:697] Waited for 1.1s due to client-side throttling",
@@ -156,4 +158,11 @@ fn error_in_a_manifest_does_not_quote_a_secret() {
         let error = dump::manifests(&text).unwrap_err();
         assert!(!error.contains("unter2"), "{error}");
     }
+}
+
+#[test]
+fn object_that_no_cluster_could_hold_is_refused_and_a_list_as_large_is_not() {
+    let object = |values: usize| format!(r#"{{"kind": "A", "apiVersion": "v1", "spec": [{}0]}}"#, "0,".repeat(values));
+    assert!(refusal(&object(2_000_000)).contains("more than the limit of 2000000 values"));
+    assert_eq!(dump::manifests(&format!(r#"{{"items": [{0}, {0}]}}"#, object(1_000_001))).unwrap().len(), 2);
 }

@@ -3,8 +3,12 @@
 
 use std::borrow::Cow;
 
-/// What kubectl, helm and argocd start a line on stderr with. No key of an object starts like this.
-const MESSAGE_STARTS: [&str; 15] = [
+/// A prompt, a Markdown fence and a comment, as in text pasted from a ticket, and what kubectl, helm and argocd start a
+/// line on stderr with. No key of an object starts like this.
+const MESSAGE_STARTS: [&str; 18] = [
+    "$ ",
+    "```",
+    "//",
     "Warning: ",
     "warning: ",
     "WARNING: ",

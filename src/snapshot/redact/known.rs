@@ -136,7 +136,8 @@ fn is_host_or_image(value: &str) -> bool {
         && value.chars().all(|it| matches!(it, 'a'..='z' | '0'..='9') || "-._:/,@".contains(it))
 }
 
-/// A name such as `LICENSE_KEY` or `DB_PASSWORD_OLD` may hold a credential or a setting, so the value needs a digit too.
+/// A name such as `LICENSE_KEY` or `DB_PASSWORD_OLD` may hold a credential or a setting, so the value needs a digit
+/// too.
 fn suggests_credential(name: &str, value: &str) -> bool {
     let is_possible =
         value.contains(char::is_numeric) && value.contains(char::is_alphabetic) && !is_host_or_image(value);

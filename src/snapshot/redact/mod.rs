@@ -26,7 +26,8 @@ pub const DRIFT: &str = "differsFromLastApplied";
 pub const GLOBAL_PROJECTS: &str = "globalProjects";
 /// `autoscaling/v1` has no field for an autoscaler's conditions, so the API server puts them here, as JSON.
 const AUTOSCALER_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
-/// A longer annotation with spaces or `=` in it is hidden, since it tends to be a copy of a spec or a configuration file.
+/// A longer annotation with spaces or `=` in it is hidden, since it tends to be a copy of a spec or a configuration
+/// file.
 const LONGEST_ANNOTATION: usize = 200;
 
 pub struct Redactor {
@@ -65,7 +66,8 @@ impl Redactor {
         self.repeats.borrow_mut().mask_text(text).lines().map(|line| scrub(line).into_owned()).collect()
     }
 
-    /// Does what takes more than one object: masks the hidden values that other objects repeat, and applies `--no-logs`.
+    /// Does what takes more than one object: masks the hidden values that other objects repeat, and applies
+    /// `--no-logs`.
     pub fn finish(&self, snapshot: &mut Snapshot) {
         let mut repeats = self.repeats.borrow_mut();
         if snapshot.question.no_logs {
@@ -135,8 +137,8 @@ impl Redactor {
         }
     }
 
-    /// Replaces the value with its hash. An empty value stays, since Go may drop it from one copy of a spec and not from
-    /// another, and the two copies must still compare as equal.
+    /// Replaces the value with its hash. An empty value stays, since Go may drop it from one copy of a spec and not
+    /// from another, and the two copies must still compare as equal.
     fn hide(&self, name: &str, value: &mut Value) {
         self.repeats.borrow_mut().known.learn(name, value);
         drop_nulls(value);

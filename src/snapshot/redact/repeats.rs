@@ -1,6 +1,7 @@
 //! Masks a hidden value wherever the snapshot repeats it: in Events, in other objects' statuses and in logs.
 //!
-//! This runs over the whole snapshot after each round of reads, since an Event may be read before the spec that it quotes.
+//! This runs over the whole snapshot after each round of reads, since an Event may be read before the spec that it
+//! quotes.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
