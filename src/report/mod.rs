@@ -1,9 +1,13 @@
 //! The report. Its JSON form is a contract: fields may be added, never renamed or removed.
 
 mod code;
-mod fleet;
+mod cut;
+mod details;
+mod headline;
+mod impact;
 pub mod markdown;
 mod next_step;
+mod overview;
 pub mod progress;
 pub mod runbook;
 mod screen;
@@ -19,9 +23,9 @@ type Time = DateTime<Utc>;
 
 /// The name of the cluster that the connection flags lead to. Argo CD gives its own cluster the same name.
 pub const HOME_CLUSTER: &str = "in-cluster";
-const QUOTED_AT_EACH_END: usize = 8;
+const MOST_QUOTED_LINES: usize = 17;
 
-/// In rising order: over several findings or targets the greatest counts.
+/// From the best to the worst. The verdict of several findings or targets is the worst among them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -53,7 +57,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended: Option<Ended>,
     pub targets: Vec<Target>,
-    /// Not written, so that the same state gives the same JSON at any time.
+    /// When the diagnosis was made. JSON leaves it out, so that the same state gives the same JSON at any time.
     #[serde(skip)]
     pub time: Time,
     #[serde(skip)]
@@ -89,7 +93,7 @@ pub struct Target {
     /// What to do about an `unknown` verdict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub next: Vec<NextStep>,
-    /// Whether it could not be read, and trying again will not change that.
+    /// Whether the target could not be read for a reason that trying again will not change, such as a refused login.
     #[serde(skip)]
     pub is_fatal: bool,
     /// Set if the target applies other objects from a source.
@@ -174,17 +178,18 @@ pub struct Finding {
     pub summary: String,
     pub evidence: Vec<Evidence>,
     pub changed: Vec<Changed>,
-    /// What `changed` was compared with, or why there was nothing.
+    /// The revision that `changed` compares with, or why there is none to compare with.
     #[serde(rename = "changedSince", skip_serializing_if = "Option::is_none")]
     pub changed_since: Option<String>,
     pub next: Vec<NextStep>,
-    /// With the code, equal for findings of different targets that have one cause.
+    /// Names the cause. Findings of different targets share a cause if their `code` and `cause` are equal.
     #[serde(skip)]
     pub cause: String,
-    /// With the code and the resource, equal for as long as one failure lasts, whatever its words and counts do.
+    /// Names what fails, such as an image. A wait takes findings with equal `code`, `resource` and `subject` for the same
+    /// failure, even if their words and counts change.
     #[serde(skip)]
     pub subject: String,
-    /// Whether it may be of a commit before the one asked for. Only a later comparison tells.
+    /// Whether the finding may be about a commit before the one asked for. Only the deployer's next comparison can tell.
     #[serde(skip)]
     pub may_be_outdated: bool,
 }
@@ -243,6 +248,9 @@ pub struct Resource {
     pub health: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ready: Option<String>,
+    /// The same ready pods, told apart as old and new. `None` if the pods were not read.
+    #[serde(skip)]
+    pub serving: Option<Serving>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -253,7 +261,7 @@ pub struct Resource {
     pub hook: bool,
     #[serde(rename = "hookPhase", skip_serializing_if = "Option::is_none")]
     pub hook_phase: Option<String>,
-    /// Listed, but without a say in the verdict.
+    /// Whether the resource is only listed, and has no say in the verdict.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ignored: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -263,7 +271,7 @@ pub struct Resource {
     pub images: Vec<String>,
 }
 
-/// What the last sync did to a resource, the most telling first.
+/// What the last sync did to a resource, in the order in which the text lists the changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Change {
@@ -293,22 +301,10 @@ pub struct Unread {
 
 impl Report {
     pub fn new(mut targets: Vec<Target>, time: Time, context: String) -> Self {
+        targets.iter_mut().for_each(cut::target);
         targets.sort_by_cached_key(|it| (std::cmp::Reverse(it.verdict), it.title()));
         let verdict = targets.first().map(|target| target.verdict).unwrap_or_default();
         Self { schema: 1, verdict, ended: None, targets, time, context }
-    }
-
-    /// The worst of it, in one line.
-    pub fn gist(&self) -> String {
-        let Some(target) = self.targets.first() else { return String::new() };
-        let finding = target.findings.first().map(|it| format!("{} [{}]", it.summary, it.code.name()));
-        match (self.targets.len(), target.summary.clone().or(finding)) {
-            (1, None) if target.verdict == Verdict::Healthy => format!("{} is rolled out", target.title()),
-            (1, None) => format!("{} is not known to be rolled out", target.title()),
-            (1, Some(why)) => why,
-            (_, None) => fleet::headline(&self.targets),
-            (_, Some(why)) => format!("{}; {}: {why}", fleet::headline(&self.targets), target.title()),
-        }
     }
 }
 
@@ -332,18 +328,23 @@ impl Target {
         self.deployer == Some(Deployer::ArgoCd)
     }
 
-    /// False if not even the target itself could be had.
+    /// Whether at least the target's own object was found and read.
     pub fn was_read(&self) -> bool {
         self.verdict != Verdict::Unknown || self.sync.is_some() || !self.resources.is_empty()
     }
 
-    /// `argocd/shop` for an Application, and `Deployment/api in shop` for anything else.
+    /// `argocd/shop` for an Application, and `Deployment/api in shop` or `Helm release web in shop` for anything else.
     pub fn title(&self) -> String {
+        let object = match (self.kind.contains(' '), self.name.as_str()) {
+            (_, "") => self.kind.clone(),
+            (true, name) => format!("{} {name}", self.kind),
+            (false, name) => format!("{}/{name}", self.kind),
+        };
         match (self.is_application(), self.namespace.as_str()) {
             (true, "") => self.name.clone(),
             (true, namespace) => format!("{namespace}/{}", self.name),
-            (false, "") => format!("{}/{}", self.kind, self.name),
-            (false, namespace) => format!("{}/{} in {namespace}", self.kind, self.name),
+            (false, "") => object,
+            (false, namespace) => format!("{object} in {namespace}"),
         }
     }
 }
@@ -356,12 +357,9 @@ impl Reference {
 
 impl Evidence {
     pub fn new(from: impl Into<String>, text: impl AsRef<str>) -> Self {
-        let mut lines: Vec<_> =
-            text.as_ref().lines().map(words::printable).filter(|line| !line.trim().is_empty()).collect();
-        // Helm can print a whole chart. The cause is at one end or the other.
-        if lines.len() > 2 * QUOTED_AT_EACH_END + 1 {
-            lines.splice(QUOTED_AT_EACH_END..lines.len() - QUOTED_AT_EACH_END, ["[...]".to_owned()]);
-        }
+        let lines = text.as_ref().lines().map(words::printable).filter(|line| !line.trim().is_empty()).collect();
+        // A Helm error can hold a whole chart.
+        let lines: Vec<String> = cut::lines(lines, MOST_QUOTED_LINES);
         Self { from: words::printable(&from.into()), text: lines.join("\n"), count: None, last: None, is_log: false }
     }
 }

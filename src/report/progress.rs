@@ -1,10 +1,12 @@
 //! The lines that a wait prints as it goes.
 
-use super::screen::Screen;
+use owo_colors::Style;
+
+use super::screen::{Detail, Screen, colour};
 use super::words::{clock, name_of};
 use super::{Evidence, Time, Verdict};
 
-/// That of PROGRESSING.
+/// The width of the longest word, PROGRESSING.
 const WORD_WIDTH: usize = 11;
 
 #[derive(Debug)]
@@ -18,7 +20,7 @@ pub enum Line {
     /// The state of one resource.
     Detail(String),
     Quote(Evidence),
-    /// About the wait itself.
+    /// Is about the wait itself, such as a lost connection.
     Aside(String),
 }
 
@@ -27,16 +29,21 @@ impl Line {
         Self::Status { word: name_of(verdict).to_uppercase(), verdict, text }
     }
 
-    /// With ANSI styles.
+    /// With ANSI styles, and not wrapped.
     pub fn render(&self, now: Time) -> String {
-        let (mut screen, time) = (Screen::new(now), clock(now));
+        self.render_for(now, None)
+    }
+
+    /// With ANSI styles, and wrapped to a terminal of that many columns.
+    pub fn render_for(&self, now: Time, columns: Option<usize>) -> String {
+        let (mut screen, time) = (Screen::new(now, columns, Detail::FULL), clock(now));
         match self {
             Self::Status { word, verdict, text } => {
-                screen.coloured(*verdict, &format!("{time} {word:WORD_WIDTH$}"), text)
+                screen.hanging(&format!("{time} {word:WORD_WIDTH$}"), colour(*verdict).bold(), text)
             }
-            Self::Detail(text) => screen.plain(&format!("{time} {:WORD_WIDTH$} {text}", "")),
+            Self::Detail(text) => screen.hanging(&format!("{time} {:WORD_WIDTH$}", ""), Style::new(), text),
             Self::Quote(evidence) => screen.quote(evidence),
-            Self::Aside(text) => screen.plain(&format!("{time} ({text})")),
+            Self::Aside(text) => screen.hanging(&time, Style::new(), &format!("({text})")),
         }
         screen.finish()
     }

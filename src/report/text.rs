@@ -1,54 +1,190 @@
-//! The report as text. Line 1 says whether it is OK, and line 2 why not.
+//! The report as text, on one screen. The first line gives the verdict, and the last the impact and the first cause.
+//!
+//! The report is laid out with less and less in it until it fits. What fits is always decided for a terminal of at least
+//! 80 columns, so a log file holds the same words as a screen.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::screen::Screen;
-use super::words::{listed, name_of, short_revisions};
-use super::{Code, Evidence, Finding, HOME_CLUSTER, Report, Resource, Serving, Source, Target, Verdict, fleet};
+use super::details::{self, why};
+use super::impact::{Workloads, serving_line};
+use super::overview::{self, Cause};
+use super::screen::{Detail, Screen, USUAL_COLUMNS};
+use super::words::{counted, listed, name_of};
+use super::{Deployer, Finding, Form, Report, Resource, Target, Verdict, headline};
 
-/// Later findings get their summary and first evidence only.
-const FULL_FINDINGS: usize = 2;
-const CHANGES: usize = 8;
-const NAMES: usize = 10;
+const MOST_LINES: usize = 60;
+/// Where a report is cut off that does not fit even at its shortest. This leaves room for the last line.
+const LAST_ROW_OF_CUT_REPORT: usize = 45;
+/// A wait prints its own last line below the report, and that line may wrap.
+const LINES_LEFT_TO_A_WAIT: usize = 6;
 
-/// With ANSI styles.
-pub fn render(report: &Report) -> String {
-    let mut screen = Screen::new(report.time);
-    match report.targets.as_slice() {
-        [target] => single(&mut screen, target, &report.context),
-        targets => fleet::render(&mut screen, targets),
-    }
-    screen.finish()
+/// How much of a report is printed.
+#[derive(Clone, Copy)]
+struct Plan {
+    /// The causes that are named.
+    named: usize,
+    /// The causes that are also given in full.
+    in_full: usize,
+    detail: Detail,
 }
 
-fn single(screen: &mut Screen, target: &Target, context: &str) {
-    let first = target.findings.first();
-    screen.headline(target.verdict, &format!("{} {}", target.title(), headline(screen, target)));
-    screen.block("Why", target.summary.clone().into_iter().chain(first.map(why)));
-    screen.block("Unread", target.unread.iter().map(|unread| format!("{}: {}", unread.what, unread.why)));
-    match first.and_then(|finding| finding.serving) {
-        Some(serving) => screen.labelled("Serving", &describe_serving(serving)),
-        None => screen.block("Serving", workloads(&target.resources)),
+/// From the most to the least. To name every cause matters more than to give a second one in full.
+fn plans() -> impl Iterator<Item = Plan> {
+    let plan = |detail| move |(named, in_full)| Plan { named, in_full, detail };
+    let full = [(20, 3), (20, 2), (20, 1), (16, 1), (13, 1), (11, 1), (9, 1), (8, 1), (7, 1), (6, 1), (5, 1)];
+    let short = [(8, 1), (6, 1), (5, 1), (4, 1), (3, 1)];
+    let least = [(5, 1), (3, 1), (2, 1), (1, 1)];
+    let [full, short, least] = [(&full[..], Detail::FULL), (&short, Detail::SHORT), (&least, Detail::LEAST)]
+        .map(|(sizes, detail)| sizes.iter().copied().map(plan(detail)).collect::<Vec<_>>());
+    full.into_iter().chain(short).chain(least)
+}
+
+/// With ANSI styles, and with no line wrapped, so that `grep` finds a phrase in a log.
+pub fn render(report: &Report) -> String {
+    render_for(report, None)
+}
+
+/// With ANSI styles, and wrapped to a terminal of that many columns.
+pub fn render_for(report: &Report, columns: Option<usize>) -> String {
+    let causes = overview::causes(&report.targets);
+    let has_last_line = report.ended.is_none() && causes.iter().any(|cause| cause.finding.is_some());
+    let last_line = has_last_line.then(|| report.gist());
+    let lay_out = |plan: Plan, columns, last_row| {
+        let mut screen = Screen::new(report.time, columns, plan.detail);
+        screen.last_row = last_row;
+        match report.targets.as_slice() {
+            [target] if target.form == Form::Sweep => sweep(&mut screen, report, target, &causes, plan),
+            [target] => single(&mut screen, report, target, plan),
+            _ => fleet(&mut screen, report, &causes, plan),
+        }
+        if screen.height() > std::mem::replace(&mut screen.last_row, usize::MAX) {
+            screen.labelled("More", "The rest is in -o yaml.");
+        }
+        if let Some(last_line) = &last_line {
+            screen.blank();
+            screen.detail = Detail::FULL;
+            screen.headline(report.verdict, last_line);
+        }
+        screen
+    };
+    let room = if report.ended.is_some() { MOST_LINES - LINES_LEFT_TO_A_WAIT } else { MOST_LINES };
+    let measured = Some(columns.unwrap_or_default().max(USUAL_COLUMNS));
+    match plans().find(|plan| lay_out(*plan, measured, usize::MAX).height() <= room) {
+        Some(plan) => lay_out(plan, columns, usize::MAX).finish(),
+        None => lay_out(Plan { named: 1, in_full: 1, detail: Detail::LEAST }, columns, LAST_ROW_OF_CUT_REPORT).finish(),
     }
-    if target.verdict != Verdict::Healthy {
-        screen.block("Argo CD", argo_cd(screen, target, context));
+}
+
+fn single(screen: &mut Screen, report: &Report, target: &Target, plan: Plan) {
+    let (first, workloads) = (target.findings.first(), Workloads::of(target));
+    let is_healthy = target.verdict == Verdict::Healthy;
+    top(screen, report, target, first);
+    match first.filter(|finding| finding.serving.is_some()) {
+        Some(finding) => serving(screen, &workloads, finding),
+        None => screen.block("Serving", ready_pods(&target.resources)),
     }
-    screen.block(if target.verdict == Verdict::Healthy { "Synced" } else { "Sync" }, changes(&target.resources));
-    for (index, finding) in target.findings.iter().enumerate() {
-        screen.blank();
+    let images = headline::images(target);
+    screen.block("Images", (!images.is_empty()).then(|| listed(images, screen.detail.items / 2)));
+    screen.block("Managed", headline::chain_of_managers(target).map(|chain| format!("by {chain}")));
+    if !is_healthy {
+        deployer(screen, report, target);
+    }
+    screen.block(if is_healthy { "Synced" } else { "Sync" }, changes(&target.resources, screen.detail.items));
+    screen.block("Left out", headline::left_out(target, screen.detail.items));
+    for (index, finding) in target.findings.iter().take(plan.named).enumerate() {
+        if index <= plan.in_full {
+            screen.blank();
+        }
         if index > 0 {
             screen.headline(finding.verdict, &why(finding));
         }
-        if index < FULL_FINDINGS {
-            screen.block("Serving", finding.serving.filter(|_| index > 0).map(describe_serving));
-            details(screen, finding);
-        } else {
+        if index >= plan.in_full {
+            let detail = std::mem::replace(&mut screen.detail, Detail::LEAST);
             finding.evidence.iter().take(1).for_each(|evidence| screen.quote(evidence));
+            screen.detail = detail;
+            continue;
         }
+        if index > 0 {
+            serving(screen, &workloads, finding);
+        }
+        details::render(screen, finding);
     }
-    if target.findings.len() > FULL_FINDINGS {
-        screen.labelled("", "-o yaml gives every finding in full.");
+    match target.findings.len() {
+        count if count > plan.named => {
+            screen.labelled("", &format!("and {} more. -o yaml gives every finding in full.", count - plan.named));
+        }
+        count if count > plan.in_full => screen.labelled("", "-o yaml gives every finding in full."),
+        _ => {}
     }
+    bottom(screen, target);
+}
+
+fn sweep(screen: &mut Screen, report: &Report, target: &Target, causes: &[Cause<'_>], plan: Plan) {
+    top(screen, report, target, None);
+    table_and_details(screen, report, causes, plan);
+    screen.block("Left out", headline::left_out(target, screen.detail.items));
+    bottom(screen, target);
+}
+
+fn fleet(screen: &mut Screen, report: &Report, causes: &[Cause<'_>], plan: Plan) {
+    let targets = &report.targets;
+    screen.headline(report.verdict, &overview::fleet_headline(targets));
+    let unread = |target: &Target| target.unread.iter().map(|it| format!("{}: {}", it.what, it.why)).collect();
+    screen.block("Unread", overview::shared(targets, unread));
+    table_and_details(screen, report, causes, plan);
+    let at_revision = |target: &Target| match headline::revisions(target, |source| source.synced.as_ref()) {
+        Some(revision) => format!("{} at {revision}", target.title()),
+        None => target.title(),
+    };
+    let healthy: Vec<_> = targets.iter().filter(|it| it.verdict == Verdict::Healthy).map(at_revision).collect();
+    let notes = overview::shared(targets, |target| target.notes.clone());
+    let next = targets.iter().map(|target| &target.next).find(|next| !next.is_empty());
+    if !causes.is_empty() && (!healthy.is_empty() || !notes.is_empty() || next.is_some()) {
+        screen.blank();
+    }
+    match causes.is_empty() {
+        true => screen.block("Healthy", healthy),
+        false => screen.block("Healthy", (!healthy.is_empty()).then(|| listed(healthy, 2))),
+    }
+    next.into_iter().for_each(|next| screen.steps(next));
+    screen.block("Note", notes);
+}
+
+fn table_and_details(screen: &mut Screen, report: &Report, causes: &[Cause<'_>], plan: Plan) {
+    if causes.is_empty() {
+        return;
+    }
+    screen.blank();
+    overview::table(screen, causes, plan.named);
+    let found: Vec<_> = causes.iter().filter_map(|cause| Some((cause, cause.finding?))).collect();
+    for (cause, finding) in found.iter().take(plan.in_full) {
+        screen.blank();
+        screen.headline(finding.verdict, &why(finding));
+        if cause.target.form != Form::Sweep {
+            let others = cause.names.iter().filter(|name| **name != cause.target.title()).map(String::as_str);
+            let others = Some(listed(others, screen.detail.items)).filter(|it| !it.is_empty());
+            let others = others.map(|others| format!("the same cause is in {others}"));
+            screen.block("Shown", [format!("as in {}", cause.target.title())].into_iter().chain(others));
+            deployer(screen, report, cause.target);
+        }
+        let affected = Workloads::of(cause.target).affected_by(finding);
+        screen.block("Serving", affected.into_iter().take(1).map(serving_line));
+        details::render(screen, finding);
+    }
+    if found.len() > plan.in_full {
+        let rest = counted(found.len() - plan.in_full, "other cause");
+        screen.blank();
+        screen.labelled("More", &format!("For the details of {rest}, name what is failing, or use -o yaml."));
+    }
+}
+
+fn top(screen: &mut Screen, report: &Report, target: &Target, first: Option<&Finding>) {
+    screen.headline(target.verdict, &format!("{} {}", target.title(), headline::state(target, report.time)));
+    screen.block("Why", target.summary.clone().into_iter().chain(first.map(why)));
+    screen.block("Unread", target.unread.iter().map(|unread| format!("{}: {}", unread.what, unread.why)));
+}
+
+fn bottom(screen: &mut Screen, target: &Target) {
     if target.verdict != Verdict::Healthy && !(target.next.is_empty() && target.notes.is_empty()) {
         screen.blank();
     }
@@ -56,81 +192,35 @@ fn single(screen: &mut Screen, target: &Target, context: &str) {
     screen.block("Note", target.notes.iter().cloned());
 }
 
-fn headline(screen: &Screen, target: &Target) -> String {
-    let first = target.findings.first();
-    let lasting = first.and_then(|finding| finding.since).map(|since| screen.age(since));
-    match (target.verdict, lasting) {
-        (Verdict::Healthy, _) => {
-            let synced = revisions(target, |source| source.synced.as_ref().or(source.compared.as_ref()));
-            let later = revisions(target, |source| source.compared.as_ref()).filter(|it| Some(it) != synced.as_ref());
-            let compared = later.map_or("compared".into(), |revision| format!("still so at {revision},"));
-            let times = [("synced", target.synced_at), (&compared, target.reconciled_at)];
-            let times: Vec<_> =
-                times.iter().filter_map(|(what, at)| Some(format!("{what} {} ago", screen.age((*at)?)))).collect();
-            match synced {
-                Some(synced) if !times.is_empty() => format!("is rolled out at {synced} ({})", times.join(", ")),
-                _ => "is rolled out".into(),
-            }
-        }
-        (Verdict::Progressing, _) if first.is_some() => "is not at the revision asked for".into(),
-        (Verdict::Progressing, _) => "is under way, and nothing is wrong".into(),
-        (Verdict::Waiting, _) => "is held on purpose".into(),
-        (Verdict::Unknown, _) if !target.was_read() => "could not be diagnosed".into(),
-        (Verdict::Unknown, _) => "is not known to be rolled out: too little could be read".into(),
-        (Verdict::Retrying, Some(lasting)) => format!("has been failing for {lasting}; it may yet get through"),
-        (Verdict::Retrying, None) => "is failing; it may yet get through".into(),
-        (Verdict::Blocked, _) => "will not roll out until someone acts".into(),
-    }
+fn deployer(screen: &mut Screen, report: &Report, target: &Target) {
+    let label = target.deployer.map_or("Status", Deployer::name);
+    screen.block(label, headline::deployer_status(target, &report.context, report.time));
 }
 
-pub(super) fn why(finding: &Finding) -> String {
-    format!("{}  [{}]", finding.summary, finding.code.name())
+fn serving(screen: &mut Screen, workloads: &Workloads<'_>, finding: &Finding) {
+    let detail = screen.detail;
+    screen.detail.items = Detail::LEAST.items;
+    screen.block("Serving", workloads.affected_by(finding).into_iter().map(serving_line));
+    screen.detail = detail;
 }
 
-pub(super) fn revisions(target: &Target, pick: impl Fn(&Source) -> Option<&String>) -> Option<String> {
-    Some(short_revisions(target.sources.iter().filter_map(pick))).filter(|text| !text.is_empty())
-}
-
-pub(super) fn describe_serving(Serving { old, new, wanted }: Serving) -> String {
-    match (old, new) {
-        (0, 0) => format!("NOTHING: 0 of {wanted} pods ready"),
-        (0, _) => format!("{new} of {wanted} pods ready"),
-        (_, 0) => format!("{old} of {wanted} pods ready, all of the old version; no new pod is ready"),
-        _ => {
-            format!("{} of {wanted} pods ready: {old} of the old version and {new} of the new", old.saturating_add(new))
-        }
-    }
-}
-
-fn workloads(resources: &[Resource]) -> Vec<String> {
-    let mut workloads: Vec<_> = resources.iter().filter_map(|it| Some((it, it.ready.as_ref()?))).collect();
+/// A line for each workload that counts, with those that are not healthy first.
+fn ready_pods(resources: &[Resource]) -> Vec<String> {
+    let counting = resources.iter().filter(|it| !it.ignored);
+    let mut workloads: Vec<_> = counting.filter_map(|it| Some((it, it.ready_pods()?))).collect();
     workloads.sort_by_key(|(resource, _)| resource.health.as_deref() == Some("Healthy"));
-    let describe = |(resource, ready): &(&Resource, &String)| {
+    let describe = |(resource, serving): (&Resource, super::Serving)| {
         let running = resource.pods.iter().filter(|pod| pod.status == "Running");
         let containers: BTreeSet<_> = running.map(|pod| pod.ready.as_str()).collect();
         let containers =
             if containers.is_empty() { String::new() } else { format!(" ({} containers)", listed(containers, 3)) };
-        let ignored = if resource.ignored { "; does not count" } else { "" };
-        format!("{}/{}: {} pods ready{containers}{ignored}", resource.kind, resource.name, ready.replace('/', " of "))
+        format!("{}/{}: {}{containers}", resource.kind, resource.name, serving.describe())
     };
-    workloads.iter().map(describe).collect()
+    workloads.into_iter().map(describe).collect()
 }
 
-fn argo_cd(screen: &Screen, target: &Target, context: &str) -> Option<String> {
-    let states: Vec<_> = [target.sync.as_ref()?].into_iter().chain(&target.health).map(String::as_str).collect();
-    let ago = |time: Option<_>| time.map(|time| format!(" {} ago", screen.age(time))).unwrap_or_default();
-    let history = [
-        revisions(target, |it| it.synced.as_ref()).map(|it| format!("synced {it}{}", ago(target.synced_at))),
-        revisions(target, |it| it.attempted.as_ref()).map(|it| format!("attempted {it}")),
-        revisions(target, |it| it.compared.as_ref()).map(|it| format!("compared {it}{}", ago(target.reconciled_at))),
-    ];
-    let history: Vec<_> = history.into_iter().flatten().collect();
-    let context = if context.is_empty() { String::new() } else { format!("context {context}") };
-    let parts = [states.join(", "), history.join(", "), context];
-    Some(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; "))
-}
-
-fn changes(resources: &[Resource]) -> Vec<String> {
+/// What the last sync did, as `updated: Deployment/api and Service/api`, with up to `most` names for each change.
+fn changes(resources: &[Resource], most: usize) -> Vec<String> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for resource in resources {
         let hook = resource.phase.as_ref().filter(|_| resource.hook).map(|phase| format!("{phase} hook"));
@@ -144,58 +234,7 @@ fn changes(resources: &[Resource]) -> Vec<String> {
         }
     }
     let lines: Vec<_> =
-        groups.into_iter().map(|(change, names)| format!("{}: {}", name_of(change), listed(names, NAMES))).collect();
+        groups.into_iter().map(|(change, names)| format!("{}: {}", name_of(change), listed(names, most))).collect();
     let one_line = lines.join("; ");
-    if lines.is_empty() || one_line.len() > 90 { lines } else { vec![one_line] }
-}
-
-fn details(screen: &mut Screen, finding: &Finding) {
-    let resource = &finding.resource;
-    let path = if finding.path.len() > 1 && finding.path[0].is_deployer { &finding.path[1..] } else { &finding.path };
-    // A pod's name already holds its ReplicaSet's.
-    let is_implied = |index: usize| path[index].kind == "ReplicaSet" && index > 0 && index + 1 < path.len();
-    let mut place = (0..path.len())
-        .filter(|index| !is_implied(*index))
-        .map(|index| path[index].title())
-        .collect::<Vec<_>>()
-        .join(" > ");
-    if !resource.namespace.is_empty() {
-        place += &format!(", in namespace {}", resource.namespace);
-    }
-    if !["", HOME_CLUSTER].contains(&resource.cluster.as_str()) && !resource.is_deployer {
-        place += &format!(" on {}", resource.cluster);
-    }
-    let also =
-        (!finding.also.is_empty()).then(|| format!("also {}", listed(finding.also.iter().map(|it| it.title()), 5)));
-    if finding.code != Code::RevisionPending {
-        screen.block("Where", [place].into_iter().chain(also));
-    }
-    for (index, evidence) in finding.evidence.iter().enumerate() {
-        screen.labelled(if index == 0 { "Evidence" } else { "" }, &origin(screen, evidence));
-        screen.quote(evidence);
-    }
-    screen.block("Changed", finding.changed_since.clone());
-    let shown = &finding.changed[..finding.changed.len().min(CHANGES)];
-    let width = shown.iter().map(|change| change.field.len()).max().unwrap_or(0).min(60);
-    for change in shown {
-        let values = if change.from == change.to {
-            "value changed (not shown)".into()
-        } else {
-            format!("{} -> {}", change.from, change.to)
-        };
-        screen.plain(&format!("  {:width$}  {values}", change.field));
-    }
-    if finding.changed.len() > CHANGES {
-        screen.plain(&format!("  and {} more, in -o yaml", finding.changed.len() - CHANGES));
-    }
-    screen.steps(&finding.next);
-}
-
-fn origin(screen: &Screen, evidence: &Evidence) -> String {
-    match (evidence.count, evidence.last.map(|last| screen.age(last))) {
-        (Some(count), Some(age)) => format!("{}, {count} times, last {age} ago", evidence.from),
-        (Some(count), None) => format!("{}, {count} times", evidence.from),
-        (None, Some(age)) => format!("{}, {age} ago", evidence.from),
-        (None, None) => evidence.from.clone(),
-    }
+    if lines.is_empty() || one_line.len() > 70 { lines } else { vec![one_line] }
 }

@@ -64,11 +64,13 @@ pub fn clock(time: Time) -> String {
     instant(time).split_once('T').map(|(_, clock)| clock.to_owned()).unwrap_or_default()
 }
 
-/// Shortens a commit or a digest. Versions and branches stay whole.
+/// Shortens a commit or a digest, also after a branch or a tag, as in Flux's `main@sha1:COMMIT`. Anything else stays whole.
 pub fn short_revision(revision: &str) -> &str {
-    let hash = revision.strip_prefix("sha256:").unwrap_or(revision);
-    let kept = if hash == revision { 7 } else { 19 };
-    if hash.len() >= 40 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) { &revision[..kept] } else { revision }
+    let hash = revision.rsplit(':').next().unwrap_or(revision);
+    let start = revision.len() - hash.len();
+    let kept = if revision[..start].ends_with("sha256:") { 12 } else { 7 };
+    let is_hash = hash.len() >= 40 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_hash { &revision[..start + kept] } else { revision }
 }
 
 pub fn short_revisions<'a>(revisions: impl IntoIterator<Item = &'a String>) -> String {
