@@ -8,6 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use chrono::Utc;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::output::columns;
 use crate::model::Time;
 use crate::report::progress::Line;
 use crate::report::words::{inert, span};
@@ -76,7 +77,8 @@ impl Audience for Console {
 
     /// Progress that cannot be written is no reason to stop waiting.
     fn say(&self, line: &Line) {
-        let text = line.render(self.now());
+        let columns = if self.is_on_stdout { columns(std::io::stdout()) } else { columns(std::io::stderr()) };
+        let text = line.render_for(self.now(), columns);
         aside(|| {
             let _ = match self.is_on_stdout {
                 true => AutoStream::new(std::io::stdout(), self.color).write_all(text.as_bytes()),

@@ -52,10 +52,12 @@ fn try_to_create(path: &Path) -> io::Result<()> {
 pub fn deliver(report: &Report, snapshot: &Snapshot, record: Option<&Path>, options: &Options) -> Result<(), String> {
     let recorded = record.map_or(Ok(()), |path| recording::save(snapshot, path).map_err(cannot_write(path)));
     let saved = options.output_file.as_deref().map_or(Ok(()), |path| {
-        let plain = anstream::adapter::strip_str(&render(report, options.format)?).to_string();
+        let plain = anstream::adapter::strip_str(&render(report, options.format, None)?).to_string();
         std::fs::write(path, plain).map_err(cannot_write(path))
     });
-    to_stdout(&render(report, options.format_of_stdout())?, options.color).and(saved).and(recorded)
+    to_stdout(&render(report, options.format_of_stdout(), columns(io::stdout()))?, options.color)
+        .and(saved)
+        .and(recorded)
 }
 
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
@@ -71,9 +73,16 @@ pub fn to_stdout(text: &str, color: ColorChoice) -> Result<(), String> {
     }
 }
 
-fn render(report: &Report, format: Format) -> Result<String, String> {
+/// The width to wrap prose to: `COLUMNS`, or else that of the terminal. Text that goes to a pipe or a file is not wrapped,
+/// so that `grep` finds a phrase in it.
+pub fn columns(stream: impl io::IsTerminal) -> Option<usize> {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0);
+    asked.or_else(|| terminal_size::terminal_size().filter(|_| stream.is_terminal()).map(|(width, _)| width.0.into()))
+}
+
+fn render(report: &Report, format: Format, columns: Option<usize>) -> Result<String, String> {
     Ok(match format {
-        Format::Text => text::render(report),
+        Format::Text => text::render_for(report, columns),
         Format::Markdown => markdown::render(report),
         // Some CI runners take `##[...]` in a job's output for a command. The escape hides it, and parses to the same
         // text.
@@ -83,7 +92,7 @@ fn render(report: &Report, format: Format) -> Result<String, String> {
         Format::Yaml => match yaml::to_string(report)? {
             yaml if yaml.lines().all(|line| inert(line) == line) => yaml,
             // The YAML would hold such a command or a control character. JSON is valid YAML, and can escape both.
-            _ => render(report, Format::Json)?,
+            _ => render(report, Format::Json, None)?,
         },
     })
 }

@@ -47,6 +47,9 @@ pub struct Http {
     retry_after: Cell<Option<(Instant, StatusCode)>>,
 }
 
+/// The content type and the text of a request's body, if it has one.
+type Content<'c> = Option<(&'c str, &'c str)>;
+
 struct Pool {
     client: Client,
     first_connection: OnceCell<CaptureConnection>,
@@ -86,29 +89,39 @@ impl Http {
     }
 
     pub async fn get(&self, path: &str, accept: &str) -> Result<Response, Failure> {
-        self.exchange(Method::GET, path, accept, "").await
+        self.exchange(Method::GET, path, accept, None).await
     }
 
     pub async fn merge_patch(&self, path: &str, patch: &Value) -> Result<Response, Failure> {
-        self.exchange(Method::PATCH, path, JSON, &patch.to_string()).await
+        self.send_body(Method::PATCH, path, "application/merge-patch+json", &patch.to_string()).await
+    }
+
+    pub async fn send_body(
+        &self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: &str,
+    ) -> Result<Response, Failure> {
+        self.exchange(method, path, JSON, Some((content_type, body))).await
     }
 
     /// Opens a streamed response, such as a watch. It has no time limit.
     pub async fn stream(&self, path: &str, accept: &str) -> Result<Body, Failure> {
-        match self.send(Method::GET, path, accept, "").await.map_err(|error| self.broken(&*error))? {
+        match self.send(Method::GET, path, accept, None).await.map_err(|error| self.broken(&*error))? {
             (status, body) if status.is_success() => Ok(body),
             (status, body) => Err(collect(status, body).await.map_err(|error| self.broken(&*error))?.failure()),
         }
     }
 
-    async fn exchange(&self, method: Method, path: &str, accept: &str, patch: &str) -> Result<Response, Failure> {
+    async fn exchange(&self, method: Method, path: &str, accept: &str, body: Content<'_>) -> Result<Response, Failure> {
         let queued = Instant::now();
         let _slot = self.slots.acquire().await;
         // Time in the queue does not count while other requests are being answered. If none was for a whole timeout,
         // fail at once: otherwise a server that never answers would cost one timeout for every `AT_ONCE` requests.
         let is_mute = queued.max(self.last_answer.get()).elapsed() >= self.timeout;
         let exchange = async {
-            let (status, body) = self.send(method, path, accept, patch).await?;
+            let (status, body) = self.send(method, path, accept, body).await?;
             collect(status, body).await
         };
         let limited = tokio::time::timeout(if is_mute { Duration::ZERO } else { self.timeout }, exchange).await;
@@ -135,7 +148,7 @@ impl Http {
         method: Method,
         path: &str,
         accept: &str,
-        patch: &str,
+        body: Content<'_>,
     ) -> Result<(StatusCode, Body), BoxError> {
         let mut retries = 0..RETRIES;
         loop {
@@ -147,9 +160,9 @@ impl Http {
             }
             let request = Request::builder().method(&method).uri(path).header(ACCEPT, accept);
             let request =
-                if patch.is_empty() { request } else { request.header(CONTENT_TYPE, "application/merge-patch+json") };
+                body.iter().fold(request, |request, (content_type, _)| request.header(CONTENT_TYPE, *content_type));
             let mut traced = trace::Request::start(&method, &self.config.cluster_url, path);
-            let sent = self.pool()?.send(request.body(patch.as_bytes().to_vec().into())?).await;
+            let sent = self.pool()?.send(request.body(body.unwrap_or_default().1.as_bytes().to_vec().into())?).await;
             let (head, body) =
                 sent.inspect_err(|error| traced.end(format!("failed ({})", root_cause(error))))?.into_parts();
             traced.end(head.status);

@@ -30,7 +30,7 @@ pub struct Kubectl {
     overlay: Option<(OsString, NamedTempFile)>,
     /// The path in the server's address, where `--raw` would drop it.
     prefix: String,
-    server: Uri,
+    pub(super) server: Uri,
     timeout: Duration,
     slots: Semaphore,
 }

@@ -6,6 +6,7 @@ mod argocd_login;
 mod backoff;
 mod child;
 mod discovery;
+mod dry_run;
 mod flags;
 mod git;
 mod http;
@@ -102,6 +103,9 @@ impl Fetcher {
             Query::ContextNamed { name } => {
                 Ok(context(contexts.filter(|contexts| contexts.has(name)).map(|_| name.as_str())))
             }
+            Query::Manifest { index } => Ok(self.manifest(*index)),
+            Query::DryRun(dry_run) => self.dry_run(dry_run).await,
+            Query::UserName { cluster } => self.user_name(cluster).await,
             _ => match self.route(query.cluster().unwrap_or(&Cluster::Home))? {
                 Some(Route::Cluster(server)) => server.answer(query, &self.redactor).await,
                 Some(Route::ArgoCd(argocd)) => argocd.answer(query, &self.redactor).await,

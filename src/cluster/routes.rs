@@ -36,6 +36,7 @@ pub struct Fetcher {
     pub(super) contexts: Result<Contexts, Failure>,
     pub(super) redactor: Redactor,
     pub(super) git: Git,
+    pub(super) manifests: super::dry_run::Manifests,
     /// The connection to each cluster. Each is opened once, so that its credential plugin runs once. Everything that is
     /// read through Argo CD's API shares the key [`Self::argocd_cluster`].
     links: BTreeMap<Cluster, Link>,
@@ -103,6 +104,7 @@ impl Fetcher {
             contexts,
             redactor: Redactor::new()?,
             git: Git::default(),
+            manifests: Default::default(),
             links: BTreeMap::new(),
             by_kubectl,
             tell,
