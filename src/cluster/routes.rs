@@ -203,7 +203,7 @@ impl Fetcher {
         }
         let transport = match http {
             Some(http) => Transport::Direct(http),
-            None => Transport::Kubectl(Kubectl::new(&choice).await?),
+            None => Transport::Kubectl(Box::new(Kubectl::new(&choice).await?)),
         };
         Ok(Some(Route::Cluster(Rc::new(ApiServer::new(transport, timeout)))))
     }

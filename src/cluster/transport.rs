@@ -12,7 +12,7 @@ use crate::snapshot::{Cause, Failure};
 
 pub enum Transport {
     Direct(Box<Http>),
-    Kubectl(Kubectl),
+    Kubectl(Box<Kubectl>),
 }
 
 /// A streamed response, such as a watch, read line by line.

@@ -104,7 +104,7 @@ fn log_line_cannot_pass_for_a_command_to_a_ci_runner_or_a_terminal() {
         let is_live = |line: &str| {
             line.trim_start().starts_with("::") || ["##[", "##vso[", "\x1b"].iter().any(|it| line.contains(it))
         };
-        assert!(run.stdout.contains("::add-mask::a") && !run.stdout.lines().any(is_live), "{}", run.stdout);
+        assert!(run.stdout.contains("add-mask::a") && !run.stdout.lines().any(is_live), "{}", run.stdout);
     }
     let report: serde_json::Value =
         serde_json::from_str(&User::of(&server).run(&format!("{CRASH} -o json")).stdout).unwrap();

@@ -96,14 +96,12 @@ impl Known {
         if value.len() < SHORTEST || is_reference {
             return;
         }
-        if names_credential(name) {
-            // `tlsSecret: shop-tls` is the name of a Secret.
-            let is_name = is_words(value) && (value.len() <= LONGEST_WORD || ends_with_any(name, &["secret", "key"]));
-            if !is_name {
+        if let Some((_, address)) = value.split_once("://") {
+            self.learn_address(address.split(char::is_whitespace).next().unwrap_or_default());
+        } else if names_credential(name) && !ends_with_any(name, &["bypass"]) {
+            if !is_name(name, value) {
                 self.add(value, Masked::Everywhere);
             }
-        } else if let Some((_, address)) = value.split_once("://") {
-            self.learn_address(address.split(char::is_whitespace).next().unwrap_or_default());
         } else if looks_generated(value) && !ends_with_any(name, &VERSION_NAMES) || suggests_credential(name, value) {
             self.add(value, Masked::InProse);
         }
@@ -119,6 +117,13 @@ impl Known {
             self.add(part, Masked::InProse);
         }
     }
+}
+
+/// Whether the value of a credential's field is a word, or the name of a Secret as in `tlsSecret: shop-tls-v2`.
+fn is_name(field: &str, value: &str) -> bool {
+    let refers_to_secret = field.ends_with("Secret") && !ends_with_any(field, &["clientSecret"]) && value.contains('-');
+    is_words(value) && (value.len() <= LONGEST_WORD || ends_with_any(field, &["secret", "key"]))
+        || refers_to_secret && !looks_generated(value)
 }
 
 fn is_words(value: &str) -> bool {

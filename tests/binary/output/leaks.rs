@@ -69,11 +69,16 @@ fn short_values_names_and_addresses_are_not_masked() {
         ("DB", "orders_v2"),
         ("DB_HOST", "db.c9a1k2c3.example.com:5432"),
         ("TLS_SECRET", "shop-certificate"),
+        ("tlsSecret", "shop-tls-v2"),
+        ("PROXY_PASS", "http://backend:8080"),
+        ("CACHE_BYPASS", "10.0.0.1"),
         ("BUILD", "3f9c2ab1"),
         ("APP_PASSWORD", CRASH),
     ]);
-    let text =
-        format!("postgres 91234567 orders_v2 db.c9a1k2c3.example.com:5432 shop-certificate app:3f9c2ab1 {CRASH}");
+    let text = format!(
+        "postgres 91234567 orders_v2 db.c9a1k2c3.example.com:5432 shop-certificate app:3f9c2ab1 {CRASH} \
+        shop-tls-v2 http://backend:8080 10.0.0.1"
+    );
     for output in outputs(repeating(&json!({"env": env, "image": "app:3f9c2ab1"}), &text), "") {
         assert!(output.contains(&text) && !output.contains("[redacted]"), "{output}");
     }
