@@ -27,6 +27,7 @@ def reads(user: str, since: int, cluster: str = "hub") -> int:
     entries = [json.loads(line) for line in whole if user.encode() in line]
     return sum(
         entry.get("impersonatedUser", {}).get("username") == user
+        and entry["verb"] in ("get", "list", "watch")
         and entry["stage"] == ("ResponseStarted" if entry["verb"] == "watch" else "ResponseComplete")
         for entry in entries
     )
