@@ -1,5 +1,6 @@
 //! Reading through kubectl and through Argo CD's API, against stand-ins for both.
 
+mod projects;
 mod tracing;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -146,7 +146,8 @@ fn projects<'a>(context: &AppContext<'a>) -> Vec<&'a Object> {
     let Some(own) = home.get(Kind::APP_PROJECT, namespace, &context.app.spec.project).found() else {
         return Vec::new();
     };
-    let global = settings.map_or(&[][..], |settings| items(settings.at(&format!("/{GLOBAL_PROJECTS}"))));
+    // Argo CD's API does not show argocd-cm. On that route the project itself lists its global projects.
+    let global = items(settings.unwrap_or(own).at(&format!("/{GLOBAL_PROJECTS}")));
     let inherited = global.iter().filter(|it| Selector::of(&it["labelSelector"]).matches(&own.meta.labels));
     let inherited = inherited.filter_map(|it| it["projectName"].as_str()).filter(|name| *name != own.meta.name);
     [own].into_iter().chain(inherited.filter_map(|name| home.get(Kind::APP_PROJECT, namespace, name).found())).collect()
