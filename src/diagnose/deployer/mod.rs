@@ -2,9 +2,11 @@
 //! the kind, and is the only way into a deployer's children.
 
 pub mod argocd;
+pub mod awaited;
 mod descent;
 pub mod flux;
 pub mod revision;
+pub mod selection;
 
 pub use descent::Descent;
 
@@ -22,6 +24,13 @@ pub fn of_kind(kind: &Kind) -> Option<report::Deployer> {
 
 /// Assesses a target, and fills in its resources and what its deployer says of it. The symptoms come back folded.
 pub fn assess_target<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: &mut report::Target) -> Assessment {
+    let mut assessment = assess_target_by_kind(cluster, object, target);
+    awaited::apply(cluster.reader.question(), Some(object), &mut assessment, target);
+    selection::apply_to_target(cluster.reader, object, &mut assessment, target);
+    assessment
+}
+
+fn assess_target_by_kind<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: &mut report::Target) -> Assessment {
     let descent = Descent::from_target(cluster, object);
     if let Some(app) = object.application() {
         return argocd::assess_target(cluster, &descent, app, target);
@@ -35,6 +44,15 @@ pub fn assess_target<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: 
 /// Assesses any live object that a deployer has applied. `namespace` is where to look for what a cluster-scoped
 /// resource owns.
 pub fn assess<'a>(
+    cluster: &ClusterView<'a>,
+    descent: &Descent<'a>,
+    object: &'a Object,
+    namespace: &str,
+) -> (Assessment, report::Resource) {
+    selection::apply(cluster.reader, descent, object, |descent| assess_by_kind(cluster, descent, object, namespace))
+}
+
+fn assess_by_kind<'a>(
     cluster: &ClusterView<'a>,
     descent: &Descent<'a>,
     object: &'a Object,

@@ -12,6 +12,7 @@ mod revision;
 mod rules;
 mod stale_child;
 mod superseded;
+pub mod tracking;
 
 use context::{AppContext, ManagedResource};
 pub use rules::appset::{assess as assess_set_alone, members};
@@ -53,7 +54,7 @@ pub(super) fn assess_child<'a>(
 pub(super) fn assess_set<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, set: &'a Object) -> Assessment {
     let members = members(home, set);
     let mut assessment = assess_set_alone(home, set, &members);
-    let (home, is_target) = (home.clone().sized_for(members.len()), std::ptr::eq(set, descent.root));
+    let (home, is_target) = (home.clone().sized_for(members.len()), descent.is_root(set));
     for member in members.into_iter().filter(|member| !is_target && member.application().is_some()) {
         let (mut child, _) = super::assess(&home, descent, member, &set.meta.namespace);
         child.symptoms.iter_mut().for_each(|symptom| symptom.finding.path.insert(0, home.reference(set)));

@@ -1,10 +1,10 @@
 //! `--revision`: no green for the commit before.
 
 use super::AppContext;
+use crate::diagnose::deployer::revision::{is_descendant, is_same};
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
 use crate::diagnose::read::ClusterView;
-use crate::diagnose::read::Lookup;
 use crate::model::application::is_commit;
 use crate::model::{Application, Stamp};
 use crate::report::words::{listed, short_revision, short_revisions};
@@ -60,13 +60,6 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
     }
 }
 
-/// A commit or digest may be shortened, and a chart's version written with or without a `v`.
-pub(super) fn is_same(asked: &str, actual: &str) -> bool {
-    let bare = |text: &str| text.strip_prefix("sha256:").or(text.strip_prefix('v')).unwrap_or(text).to_lowercase();
-    let (asked, actual) = (bare(asked), bare(actual));
-    asked == actual || is_commit(&asked) && is_commit(&actual) && actual.starts_with(&asked)
-}
-
 pub(super) fn accepts(
     home: &ClusterView<'_>,
     app: &Application,
@@ -87,20 +80,6 @@ fn is_tag_followed(context: &AppContext<'_>, asked: &str) -> bool {
     let app = context.app;
     let is_resolved = app.status_is_of_spec() && (app.is_synced() || app.is_out_of_sync());
     is_resolved && app.sources().iter().any(|source| source["targetRevision"] == asked)
-}
-
-fn is_descendant(home: &ClusterView<'_>, asked: &str, actual: &str) -> bool {
-    if !is_commit(asked) || !is_commit(actual) {
-        return false;
-    }
-    let lookup = home.reader.holds(Query::IsAncestor { ancestor: asked.into(), descendant: actual.into() });
-    if let Some(failure) = lookup.failure() {
-        home.note_unread(
-            format!("whether {} comes after {}", short_revision(actual), short_revision(asked)),
-            failure.why,
-        );
-    }
-    matches!(lookup, Lookup::Found(true))
 }
 
 /// Under a manifest error the status names only the branch. It is known to be of another commit if the source is

@@ -3,12 +3,13 @@
 
 use serde_json::Value;
 
-use super::revision::{accepts, is_same};
+use super::revision::accepts;
 use crate::diagnose::deployer::Descent;
+use crate::diagnose::deployer::revision::is_same;
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::read::ClusterView;
 use crate::model::application::{IN_CLUSTER, is_commit};
-use crate::model::{Application, Stamp, Typed};
+use crate::model::{Application, Object, Stamp, Typed};
 
 /// Applies only where `--revision` or `--refresh` asks about the newest commit.
 pub fn allow_for<'a>(
@@ -17,7 +18,7 @@ pub fn allow_for<'a>(
     child: Typed<'a, Application>,
     assessment: &mut Assessment,
 ) {
-    let Some(root) = descent.root.application() else { return };
+    let Some(root) = descent.root.and_then(Object::application) else { return };
     let refresh = home.reader.refresh(root.object);
     let asked: Vec<_> = descent.revisions().collect();
     if refresh.is_none() && asked.is_empty() || !is_behind(home, &asked, root, child) {

@@ -1,0 +1,1 @@
+//! Finds the Application that tracks a live object.
