@@ -74,6 +74,9 @@ pub struct Arguments {
     /// Accept a later commit or revision than --revision too, asking git in the working directory
     #[arg(long, requires = "revision", help_heading = GREEN)]
     or_later: bool,
+    /// Do not let --or-later fetch a commit that the clone lacks
+    #[arg(long, help_heading = GREEN)]
+    no_fetch: bool,
     /// Demand this image, by tag or digest, of the workloads that use its repository; may be repeated
     #[arg(long, value_name = "REF", value_parser = image, help_heading = GREEN)]
     image: Vec<String>,
@@ -301,6 +304,7 @@ impl Arguments {
             namespace: self.namespace.filter(|namespace| !namespace.is_empty()),
             revisions: self.revision,
             or_later: self.or_later,
+            no_fetch: self.no_fetch,
             no_logs: self.no_logs,
             destination_context: self.destination_context,
             via,

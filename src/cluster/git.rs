@@ -43,7 +43,7 @@ impl Git {
     pub async fn answer(&self, query: &Query, question: &Question) -> Result<Answer, Failure> {
         let answer = match query {
             Query::IsAncestor { ancestor, descendant } => {
-                self.is_ancestor(ancestor, descendant, question.or_later).await.map(Answer::Holds)
+                self.is_ancestor(ancestor, descendant, question.or_later && !question.no_fetch).await.map(Answer::Holds)
             }
             Query::CommitTime { commit } => {
                 let show = ["show", "--no-patch", "--no-show-signature", "--format=%cI", "--end-of-options", commit];

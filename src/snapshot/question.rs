@@ -15,6 +15,9 @@ pub struct Question {
     pub namespace: Option<String>,
     pub revisions: Vec<String>,
     pub or_later: bool,
+    /// `--no-fetch`. It is not recorded, since a recording holds git's answers.
+    #[serde(skip)]
+    pub no_fetch: bool,
     pub no_logs: bool,
     pub destination_context: Option<String>,
     pub via: Option<Via>,
@@ -143,6 +146,7 @@ impl Question {
         if !now.awaited.is_empty() {
             self.awaited.clone_from(&now.awaited);
         }
+        self.no_fetch = now.no_fetch;
         self.no_logs |= now.no_logs;
         self.only = now.only.or(self.only);
     }

@@ -63,3 +63,10 @@ fn remote_that_wants_a_password_is_a_named_failure_and_nobody_is_asked() {
     assert!(run.code != 0 && run.stdout.contains("git fetch origin failed"), "{}", run.stdout);
     assert!(remote.was_asked_for("/shop/info/refs") && !user.path("asked").exists());
 }
+
+#[test]
+fn no_fetch_forbids_it() {
+    let (user, commits) = repositories();
+    let run = ask(&user, &commits[4], &format!("--revision {} --no-fetch", commits[2]));
+    assert!(run.code != 0 && run.stdout.contains("after git fetch") && !has(&user, &commits[4]), "{}", run.stdout);
+}
