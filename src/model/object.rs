@@ -33,6 +33,7 @@ enum View {
 #[serde(default, rename_all = "camelCase")]
 pub struct Meta {
     pub name: String,
+    pub generate_name: String,
     pub namespace: String,
     pub uid: String,
     pub resource_version: String,

@@ -79,7 +79,7 @@ fn answers_to(object: &Object, word: &str) -> bool {
         short_names: vec![format!("{name}es"), format!("{}ies", name.trim_end_matches('y'))],
         namespaced: true,
     };
-    api.answers_to(word)
+    api.answers_to(word) || object.kind.is_spelt(word)
 }
 
 impl<'a> Reader<'a> {

@@ -1,12 +1,25 @@
 //! Finds the objects that the question is about, and makes a target of the report from each.
 
+mod census;
+mod file;
+mod group;
+mod helm;
+mod image;
+mod manifests;
+mod numbered;
+mod owners;
 mod resolve;
 mod search;
+mod sweep;
 
-use super::deployer;
+use std::collections::BTreeSet;
+
+use self::group::Group;
+use super::deployer::{self, awaited, selection};
+use super::finding::Assessment;
 use super::read::{ClusterView, Extent, Reader};
 use crate::model::{Kind, Object};
-use crate::report::{self, Deployer};
+use crate::report::{self, Form, Verdict};
 
 /// A usage error that only the cluster could bring to light.
 #[derive(Debug, thiserror::Error)]
@@ -15,39 +28,88 @@ pub struct BadQuestion(String);
 
 enum Subject<'a> {
     Object(&'a Object),
+    Group(Box<Group<'a>>),
     /// There is nothing to diagnose, and this target says why.
     Unknown(Box<report::Target>),
+    /// A Secret of this name, which is never read.
+    Secret(String),
+}
+
+/// A target whose symptoms are folded, and that has no verdict yet.
+struct Assessed<'a> {
+    target: report::Target,
+    cluster: ClusterView<'a>,
+    /// `None` for a group of objects.
+    object: Option<&'a Object>,
+    assessment: Assessment,
 }
 
 pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQuestion> {
-    let subjects = resolve::resolve(reader)?;
-    let count = subjects.len();
-    let home = || {
-        let mut home = ClusterView::home(reader).sized_for(count);
-        home.extent = if reader.question().targets.is_empty() { Extent::Everything } else { Extent::Named };
-        home
-    };
-    let targets = subjects.into_iter().map(|subject| match subject {
-        Subject::Object(object) => judge(&home(), object),
-        Subject::Unknown(target) => *target,
-    });
-    Ok(targets.collect())
+    let (question, subjects) = (reader.question(), resolve::resolve(reader)?);
+    let (count, mut assessed, mut targets, mut secrets) = (subjects.len(), Vec::new(), Vec::new(), Vec::new());
+    for subject in subjects {
+        match subject {
+            Subject::Object(object) => assessed.push(assess(ClusterView::home(reader).sized_for(count), object)),
+            Subject::Group(group) => assessed.push(group.assess()),
+            Subject::Unknown(target) => targets.push(*target),
+            Subject::Secret(name) => secrets.push(name),
+        }
+    }
+    let used_images: BTreeSet<_> = assessed.iter().flat_map(|it| image::used_by(&question.images, &it.assessment.templates)).cloned().collect();
+    for Assessed { mut target, cluster, object, mut assessment } in assessed {
+        let kind = object.map_or_else(|| Kind::new("", &target.kind), |object| object.kind.clone());
+        image::demand(&question.images, &cluster.reference_to(&kind, &target.namespace, &target.name), &used_images, &mut assessment);
+        awaited::apply(question, object, &mut assessment, &mut target);
+        assessment.conclude(&mut target);
+        if target.form == Form::Sweep && target.verdict == Verdict::Healthy {
+            target.outcome.get_or_insert_with(|| sweep::all_well(&target.resources));
+        }
+        target.unread = cluster.unread();
+        targets.push(target);
+    }
+    skip_secrets(&secrets, &mut targets);
+    selection::conclude(reader, &mut targets);
+    Ok(targets)
 }
 
-/// Asks for a refresh of each target that is a deployer.
+/// Asks for a refresh of each target that is a deployer, and of each deployer in a file of manifests.
 pub fn want_refreshes<'a>(reader: &'a Reader<'a>) {
     for subject in resolve::resolve(reader).unwrap_or_default() {
-        if let Subject::Object(object) = subject {
-            deployer::want_refreshes(reader, object);
+        match subject {
+            Subject::Object(object) => deployer::want_refreshes(reader, object),
+            Subject::Group(group) => group.members.iter().for_each(|it| deployer::want_refreshes(reader, it.object)),
+            Subject::Unknown(_) | Subject::Secret(_) => {}
         }
     }
 }
 
-fn judge<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> report::Target {
+fn assess<'a>(mut cluster: ClusterView<'a>, object: &'a Object) -> Assessed<'a> {
+    let question = cluster.reader.question();
+    cluster.extent = if question.targets.is_empty() { Extent::Everything } else { Extent::Named };
     let mut target = named_target(&object.kind, &object.meta.namespace, &object.meta.name);
-    deployer::assess_target(cluster, object, &mut target).conclude(&mut target);
-    target.unread = cluster.unread();
-    target
+    if !object.kind.has_revisions() {
+        target.managed_by = owners::managers(&cluster, object);
+    }
+    let mut assessment = deployer::assess_target(&cluster, object, &mut target);
+    if numbered::has_numbers(&object.kind) {
+        numbered::demand(&cluster, object, &mut assessment);
+    }
+    Assessed { target, cluster, object: Some(object), assessment }
+}
+
+/// A Secret among the targets is a note. With nothing else to judge, the answer is `unknown`.
+fn skip_secrets(names: &[String], targets: &mut Vec<report::Target>) {
+    if let (Some(name), true) = (names.first(), targets.is_empty()) {
+        let summary = Some("There is nothing to judge but Secrets".into());
+        targets.push(report::Target { summary, is_fatal: true, ..named_target(&Kind::SECRET, "", name) });
+    }
+    if let Some(first) = targets.first_mut() {
+        first.notes.extend(names.iter().map(|name| secret_note(name)));
+    }
+}
+
+fn secret_note(name: &str) -> String {
+    format!("Secret/{name} was skipped, since this plugin never reads a Secret")
 }
 
 fn named_target(kind: &Kind, namespace: &str, name: &str) -> report::Target {
@@ -55,7 +117,7 @@ fn named_target(kind: &Kind, namespace: &str, name: &str) -> report::Target {
         kind: kind.name.to_string(),
         namespace: namespace.to_owned(),
         name: name.to_owned(),
-        deployer: kind.is_deployer().then_some(Deployer::ArgoCd),
+        deployer: deployer::of_kind(kind),
         ..report::Target::default()
     }
 }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::search::Search;
-use super::{BadQuestion, Subject};
-use crate::diagnose::deployer::argocd;
+use super::search::{Outcome, Search};
+use super::{BadQuestion, Subject, file, helm, manifests, numbered, sweep};
+use crate::diagnose::deployer::{argocd, awaited};
 use crate::diagnose::read::{ClusterView, Lookup, Reader};
-use crate::diagnose::workload::tree;
-use crate::model::{Kind, Object};
+use crate::model::Kind;
 use crate::report;
-use crate::snapshot::{Aspect, Cause, Failure, Query, Target};
+use crate::snapshot::{Aspect, Cause, Failure, Query, Question, Target};
+
 
 pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuestion> {
     let question = reader.question();
@@ -26,42 +26,115 @@ pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuesti
         };
         return Ok(vec![search.unread(Some(failure))]);
     }
-    let mut found = Vec::new();
-    for target in &question.targets {
-        found.extend(match target {
-            Target::Named { prefix, name } => vec![named(reader, prefix.as_deref(), name)?],
-            Target::Selector(selector) => fleet(reader, Some(selector)),
-            Target::All => fleet(reader, None),
-            _ => return Err(BadQuestion("name an Application or KIND/NAME, or give -l, --all or --from".into())),
+    let mut found = if question.targets.is_empty() { file::subjects(reader) } else { Vec::new() };
+    let kind = kind_in_front(reader, &question.targets)?;
+    for target in &question.targets[usize::from(kind.is_some())..] {
+        found.extend(match (&kind, target) {
+            (Some(kind), Target::Named { name, .. }) => vec![of_kind(reader, kind, name)?],
+            (Some(kind), Target::Selector(it)) => labelled(&search_for(reader, kind, format!("-l {it}")), Some(it)),
+            _ => of_target(reader, target)?,
         });
-    }
-    if question.targets.is_empty() {
-        found.extend(roots(reader.dump().unwrap_or_default()).into_iter().map(Subject::Object));
     }
     let (mut subjects, mut seen) = (Vec::new(), BTreeSet::new());
     for subject in found.into_iter().flat_map(|subject| expand(reader, subject)) {
-        if let Subject::Object(object) = subject {
-            if !question.revisions.is_empty() && !object.kind.is_application() {
-                return Err(BadQuestion(format!("--revision is for Applications, and {} is none", object.title())));
-            }
-            if question.only == Some(Aspect::Sync) && !object.kind.is_application() {
-                return Err(BadQuestion(format!("--sync-only is for Applications, and {} is none", object.title())));
-            }
-            if !seen.insert((&object.kind, &object.meta.namespace, &object.meta.name)) {
-                continue;
-            }
+        match &subject {
+            Subject::Object(object) if !seen.insert((&object.kind, &object.meta.namespace, &object.meta.name)) => continue,
+            Subject::Object(object) => check_flags(question, &object.kind, &object.title())?,
+            Subject::Group(group) => check_flags(question, &Kind::default(), &group.target.title())?,
+            Subject::Unknown(_) | Subject::Secret(_) => {}
         }
         subjects.push(subject);
     }
     Ok(subjects)
 }
 
-fn named<'a>(reader: &'a Reader<'a>, prefix: Option<&str>, name: &str) -> Result<Subject<'a>, BadQuestion> {
-    let given = reader.question().namespace.as_deref();
-    let search =
-        |kind, namespace: &str| Search { reader, kind, namespace: namespace.to_owned(), name: name.to_owned() };
-    let Some(prefix) = prefix else { return search(Kind::APPLICATION, given.unwrap_or_default()).run() };
-    let application = search(Kind::APPLICATION, prefix);
+/// Refuses the flags that have no meaning for a target.
+fn check_flags(question: &Question, kind: &Kind, title: &str) -> Result<(), BadQuestion> {
+    let is_number = |revision: &&String| revision.parse::<u32>().is_ok();
+    let why = match question.revisions.as_slice() {
+        _ if question.only == Some(Aspect::Sync) && !kind.has_revisions() => {
+            format!("--sync-only is for Applications and Flux's objects, and {title} is none")
+        }
+        [] => return Ok(()),
+        revisions if kind.has_revisions() => match revisions.iter().find(|it| is_number(it) && it.len() < 7) {
+            Some(number) => format!("--revision {number} is a workload's revision number. {title} needs a commit of seven digits or more, a version or a digest"),
+            None => return Ok(()),
+        },
+        [only] if numbered::has_numbers(kind) && is_number(&only) => return Ok(()),
+        _ => format!("--revision is for Applications and Flux's objects, and {title} is none. A Deployment, StatefulSet or DaemonSet takes one revision number; see also --image"),
+    };
+    Err(BadQuestion(why))
+}
+
+fn of_target<'a>(reader: &'a Reader<'a>, target: &Target) -> Result<Vec<Subject<'a>>, BadQuestion> {
+    let namespace = reader.question().namespace.as_deref().unwrap_or(reader.default_namespace());
+    Ok(match target {
+        Target::Named { prefix: None, name } => vec![bare(reader, name)?],
+        Target::Named { prefix: Some(prefix), name } => vec![named(reader, prefix, name)?],
+        Target::Selector(selector) => labelled(&applications(reader, &format!("-l {selector}")), Some(selector)),
+        Target::All => labelled(&applications(reader, "--all"), None),
+        Target::Namespace if !namespace.is_empty() => vec![sweep::namespace(reader, namespace, false)],
+        Target::Namespace | Target::Cluster => vec![sweep::whole_cluster(reader)],
+        Target::HelmRelease(name) => vec![helm::release(reader, namespace, name)],
+        Target::Manifests { name, objects } => vec![manifests::declared(reader, name, objects, namespace)],
+    })
+}
+
+fn applications<'a>(reader: &'a Reader<'a>, name: &str) -> Search<'a> {
+    let namespace = reader.question().namespace.clone().unwrap_or_default();
+    Search { reader, kind: Kind::APPLICATION, namespace, name: name.to_owned() }
+}
+
+/// kubectl's forms `deployment api worker` and `deployment -l tier=web`. An Application that has the first word as its
+/// name comes first, so each word is then an Application.
+fn kind_in_front<'a>(reader: &'a Reader<'a>, targets: &[Target]) -> Result<Option<(Kind, bool)>, BadQuestion> {
+    let is_bare = |target: &Target| matches!(target, Target::Named { prefix: None, .. });
+    match targets {
+        [Target::Named { prefix: None, name }, Target::Selector(_)] => match reader.kind(name) {
+            Lookup::Absent => Err(BadQuestion(format!("{name} is no kind. -l selects Applications, or follows a kind"))),
+            kind => Ok(kind.found()),
+        },
+        [Target::Named { prefix: None, name }, _, ..] if targets.iter().all(is_bare) => {
+            Ok(applications(reader, name).look()?.is_ruled_out().then(|| reader.kind(name).found()).flatten())
+        }
+        _ => Ok(None),
+    }
+}
+
+/// With no `-n`, a deployer is looked for everywhere, and anything else in the context's namespace.
+fn search_for<'a>(reader: &'a Reader<'a>, (kind, namespaced): &(Kind, bool), name: String) -> Search<'a> {
+    let namespace = match reader.question().namespace.as_deref() {
+        _ if !namespaced => "",
+        None if kind.has_revisions() => "",
+        given => given.unwrap_or(reader.default_namespace()),
+    };
+    Search { reader, kind: kind.clone(), namespace: namespace.to_owned(), name }
+}
+
+fn of_kind<'a>(reader: &'a Reader<'a>, kind: &(Kind, bool), name: &str) -> Result<Subject<'a>, BadQuestion> {
+    match &kind.0 {
+        kind if *kind == Kind::SECRET => Ok(Subject::Secret(name.to_owned())),
+        kind if *kind == Kind::NAMESPACE && !awaited::is_deletion(reader.question()) => Ok(sweep::namespace(reader, name, true)),
+        _ => search_for(reader, kind, name.to_owned()).run(),
+    }
+}
+
+/// A name alone is an Application's, or else a pod's, as an alert gives it.
+fn bare<'a>(reader: &'a Reader<'a>, name: &str) -> Result<Subject<'a>, BadQuestion> {
+    let application = applications(reader, name);
+    let outcome = application.look()?;
+    if outcome.is_ruled_out()
+        && !argocd::access::is_route(reader)
+        && let Outcome::Found(pod) = (Search { kind: Kind::POD, ..applications(reader, name) }).look()?
+    {
+        return Ok(Subject::Object(pod));
+    }
+    Ok(application.conclude(outcome))
+}
+
+/// `prefix` is a kind, or else an Application's namespace.
+fn named<'a>(reader: &'a Reader<'a>, prefix: &str, name: &str) -> Result<Subject<'a>, BadQuestion> {
+    let application = Search { namespace: prefix.to_owned(), ..applications(reader, name) };
     let namesake = if prefix.contains('.') { Lookup::Absent } else { reader.get(&application.scope(prefix), name) };
     match reader.kind(prefix) {
         Lookup::Found((kind, _)) if matches!(namesake, Lookup::Found(_)) => Err(BadQuestion(format!(
@@ -71,10 +144,7 @@ fn named<'a>(reader: &'a Reader<'a>, prefix: Option<&str>, name: &str) -> Result
                 .map_or_else(|| kind.to_string(), |api| format!("{}.{}.{}", api.plural, api.version, kind.group))
                 .to_lowercase(),
         ))),
-        Lookup::Found((kind, _)) if kind.is_application() => search(kind, given.unwrap_or_default()).run(),
-        Lookup::Found((kind, namespaced)) => {
-            search(kind, if namespaced { given.unwrap_or(reader.default_namespace()) } else { "" }).run()
-        }
+        Lookup::Found(kind) => of_kind(reader, &kind, name),
         Lookup::Pending if namesake.clone().found().is_none() => {
             Ok(application.unknown("The kind could not be looked up", []))
         }
@@ -82,17 +152,15 @@ fn named<'a>(reader: &'a Reader<'a>, prefix: Option<&str>, name: &str) -> Result
     }
 }
 
-fn fleet<'a>(reader: &'a Reader<'a>, selector: Option<&String>) -> Vec<Subject<'a>> {
-    let namespace = reader.question().namespace.clone().unwrap_or_default();
-    let name = selector.map_or("--all".into(), |selector| format!("-l {selector}"));
-    let search = Search { reader, kind: Kind::APPLICATION, namespace, name };
+fn labelled<'a>(search: &Search<'a>, selector: Option<&String>) -> Vec<Subject<'a>> {
+    let reader = search.reader;
     let list = |namespace: &str| match selector {
         Some(selector) => reader.list_labelled(&search.scope(namespace), selector),
         None => reader.list(&search.scope(namespace)).and_then(|all| Lookup::Found(all.iter().collect())),
     };
     match list(&search.namespace) {
         Lookup::Found(found) if !found.is_empty() => found.into_iter().map(Subject::Object).collect(),
-        Lookup::Found(_) => vec![search.unknown("No Application matches", search.how_to_list())],
+        Lookup::Found(_) => vec![search.unknown(&format!("No {} matches", search.kind.name), search.how_to_list())],
         seen => vec![search.unread(seen.failure())],
     }
 }
@@ -116,17 +184,4 @@ fn expand<'a>(reader: &'a Reader<'a>, subject: Subject<'a>) -> Vec<Subject<'a>> 
         _ => Some(Subject::Object(set)),
     };
     members.into_iter().map(Subject::Object).chain(own).collect()
-}
-
-/// What a file is about: its Applications, or else whatever nothing else in it owns.
-fn roots(objects: &[Object]) -> Vec<&Object> {
-    let owners: Vec<_> = objects.iter().filter(|it| it.kind != Kind::POD && it.kind != Kind::EVENT).collect();
-    let is_owned = |object: &Object| owners.iter().any(|owner| tree::owns(owner, object));
-    let tiers: [&dyn Fn(&Object) -> bool; 3] = [
-        &|object| object.kind.is_application(),
-        &|object| !object.kind.is_inert() && (object.meta.owner_references.is_empty() || !is_owned(object)),
-        &|object| object.kind != Kind::EVENT,
-    ];
-    let found = tiers.iter().map(|tier| objects.iter().filter(|object| tier(object)).collect::<Vec<_>>());
-    found.into_iter().find(|roots| !roots.is_empty()).unwrap_or_else(|| objects.iter().take(1).collect())
 }

@@ -3,7 +3,8 @@
 use super::{BadQuestion, Subject};
 use crate::diagnose::deployer::argocd::access::{self, USUAL_NAMESPACE};
 use crate::diagnose::read::{ClusterView, Lookup, Reader, command};
-use crate::model::Kind;
+use crate::diagnose::deployer::{awaited, flux};
+use crate::model::{Kind, Object};
 use crate::report::words::{listed, printable};
 use crate::report::{self, NextStep, Unread};
 use crate::snapshot::{Cause, Cluster, Failure, Scope};
@@ -16,69 +17,119 @@ pub struct Search<'a> {
     pub name: String,
 }
 
+/// How a search ended.
+pub enum Outcome<'a> {
+    Found(&'a Object),
+    Missing,
+    /// It is not in the namespaces that were tried, and the others may not be searched.
+    NotWhereExpected,
+    /// The cluster does not serve the kind.
+    NotServed,
+    Unread(Failure),
+    Pending,
+}
+
+impl Outcome<'_> {
+    /// For a lookup that has not given the object. `is_absent` says that a read of the object itself found none.
+    fn of<T>(lookup: Lookup<T>, is_absent: bool) -> Self {
+        match lookup {
+            Lookup::Absent => Self::NotServed,
+            Lookup::Unread(failure) if !is_absent => Self::Unread(failure),
+            Lookup::Pending if !is_absent => Self::Pending,
+            _ => Self::Missing,
+        }
+    }
+
+    /// Whether the name is free to mean something else: there is no such object, or none that the user may know of.
+    pub fn is_ruled_out(&self) -> bool {
+        match self {
+            Self::Missing | Self::NotWhereExpected | Self::NotServed => true,
+            Self::Unread(failure) => [Cause::Forbidden, Cause::LeftOut].contains(&failure.cause),
+            Self::Found(_) | Self::Pending => false,
+        }
+    }
+}
+
 impl<'a> Search<'a> {
     pub fn scope(&self, namespace: &str) -> Scope {
         Scope::new(&Cluster::Home, self.kind.clone(), namespace)
     }
 
     pub fn run(&self) -> Result<Subject<'a>, BadQuestion> {
+        Ok(self.conclude(self.look()?))
+    }
+
+    pub fn look(&self) -> Result<Outcome<'a>, BadQuestion> {
         let reader = self.reader;
         if self.kind.is_workload() {
             ClusterView::home(reader).prefetch(&self.kind, &self.namespace, false);
         }
-        if !self.namespace.is_empty() || !(self.kind.is_application() || reader.dump().is_some()) {
+        if !self.namespace.is_empty() || !self.may_be_anywhere() {
             return Ok(match reader.get(&self.scope(&self.namespace), &self.name) {
-                Lookup::Found(object) => Subject::Object(object),
+                Lookup::Found(object) => Outcome::Found(object),
                 // Only a list tells a missing object from a missing kind.
-                Lookup::Absent
-                    if matches!(reader.list_named(&self.scope(&self.namespace), &self.name), Lookup::Absent) =>
-                {
-                    self.unread(None)
-                }
-                Lookup::Absent => self.missing(),
-                lookup => self.unread(lookup.failure()),
+                Lookup::Absent => Outcome::of(reader.list_named(&self.scope(&self.namespace), &self.name), true),
+                lookup => Outcome::of(lookup, false),
             });
         }
-        let likely =
-            [reader.default_namespace(), USUAL_NAMESPACE].into_iter().filter(|namespace| !namespace.is_empty());
+        let likely = [reader.default_namespace(), self.usual_namespace()].into_iter().filter(|it| !it.is_empty());
         let likely: Vec<_> = likely.map(|namespace| reader.get(&self.scope(namespace), &self.name)).collect();
         for lookup in &likely {
             match lookup {
-                Lookup::Found(object) => return Ok(Subject::Object(object)),
-                // A namesake further on must not stand in for one that a passing fault hides.
-                Lookup::Unread(failure) if ![Cause::Forbidden, Cause::LeftOut].contains(&failure.cause) => {
-                    return Ok(self.unread(lookup.failure()));
-                }
-                Lookup::Pending => return Ok(self.unread(lookup.failure())),
-                Lookup::Absent | Lookup::Unread(_) => {}
+                Lookup::Found(object) => return Ok(Outcome::Found(object)),
+                Lookup::Absent | Lookup::Unread(Failure { cause: Cause::Forbidden | Cause::LeftOut, .. }) => {}
+                // A namesake in another namespace must not stand in for one that a passing fault hides.
+                Lookup::Unread(_) | Lookup::Pending => return Ok(Outcome::of(lookup.clone(), false)),
             }
         }
-        match reader.list_named(&self.scope(""), &self.name) {
+        Ok(match reader.list_named(&self.scope(""), &self.name) {
             Lookup::Found(found) => match found.as_slice() {
-                [] => Ok(self.missing()),
-                [only] => Ok(Subject::Object(only)),
+                [] => Outcome::Missing,
+                [only] => Outcome::Found(only),
                 several => {
                     let namespaces = listed(several.iter().map(|it| &it.meta.namespace), 5);
-                    Err(BadQuestion(format!(
+                    return Err(BadQuestion(format!(
                         "{} {} is in several namespaces: {namespaces}. Choose one with -n",
                         self.kind.name, self.name
-                    )))
+                    )));
                 }
             },
-            Lookup::Unread(failure)
-                if failure.cause == Cause::Forbidden && matches!(likely.last(), Some(Lookup::Absent)) =>
-            {
-                let summary = format!(
-                    "There is no {} {} in {USUAL_NAMESPACE}, and other namespaces may not be searched",
-                    self.kind.name, self.name
-                );
-                Ok(self.unknown(&summary, ["Check the name, or give its namespace with -n.".into()]))
+            Lookup::Unread(failure) if failure.cause == Cause::Forbidden && matches!(likely.last(), Some(Lookup::Absent)) => {
+                Outcome::NotWhereExpected
             }
-            lookup => Ok(self.unread(lookup.failure())),
+            lookup => Outcome::of(lookup, false),
+        })
+    }
+
+    pub fn conclude(&self, outcome: Outcome<'a>) -> Subject<'a> {
+        match outcome {
+            Outcome::Found(object) => Subject::Object(object),
+            Outcome::Missing => self.missing(),
+            Outcome::NotWhereExpected => {
+                let (kind, name, usual) = (&self.kind.name, &self.name, self.usual_namespace());
+                let summary = format!("There is no {kind} {name} in {usual}, and other namespaces may not be searched");
+                self.unknown(&summary, ["Check the name, or give its namespace with -n.".into()])
+            }
+            Outcome::NotServed => self.unread(None),
+            Outcome::Unread(failure) => self.unread(Some(failure)),
+            Outcome::Pending => self.unread(Lookup::<()>::Pending.failure()),
         }
     }
 
-    fn missing(&self) -> Subject<'a> {
+    /// Deployers are seldom in the namespace of the context, and an alert may give a pod without its namespace.
+    fn may_be_anywhere(&self) -> bool {
+        self.kind.has_revisions() || self.kind == Kind::POD || self.reader.dump().is_some()
+    }
+
+    fn usual_namespace(&self) -> &'a str {
+        match &self.kind {
+            kind if kind.is_flux() => flux::USUAL_NAMESPACE,
+            kind if *kind == Kind::POD => self.reader.default_namespace(),
+            _ => USUAL_NAMESPACE,
+        }
+    }
+
+    pub fn missing(&self) -> Subject<'a> {
         let names = self.reader.names(&self.scope(if self.kind.is_application() { "" } else { &self.namespace }));
         let distance = |qualified: &str| {
             let name = qualified.rsplit('/').next().unwrap_or(qualified);
@@ -91,7 +142,9 @@ impl<'a> Search<'a> {
         let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
         let place = if self.namespace.is_empty() { String::new() } else { format!(" in {}", self.namespace) };
         let hint = if near.is_empty() { String::new() } else { format!(". Near names: {}", near.join(", ")) };
-        self.unknown(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list())
+        let mut target = self.target(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list());
+        awaited::absent(self.reader.question(), &mut target);
+        Subject::Unknown(target)
     }
 
     pub fn how_to_list(&self) -> Vec<NextStep> {
@@ -106,6 +159,10 @@ impl<'a> Search<'a> {
 
     /// With no failure, the cluster does not serve the kind.
     pub fn unread(&self, failure: Option<Failure>) -> Subject<'a> {
+        Subject::Unknown(self.unread_target(failure))
+    }
+
+    pub fn unread_target(&self, failure: Option<Failure>) -> Box<report::Target> {
         let cluster = ClusterView::home(self.reader);
         let contexts = Some(command(["kubectl", "config", "get-contexts"]));
         let kind = self.kind.for_kubectl();
@@ -150,7 +207,7 @@ impl<'a> Search<'a> {
         target.is_fatal =
             failure.as_ref().is_some_and(|it| [Cause::Kubeconfig, Cause::Login, Cause::LeftOut].contains(&it.cause));
         target.unread.extend(failure.map(|failure| Unread { what, why: printable(&failure.why) }));
-        Subject::Unknown(target)
+        target
     }
 
     pub fn unknown(&self, summary: &str, next: impl IntoIterator<Item = NextStep>) -> Subject<'a> {
