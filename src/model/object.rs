@@ -1,5 +1,6 @@
 //! Any object: its identity, its JSON, and the view that fits its kind.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
@@ -25,7 +26,8 @@ enum View {
     Event(Box<Event>),
     Pod(Box<Pod>),
     Workload(Box<Workload>),
-    Other(Value),
+    /// Parsed on first use. A `Value` takes some twenty times the memory of its JSON, and most are never looked at.
+    Other(OnceCell<Value>),
     Malformed(String),
 }
 
@@ -129,7 +131,8 @@ impl Object {
 
     /// A field of a kind that has no view, by JSON pointer. Null if there is none.
     pub fn at(&self, pointer: &str) -> &Value {
-        if let View::Other(value) = &self.view { value.pointer(pointer).unwrap_or(&Value::Null) } else { &Value::Null }
+        let View::Other(value) = &self.view else { return &Value::Null };
+        value.get_or_init(|| self.to_value()).pointer(pointer).unwrap_or(&Value::Null)
     }
 
     pub fn text_at(&self, pointer: &str) -> &str {
@@ -154,7 +157,7 @@ impl View {
             kind if *kind == Kind::EVENT => Self::Event(serde_json::from_value(value)?),
             kind if *kind == Kind::POD => Self::Pod(serde_json::from_value(value)?),
             kind if kind.is_workload() => Self::Workload(serde_json::from_value(value)?),
-            _ => Self::Other(value),
+            _ => Self::Other(OnceCell::new()),
         })
     }
 }

@@ -35,6 +35,9 @@ pub struct Question {
     /// The states that count as success in the place of, or beside, a healthy one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub awaited: Vec<Awaited>,
+    /// Set by `--preflight`. The targets are then at most the Application whose destination is meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preflight: Option<super::preflight::Preflight>,
 }
 
 /// Something that must be rolled out before the verdict can be green.
