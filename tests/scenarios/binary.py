@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from expectation import compare_report, compare_text, find_leaks
-from scenario import Scenario
+from scenario import PROJECT, Scenario
 
 RUN_SECONDS = 30
 
@@ -62,6 +62,7 @@ class Binary:
     def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [self.path, *args],
+            cwd=PROJECT,
             env=self.env,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -158,6 +158,21 @@ YAML
 # create <MANIFESTS: puts them in the namespace behind Argo CD's back, as an operator or a person would.
 create() { kubectl -n "$NAME" apply -f -; }
 
+# by_hand <MANIFESTS: makes the namespace too, for a scenario that has no Application.
+by_hand() {
+  kubectl create namespace "$NAME"
+  await default kubectl -n "$NAME" get serviceaccount default -o name
+  create
+}
+await_rollout() { kubectl -n "$NAME" rollout status --timeout 5m "$@"; }
+
+# release RELEASE [HELM_FLAGS...] <MANIFESTS: installs or upgrades a chart that holds them.
+release() {
+  mkdir -p "$WORK/$1/templates" && cat >"$WORK/$1/templates/all.yaml"
+  printf 'apiVersion: v2\nname: %s\nversion: 1.4.2\n' "$1" >"$WORK/$1/Chart.yaml"
+  helm upgrade --install --create-namespace -n "$NAME" "$1" "$WORK/$1" "${@:2}"
+}
+
 # owned_by API_VERSION KIND OWNER [FIELDS]: the metadata field that makes an existing custom resource the owner.
 owned_by() {
   local uid

@@ -1,0 +1,3 @@
+namePrefix: blue-
+resources: [api.yaml]
+images: [{name: registry.lab/app, newTag: "2"}]

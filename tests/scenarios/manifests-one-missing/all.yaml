@@ -1,0 +1,19 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: api}
+spec:
+  selector: {matchLabels: {app: api}}
+  progressDeadlineSeconds: 86400
+  template:
+    metadata: {labels: {app: api}}
+    spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:1"}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: worker}
+spec:
+  selector: {matchLabels: {app: worker}}
+  progressDeadlineSeconds: 86400
+  template:
+    metadata: {labels: {app: worker}}
+    spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:1"}]}
