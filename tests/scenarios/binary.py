@@ -41,9 +41,9 @@ class Binary:
 
     def _check(self, scenario: Scenario, args: list[str], recording: Path) -> list[str]:
         try:
-            first = self._run(*args, "-o", "json")
-            replay = self._run("--from", str(recording), "-o", "json")
-            text = self._run("--from", str(recording))
+            first = self.run(*args, "-o", "json")
+            replay = self.run("--from", str(recording), "-o", "json")
+            text = self.run("--from", str(recording))
         except subprocess.TimeoutExpired:
             return [f"no answer in {RUN_SECONDS} s"]
         expect = scenario.expect
@@ -59,7 +59,7 @@ class Binary:
         faults += find_leaks(expect, "recording", recording.read_text(errors="replace") if recording.exists() else "")
         return faults
 
-    def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
+    def run(self, *args: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [self.path, *args],
             cwd=PROJECT,
