@@ -91,8 +91,8 @@ fn failed_pod_counts_in_a_sweep_if_something_deploys_it() {
 
 #[test]
 fn sweep_finds_the_pods_of_a_custom_resource_under_it() {
-    let own = outline(&load("operator-pod-crashes").report());
-    assert_eq!(outline(&ask_file("operator-pod-crashes", json!({"targets": ["cluster"]})).unwrap()), own);
+    let own = outline(&load("operator-two-levels-deep").report());
+    assert_eq!(outline(&ask_file("operator-two-levels-deep", json!({"targets": ["cluster"]})).unwrap()), own);
 }
 
 #[test]
