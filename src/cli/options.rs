@@ -6,12 +6,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
 use self::values::{code, image, name, namespace, revision, selector, target};
 use super::host::Host;
 use crate::cluster::{Access, ArgoCdFlags, Flags, duration};
+use crate::diagnose::{ignored_value, resource_value};
 use crate::model::kind::well_known;
 use crate::report::Code;
 use crate::report::words::listed;
@@ -84,10 +84,10 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["from", "demo"], help_heading = GREEN)]
     refresh: bool,
     /// Judge only these resources, as in argocd app wait; may be repeated
-    #[arg(long, value_name = "[!]GROUP:KIND:NAME", help_heading = GREEN)]
+    #[arg(long, value_name = "[!]GROUP:KIND:NAME", value_parser = resource_value, help_heading = GREEN)]
     resource: Vec<String>,
     /// List this resource, but give it no say in the verdict; may be repeated
-    #[arg(long, value_name = "KIND/NAME", help_heading = GREEN)]
+    #[arg(long, value_name = "KIND/NAME", value_parser = ignored_value, help_heading = GREEN)]
     ignore: Vec<String>,
     /// Ask only whether it is synced
     #[arg(long, conflicts_with = "health_only", help_heading = GREEN)]
@@ -167,7 +167,7 @@ pub struct Arguments {
     #[arg(long, value_name = "ROUTE", help_heading = ROUTES)]
     via: Option<Route>,
     /// The kubeconfig context of the cluster that the Application deploys to
-    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), conflicts_with_all = ["from", "demo"], help_heading = ROUTES)]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["from", "demo"], help_heading = ROUTES)]
     destination_context: Option<String>,
     #[command(flatten)]
     connection: Flags,
@@ -306,7 +306,7 @@ impl Arguments {
             or_later: self.or_later,
             no_fetch: self.no_fetch,
             no_logs: self.no_logs,
-            destination_context: self.destination_context,
+            destination_context: self.destination_context.filter(|name| !name.is_empty()),
             via,
             only: only.filter(|_| is_usual),
             resources: self.resource,

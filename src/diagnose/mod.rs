@@ -18,6 +18,7 @@ mod target;
 
 use std::collections::BTreeSet;
 
+pub use self::deployer::selection::{ignored_value, resource_value};
 use self::read::Reader;
 pub use self::target::BadQuestion;
 use crate::report::Report;

@@ -4,7 +4,7 @@ use super::finding::{Assessment, Situation, Symptom};
 use super::read::ClusterView;
 use super::workload::rules::deletion;
 use super::workload::tree::{self, WorkloadTree};
-use super::workload::{of_tree, stuck_pods};
+use super::workload::{images, of_tree, stuck_pods};
 use super::{custom, workload};
 use crate::model::{Kind, Object};
 use crate::report::{self, Code, Verdict};
@@ -40,6 +40,7 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str
             assessment.absorb(below);
         }
     }
+    assessment.templates = images::templates(cluster, object, &trees);
     let row = row(object, &trees, &assessment);
     (assessment, row)
 }
@@ -76,6 +77,7 @@ pub fn row(object: &Object, trees: &[WorkloadTree<'_>], assessment: &Assessment)
         name: object.meta.name.clone(),
         health: health.map(str::to_owned),
         ready: ready.map(|(ready, wanted)| format!("{ready}/{wanted}")),
+        images: images::running(trees),
         pods: pods
             .map(|pod| report::Pod {
                 name: pod.meta().name.clone(),

@@ -59,7 +59,10 @@ pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQ
     for Assessed { mut target, cluster, object, mut assessment } in assessed {
         let kind = object.map_or_else(|| Kind::new("", &target.kind), |object| object.kind.clone());
         image::demand(&question.images, &cluster.reference_to(&kind, &target.namespace, &target.name), &used_images, &mut assessment);
-        awaited::apply(question, object, &mut assessment, &mut target);
+        // `deployer::assess_target` has applied these flags to a single object.
+        if object.is_none() {
+            awaited::apply(question, None, &mut assessment, &mut target);
+        }
         assessment.conclude(&mut target);
         if target.form == Form::Sweep && target.verdict == Verdict::Healthy {
             target.outcome.get_or_insert_with(|| sweep::all_well(&target.resources));

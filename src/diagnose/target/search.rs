@@ -191,7 +191,7 @@ impl<'a> Search<'a> {
                 "You may not read it",
                 "Give a namespace that you may read with -n, or ask for access. To check:",
                 cluster.kubectl(
-                    if self.namespace.is_empty() { USUAL_NAMESPACE } else { &self.namespace },
+                    if self.namespace.is_empty() { self.usual_namespace() } else { &self.namespace },
                     &["auth", "can-i", "get", &kind],
                 ),
             ),

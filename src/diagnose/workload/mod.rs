@@ -1,6 +1,7 @@
 //! Kubernetes' own kinds: which pods belong to a rollout, and the rules for what can go wrong with them.
 
 mod assess;
+pub mod images;
 pub mod rules;
 pub mod tree;
 
