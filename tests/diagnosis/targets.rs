@@ -39,7 +39,8 @@ fn kind_in_a_file_is_found_by_its_plural_and_group() {
     let policy = json!({"apiVersion": "example.com/v2", "kind": "BackupPolicy", "metadata": {"name": "nightly", "namespace": "shop"},
         "status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Failed"}]}});
     let verdict = |prefix| {
-        let report = ask(std::slice::from_ref(&policy), &load("sweep-empty"), json!({"targets": [named(prefix, "nightly")]}));
+        let report =
+            ask(std::slice::from_ref(&policy), &load("sweep-empty"), json!({"targets": [named(prefix, "nightly")]}));
         outline(&report.unwrap()).remove(0)
     };
     for prefix in ["backuppolicies.example.com", "backuppolicies.v2.example.com", "backuppolicy"] {
@@ -50,7 +51,9 @@ fn kind_in_a_file_is_found_by_its_plural_and_group() {
 
 #[test]
 fn secret_among_the_targets_is_skipped_with_a_note() {
-    let report = ask_file("revision-number-holds", json!({"targets": [named("secret", "login"), named("deploy", "api")]})).unwrap();
+    let report =
+        ask_file("revision-number-holds", json!({"targets": [named("secret", "login"), named("deploy", "api")]}))
+            .unwrap();
     assert_eq!((outline(&report), report.targets.len()), (vec!["healthy".to_owned()], 1));
     assert!(report.targets[0].notes[0].starts_with("Secret/login was skipped"));
     let alone = ask_file("revision-number-holds", json!({"targets": [named("secret", "login")]})).unwrap();
@@ -111,14 +114,18 @@ fn pod_does_not_stand_in_for_an_application_that_a_passing_fault_hides() {
 
 #[test]
 fn revision_number_is_waited_for_and_a_later_one_needs_or_later() {
-    load("revision-number-holds").asking_for("3").check(&["progressing", "progressing revision-pending Deployment/api"]);
+    load("revision-number-holds")
+        .asking_for("3")
+        .check(&["progressing", "progressing revision-pending Deployment/api"]);
     load("revision-number-holds").asking_for("0").check(&["healthy"]);
     asking(load("revision-number-replaced"), "orLater", json!(true)).check(&["healthy"]);
 }
 
 #[test]
 fn revision_of_the_wrong_sort_is_a_usage_error() {
-    for (name, revision) in [("revision-number-holds", "3f9c2ab"), ("image-tag-missing", "3"), ("sweep-all-well", "3f9c2ab")] {
+    for (name, revision) in
+        [("revision-number-holds", "3f9c2ab"), ("image-tag-missing", "3"), ("sweep-all-well", "3f9c2ab")]
+    {
         let error = diagnose(&load(name).asking_for(revision).snapshot()).report.unwrap_err();
         assert!(error.to_string().starts_with("--revision"), "{error}");
     }
@@ -133,7 +140,8 @@ fn failure_of_the_image_asked_for_counts() {
 #[test]
 fn every_workload_that_uses_the_repository_must_have_the_image() {
     let report = asking(load("sweep-two-causes"), "images", json!(["registry.lab/app:9"])).report();
-    let expected = ["retrying", "retrying image-not-found Deployment/search", "progressing image-pending Deployment/service-01"];
+    let expected =
+        ["retrying", "retrying image-not-found Deployment/search", "progressing image-pending Deployment/service-01"];
     assert_eq!(outline(&report), expected);
     assert_eq!(report.targets[0].findings[1].count, 13);
 }

@@ -14,7 +14,8 @@ const OTHERS: [Kind; 4] = [Kind::SERVICE, Kind::INGRESS, Kind::AUTOSCALER, Kind:
 
 /// Where there are too many pods to list, these select the ones that no Deployment, DaemonSet or Job accounts for, going
 /// by the labels that those controllers set. The second finds the pods of operators that set a Deployment's label too.
-const STRAY_PODS: [&str; 2] = ["!pod-template-hash,!pod-template-generation,!job-name", "pod-template-hash,controller-revision-hash"];
+const STRAY_PODS: [&str; 2] =
+    ["!pod-template-hash,!pod-template-generation,!job-name", "pod-template-hash,controller-revision-hash"];
 
 #[derive(Default)]
 pub(super) struct Census<'a> {
@@ -27,7 +28,8 @@ impl<'a> Census<'a> {
     /// An empty `namespace` stands for all.
     pub fn take(cluster: &ClusterView<'a>, namespace: &str) -> Self {
         let mut census = Self::default();
-        let mut running: Vec<_> = WORKLOADS.into_iter().flat_map(|kind| census.list(cluster, kind, namespace)).collect();
+        let mut running: Vec<_> =
+            WORKLOADS.into_iter().flat_map(|kind| census.list(cluster, kind, namespace)).collect();
         running.extend(census.pods(cluster, namespace));
         cluster.prefetch(&Kind::DEPLOYMENT, namespace, false);
         census.members = top_level(cluster, &running);
@@ -88,12 +90,14 @@ fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Membe
         members.entry((&object.meta.namespace, &top.kind, &top.meta.name)).or_insert(member);
     }
     let is_under_another = |it: &Member<'_>| {
-        stands_alone(it.object) && it.object.meta.owner_references.iter().any(|it| !it.uid.is_empty() && custom_owners.contains(&*it.uid))
+        stands_alone(it.object)
+            && it.object.meta.owner_references.iter().any(|it| !it.uid.is_empty() && custom_owners.contains(&*it.uid))
     };
     let latest_runs = latest_runs(running);
     let is_replaced = |it: &Member<'_>| {
         let job = it.object.workload().filter(|job| job.job_failure().is_some());
-        job.and_then(|job| latest_runs.get(&series(job.object)?)).is_some_and(|latest| it.object.meta.creation_timestamp.is_before(*latest))
+        job.and_then(|job| latest_runs.get(&series(job.object)?))
+            .is_some_and(|latest| it.object.meta.creation_timestamp.is_before(*latest))
     };
     members.into_values().filter(|it| !is_under_another(it) && !is_replaced(it)).collect()
 }
@@ -117,7 +121,8 @@ fn latest_runs<'a>(running: &[&'a Object]) -> BTreeMap<(&'a str, &'a str), Stamp
 /// parts that hold a digit: a revision, a hash or a time, as in `migrate-41` and `migrate-42`.
 fn series(job: &Object) -> Option<(&str, &str)> {
     let mut name = job.meta.generate_name.strip_suffix('-').unwrap_or(&job.meta.name);
-    while let Some((rest, _)) = name.rsplit_once('-').filter(|(_, last)| last.contains(|it: char| it.is_ascii_digit())) {
+    while let Some((rest, _)) = name.rsplit_once('-').filter(|(_, last)| last.contains(|it: char| it.is_ascii_digit()))
+    {
         name = rest;
     }
     (job.kind == Kind::JOB && job.meta.owner_references.is_empty()).then_some((&job.meta.namespace, name))

@@ -20,14 +20,20 @@ pub(super) fn subjects<'a>(reader: &'a Reader<'a>) -> Vec<Subject<'a>> {
     ];
     let mut found = tiers.iter().map(|tier| objects.iter().filter(|object| tier(object)).collect::<Vec<_>>());
     match (found.find(|roots| !roots.is_empty()), &reader.question().namespace) {
-        (Some(roots), Some(namespace)) if !roots[0].kind.is_application() && !roots.iter().any(|it| it.kind.is_flux()) => {
+        (Some(roots), Some(namespace))
+            if !roots[0].kind.is_application() && !roots.iter().any(|it| it.kind.is_flux()) =>
+        {
             vec![sweep::namespace(reader, namespace, false)]
         }
         (Some(roots), _) => roots.into_iter().map(Subject::Object).collect(),
         (None, _) => {
-            let search = Search { reader, kind: Kind::new("", "File"), namespace: String::new(), name: "of events".into() };
+            let search =
+                Search { reader, kind: Kind::new("", "File"), namespace: String::new(), name: "of events".into() };
             let advice = "Save the objects with their events, as in: kubectl get deploy,rs,pods,events -o yaml";
-            vec![search.unknown("It holds only Events, which do not show what state anything is in now", [advice.into()])]
+            vec![
+                search
+                    .unknown("It holds only Events, which do not show what state anything is in now", [advice.into()]),
+            ]
         }
     }
 }
@@ -36,11 +42,14 @@ pub(super) fn subjects<'a>(reader: &'a Reader<'a>) -> Vec<Subject<'a>> {
 fn is_under_another(objects: &[Object]) -> impl Fn(&Object) -> bool {
     let owners = || objects.iter().filter(|it| it.kind != Kind::POD && it.kind != Kind::EVENT);
     let uids: BTreeSet<_> = owners().map(|it| it.meta.uid.as_str()).filter(|uid| !uid.is_empty()).collect();
-    let names: BTreeSet<_> = owners().map(|it| (&*it.kind.name, &*it.meta.namespace, &*it.meta.name, it.meta.uid.is_empty())).collect();
+    let names: BTreeSet<_> =
+        owners().map(|it| (&*it.kind.name, &*it.meta.namespace, &*it.meta.name, it.meta.uid.is_empty())).collect();
     let appliers: BTreeSet<_> = owners().filter(|it| it.kind.is_flux_deployer()).map(Id::of).collect();
     move |object| {
         let meta = &object.meta;
-        let has = |kind: &str, name: &str, lacks_uid: bool| [&*meta.namespace, ""].iter().any(|namespace| names.contains(&(kind, namespace, name, lacks_uid)));
+        let has = |kind: &str, name: &str, lacks_uid: bool| {
+            [&*meta.namespace, ""].iter().any(|namespace| names.contains(&(kind, namespace, name, lacks_uid)))
+        };
         let is_owned = meta.owner_references.iter().any(|it| {
             // A pod's Deployment is found by name where the file leaves the ReplicaSets out.
             let hash = meta.label("pod-template-hash").filter(|_| it.kind == "ReplicaSet");

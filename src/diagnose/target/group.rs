@@ -36,7 +36,8 @@ impl<'a> Group<'a> {
     pub fn assess(self) -> Assessed<'a> {
         let Self { mut target, cluster, members, own: mut all } = self;
         let mut cluster = cluster.sized_for(members.iter().filter(|it| it.object.kind.is_workload()).count());
-        let id = |it: &Member<'_>| (it.object.kind.clone(), it.object.meta.namespace.clone(), it.object.meta.name.clone());
+        let id =
+            |it: &Member<'_>| (it.object.kind.clone(), it.object.meta.namespace.clone(), it.object.meta.name.clone());
         cluster.extent = match target.form {
             Form::Sweep => Extent::Everything,
             _ => Extent::Listed(Rc::new(members.iter().map(id).collect())),
@@ -49,7 +50,8 @@ impl<'a> Group<'a> {
                 row.ignored |= matches!(situation, Situation::Ignored | Situation::Finished);
             }
             if target.form == Form::Sweep && assessment.verdict() != Verdict::Healthy {
-                managers.insert(cluster.reference(member.object), deployed_by(&cluster, member.object, &mut assessment));
+                managers
+                    .insert(cluster.reference(member.object), deployed_by(&cluster, member.object, &mut assessment));
             }
             all.absorb(assessment);
             target.resources.extend(listed.insert(id(member)).then_some(row));
@@ -75,7 +77,10 @@ fn deployed_by<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &m
 }
 
 /// Each once, in the order of the resources.
-fn managers_of<'r>(managers: &BTreeMap<Reference, Option<Manager>>, resources: impl Iterator<Item = &'r Reference>) -> Vec<Manager> {
+fn managers_of<'r>(
+    managers: &BTreeMap<Reference, Option<Manager>>,
+    resources: impl Iterator<Item = &'r Reference>,
+) -> Vec<Manager> {
     let mut seen = BTreeSet::new();
     resources.filter_map(|resource| managers.get(resource)?.as_ref()).filter(|it| seen.insert(*it)).cloned().collect()
 }

@@ -31,14 +31,19 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
         return unreadable;
     }
     let mut own = Assessment { unverified: sweep::unlisted(&census).into_iter().collect(), ..Assessment::default() };
-    let (hooks, installed): (Vec<_>, Vec<_>) = census.members.into_iter().partition(|it| it.object.meta.annotation(HOOK).is_some());
+    let (hooks, installed): (Vec<_>, Vec<_>) =
+        census.members.into_iter().partition(|it| it.object.meta.annotation(HOOK).is_some());
     let installed: Vec<_> = installed.into_iter().filter_map(|it| with_release(&cluster, it)).collect();
     let others: Vec<_> = installed.iter().map(|(_, it)| it.name.as_str()).filter(|it| *it != name).collect();
     let is_ours = |release: &Manager| release.name == name && (namespace.is_empty() || release.namespace == namespace);
     let mut members: Vec<Member<'a>> = Vec::new();
     for (member, _) in installed.iter().filter(|(_, release)| is_ours(release)) {
         if !members.iter().any(|it| std::ptr::eq(it.object, member.object)) {
-            members.push(Member { object: member.object, namespace: member.namespace.clone(), situation: member.situation });
+            members.push(Member {
+                object: member.object,
+                namespace: member.namespace.clone(),
+                situation: member.situation,
+            });
         }
     }
     let has_failed_hook = hooks.iter().any(|hook| failed_at(hook.object).0.is_some());
@@ -47,15 +52,20 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
     for hook in hooks.into_iter().filter(|hook| is_part_of_deploy(hook.object)) {
         match belongs_to(hook.object, name, &others) {
             Some(false) => {}
-            None if !is_alone => own.notes.push(format!("{} is a hook that names no release, so it was not judged", hook.object.title())),
+            None if !is_alone => {
+                own.notes.push(format!("{} is a hook that names no release, so it was not judged", hook.object.title()))
+            }
             // A later upgrade or rollback has got past it.
-            _ if failed_at(hook.object).is_before(revised) => members.push(Member { situation: Some(Situation::LeftOver), ..hook }),
+            _ if failed_at(hook.object).is_before(revised) => {
+                members.push(Member { situation: Some(Situation::LeftOver), ..hook })
+            }
             _ => members.push(hook),
         }
     }
     if members.is_empty() {
         own.unverified.push(format!("Nothing in namespace {namespace} belongs to Helm release {name}"));
-        own.next = vec!["Check the name and the namespace. To see the releases:".into(), command(["helm", "list", "-A"])];
+        own.next =
+            vec!["Check the name and the namespace. To see the releases:".into(), command(["helm", "list", "-A"])];
     }
     target.form = Form::Group;
     cluster.source = Some(format!("the chart or the values of Helm release {name}"));
@@ -65,7 +75,8 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
 /// The member, or the owner of it that a release installed, with that release. Operators copy annotations downward, so
 /// the topmost owner that has them counts.
 fn with_release<'a>(cluster: &ClusterView<'a>, member: Member<'a>) -> Option<(Member<'a>, Manager)> {
-    let (object, release) = owners::chain(cluster, member.object).into_iter().rev().find_map(|it| Some((it, manager(it)?)))?;
+    let (object, release) =
+        owners::chain(cluster, member.object).into_iter().rev().find_map(|it| Some((it, manager(it)?)))?;
     Some((Member { object, ..member }, release))
 }
 
@@ -95,7 +106,9 @@ fn last_revised<'a>(cluster: &ClusterView<'a>, members: &[Member<'a>]) -> Stamp 
     let of_member = |member: &Member<'a>| {
         let revisions = match &member.object.kind {
             kind if *kind == Kind::DEPLOYMENT => cluster.under(Kind::REPLICA_SET, member.object.workload()?)?,
-            kind if *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET => cluster.search(Kind::CONTROLLER_REVISION, &member.namespace),
+            kind if *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET => {
+                cluster.search(Kind::CONTROLLER_REVISION, &member.namespace)
+            }
             _ => return None,
         };
         cluster.reader.owned_in(revisions, member.object).iter().map(|it| it.meta.creation_timestamp).max()

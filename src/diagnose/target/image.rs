@@ -39,8 +39,16 @@ pub(super) fn demand(asked: &[String], target: &Reference, elsewhere: &BTreeSet<
 
 /// The images, of those asked for, that one of these workloads has or is expected to get.
 pub(super) fn used_by<'s>(asked: &'s [String], templates: &[Template]) -> impl Iterator<Item = &'s String> {
-    let repositories: BTreeSet<_> = templates.iter().filter(|it| !it.has_ended).flat_map(|it| &it.images).filter_map(|it| ImageName::parse(it)).map(|it| it.repository).collect();
-    asked.iter().filter(move |text| ImageName::parse(text).is_some_and(|image| repositories.contains(&image.repository)))
+    let repositories: BTreeSet<_> = templates
+        .iter()
+        .filter(|it| !it.has_ended)
+        .flat_map(|it| &it.images)
+        .filter_map(|it| ImageName::parse(it))
+        .map(|it| it.repository)
+        .collect();
+    asked
+        .iter()
+        .filter(move |text| ImageName::parse(text).is_some_and(|image| repositories.contains(&image.repository)))
 }
 
 fn users<'t>(templates: &'t [Template], image: &ImageName, all: &[&ImageName]) -> Users<'t> {
@@ -61,28 +69,37 @@ fn users<'t>(templates: &'t [Template], image: &ImageName, all: &[&ImageName]) -
 
 /// A template that names only a tag has a digest once each of its pods has pulled that digest.
 fn has(template: &Template, image: &ImageName) -> bool {
-    let was_pulled = |digest| !template.pulled.is_empty() && template.pulled.iter().all(|digests| digests.contains(digest));
+    let was_pulled =
+        |digest| !template.pulled.is_empty() && template.pulled.iter().all(|digests| digests.contains(digest));
     template.images.iter().filter_map(|text| ImageName::parse(text)).any(|named| {
         named.is(image) || named.repository == image.repository && image.digest.as_ref().is_some_and(was_pulled)
     })
 }
 
 fn not_yet(asked: &str, resource: &Reference, other: &str) -> Symptom {
-    Symptom::new(Code::ImagePending, Verdict::Progressing, format!("{} has image {other}, and not yet {asked}", resource.title()))
-        .cause(MergeScope::Everywhere, asked)
-        .evidence(Evidence::new("pod template", format!("image: {other}")))
-        .step("Check that whatever updates the image has run, and that its change has been applied.")
-        .on(resource.clone())
+    Symptom::new(
+        Code::ImagePending,
+        Verdict::Progressing,
+        format!("{} has image {other}, and not yet {asked}", resource.title()),
+    )
+    .cause(MergeScope::Everywhere, asked)
+    .evidence(Evidence::new("pod template", format!("image: {other}")))
+    .step("Check that whatever updates the image has run, and that its change has been applied.")
+    .on(resource.clone())
 }
 
 fn unused(asked: &str, target: &Reference, templates: &[Template]) -> Symptom {
     let images: BTreeSet<_> = templates.iter().flat_map(|it| &it.images).collect();
     let images = if images.is_empty() { "(no workload was found)".into() } else { listed(images, 8) };
-    Symptom::new(Code::ImagePending, Verdict::Progressing, format!("No workload of {} has image {asked}, or waits for it", target.title()))
-        .cause(MergeScope::Everywhere, asked)
-        .evidence(Evidence::new("images of the pod templates", images))
-        .step("Write the repository as the manifests write it, with its registry. A new workload may be still to come.")
-        .on(target.clone())
+    Symptom::new(
+        Code::ImagePending,
+        Verdict::Progressing,
+        format!("No workload of {} has image {asked}, or waits for it", target.title()),
+    )
+    .cause(MergeScope::Everywhere, asked)
+    .evidence(Evidence::new("images of the pod templates", images))
+    .step("Write the repository as the manifests write it, with its registry. A new workload may be still to come.")
+    .on(target.clone())
 }
 
 /// One finding for each image. The other symptoms are folded already.

@@ -29,7 +29,9 @@ pub(super) fn declared<'a>(reader: &'a Reader<'a>, name: &str, objects: &[Declar
             cluster.prefetch(kind, namespace, false);
             match find(&cluster, object, namespace) {
                 Lookup::Found(found) => members.push(Member { namespace: namespace.to_owned(), ..Member::of(found) }),
-                Lookup::Absent if object.is_hook => own.notes.push(format!("The hook {title} is not in the cluster, which it need not be")),
+                Lookup::Absent if object.is_hook => {
+                    own.notes.push(format!("The hook {title} is not in the cluster, which it need not be"))
+                }
                 Lookup::Absent => {
                     is_any_known = true;
                     own.symptoms.push(missing(&cluster, object, namespace));

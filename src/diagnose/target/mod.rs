@@ -55,10 +55,16 @@ pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQ
             Subject::Secret(name) => secrets.push(name),
         }
     }
-    let used_images: BTreeSet<_> = assessed.iter().flat_map(|it| image::used_by(&question.images, &it.assessment.templates)).cloned().collect();
+    let used_images: BTreeSet<_> =
+        assessed.iter().flat_map(|it| image::used_by(&question.images, &it.assessment.templates)).cloned().collect();
     for Assessed { mut target, cluster, object, mut assessment } in assessed {
         let kind = object.map_or_else(|| Kind::new("", &target.kind), |object| object.kind.clone());
-        image::demand(&question.images, &cluster.reference_to(&kind, &target.namespace, &target.name), &used_images, &mut assessment);
+        image::demand(
+            &question.images,
+            &cluster.reference_to(&kind, &target.namespace, &target.name),
+            &used_images,
+            &mut assessment,
+        );
         // `deployer::assess_target` has applied these flags to a single object.
         if object.is_none() {
             awaited::apply(question, None, &mut assessment, &mut target);

@@ -13,7 +13,9 @@ pub(super) fn has_numbers(kind: &Kind) -> bool {
 /// As in kubectl, 0 stands for whichever revision is the newest.
 pub(super) fn demand(cluster: &ClusterView<'_>, object: &Object, assessment: &mut Assessment) {
     let question = cluster.reader.question();
-    let Some(asked) = question.revisions.last().and_then(|text| text.parse::<u64>().ok()).filter(|it| *it > 0) else { return };
+    let Some(asked) = question.revisions.last().and_then(|text| text.parse::<u64>().ok()).filter(|it| *it > 0) else {
+        return;
+    };
     let (title, reference) = (object.title(), cluster.reference(object));
     let Some(current) = current(cluster, object) else {
         return assessment.unverified.push(format!("The revision number of {title} is not known"));
@@ -35,7 +37,8 @@ pub(super) fn demand(cluster: &ClusterView<'_>, object: &Object, assessment: &mu
         ),
     };
     assessment.apply(Situation::GoalNotSeen { deployer: &reference, is_error_older: false });
-    let history = cluster.kubectl(&object.meta.namespace, &["rollout", "history", &object.kind.for_kubectl(), &object.meta.name]);
+    let history =
+        cluster.kubectl(&object.meta.namespace, &["rollout", "history", &object.kind.for_kubectl(), &object.meta.name]);
     let symptom = Symptom::new(Code::RevisionPending, verdict, summary)
         .evidence(from_fields(&title, [("revision", current.into())]))
         .step(step)
@@ -45,8 +48,19 @@ pub(super) fn demand(cluster: &ClusterView<'_>, object: &Object, assessment: &mu
 
 fn current(cluster: &ClusterView<'_>, object: &Object) -> Option<u64> {
     if object.kind == Kind::DEPLOYMENT {
-        return object.meta.annotation("deployment.kubernetes.io/revision").map_or(Some(0), |number| number.parse().ok());
+        return object
+            .meta
+            .annotation("deployment.kubernetes.io/revision")
+            .map_or(Some(0), |number| number.parse().ok());
     }
     let revisions = cluster.list(Kind::CONTROLLER_REVISION, &object.meta.namespace)?;
-    Some(cluster.reader.owned_in(revisions, object).iter().filter_map(|it| it.at("/revision").as_u64()).max().unwrap_or(0))
+    Some(
+        cluster
+            .reader
+            .owned_in(revisions, object)
+            .iter()
+            .filter_map(|it| it.at("/revision").as_u64())
+            .max()
+            .unwrap_or(0),
+    )
 }

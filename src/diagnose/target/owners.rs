@@ -23,7 +23,9 @@ pub(super) fn owner<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Option
     let get = |kind: &Kind, name: &str| {
         let lookup = cluster.reader.get(&cluster.scope(kind.clone(), &object.meta.namespace), name);
         // A file does not say which kinds have no namespace.
-        let unscoped = || cluster.reader.get(&cluster.scope(kind.clone(), ""), name).found().filter(|it| it.meta.namespace.is_empty());
+        let unscoped = || {
+            cluster.reader.get(&cluster.scope(kind.clone(), ""), name).found().filter(|it| it.meta.namespace.is_empty())
+        };
         match lookup {
             Lookup::Unread(_) if cluster.reader.dump().is_some() => unscoped().map_or(lookup, Lookup::Found),
             lookup => lookup,
@@ -65,5 +67,7 @@ pub(super) fn managers<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec
 /// Flux installs a chart through Helm, so its labels come before Helm's annotations. Argo CD only renders a chart, and
 /// leaves none.
 pub(super) fn deployer(cluster: &ClusterView<'_>, object: &Object) -> Option<Manager> {
-    flux::manager(cluster, object).or_else(|| helm::manager(object)).or_else(|| argocd::tracking::manager(cluster, object))
+    flux::manager(cluster, object)
+        .or_else(|| helm::manager(object))
+        .or_else(|| argocd::tracking::manager(cluster, object))
 }

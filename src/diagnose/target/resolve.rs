@@ -10,7 +10,6 @@ use crate::model::Kind;
 use crate::report;
 use crate::snapshot::{Aspect, Cause, Failure, Query, Question, Target};
 
-
 pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuestion> {
     let question = reader.question();
     // Argo CD's green would otherwise stand for a cluster that the user meant to have read.
@@ -38,7 +37,9 @@ pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuesti
     let (mut subjects, mut seen) = (Vec::new(), BTreeSet::new());
     for subject in found.into_iter().flat_map(|subject| expand(reader, subject)) {
         match &subject {
-            Subject::Object(object) if !seen.insert((&object.kind, &object.meta.namespace, &object.meta.name)) => continue,
+            Subject::Object(object) if !seen.insert((&object.kind, &object.meta.namespace, &object.meta.name)) => {
+                continue;
+            }
             Subject::Object(object) => check_flags(question, &object.kind, &object.title())?,
             Subject::Group(group) => check_flags(question, &Kind::default(), &group.target.title())?,
             Subject::Unknown(_) | Subject::Secret(_) => {}
@@ -57,11 +58,15 @@ fn check_flags(question: &Question, kind: &Kind, title: &str) -> Result<(), BadQ
         }
         [] => return Ok(()),
         revisions if kind.has_revisions() => match revisions.iter().find(|it| is_number(it) && it.len() < 7) {
-            Some(number) => format!("--revision {number} is a workload's revision number. {title} needs a commit of seven digits or more, a version or a digest"),
+            Some(number) => format!(
+                "--revision {number} is a workload's revision number. {title} needs a commit of seven digits or more, a version or a digest"
+            ),
             None => return Ok(()),
         },
         [only] if numbered::has_numbers(kind) && is_number(&only) => return Ok(()),
-        _ => format!("--revision is for Applications and Flux's objects, and {title} is none. A Deployment, StatefulSet or DaemonSet takes one revision number; see also --image"),
+        _ => format!(
+            "--revision is for Applications and Flux's objects, and {title} is none. A Deployment, StatefulSet or DaemonSet takes one revision number; see also --image"
+        ),
     };
     Err(BadQuestion(why))
 }
@@ -91,7 +96,9 @@ fn kind_in_front<'a>(reader: &'a Reader<'a>, targets: &[Target]) -> Result<Optio
     let is_bare = |target: &Target| matches!(target, Target::Named { prefix: None, .. });
     match targets {
         [Target::Named { prefix: None, name }, Target::Selector(_)] => match reader.kind(name) {
-            Lookup::Absent => Err(BadQuestion(format!("{name} is no kind. -l selects Applications, or follows a kind"))),
+            Lookup::Absent => {
+                Err(BadQuestion(format!("{name} is no kind. -l selects Applications, or follows a kind")))
+            }
             kind => Ok(kind.found()),
         },
         [Target::Named { prefix: None, name }, _, ..] if targets.iter().all(is_bare) => {
@@ -114,7 +121,9 @@ fn search_for<'a>(reader: &'a Reader<'a>, (kind, namespaced): &(Kind, bool), nam
 fn of_kind<'a>(reader: &'a Reader<'a>, kind: &(Kind, bool), name: &str) -> Result<Subject<'a>, BadQuestion> {
     match &kind.0 {
         kind if *kind == Kind::SECRET => Ok(Subject::Secret(name.to_owned())),
-        kind if *kind == Kind::NAMESPACE && !awaited::is_deletion(reader.question()) => Ok(sweep::namespace(reader, name, true)),
+        kind if *kind == Kind::NAMESPACE && !awaited::is_deletion(reader.question()) => {
+            Ok(sweep::namespace(reader, name, true))
+        }
         _ => search_for(reader, kind, name.to_owned()).run(),
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{BadQuestion, Subject};
 use crate::diagnose::deployer::argocd::access::{self, USUAL_NAMESPACE};
-use crate::diagnose::read::{ClusterView, Lookup, Reader, command};
 use crate::diagnose::deployer::{awaited, flux};
+use crate::diagnose::read::{ClusterView, Lookup, Reader, command};
 use crate::model::{Kind, Object};
 use crate::report::words::{listed, printable};
 use crate::report::{self, NextStep, Unread};
@@ -94,7 +94,9 @@ impl<'a> Search<'a> {
                     )));
                 }
             },
-            Lookup::Unread(failure) if failure.cause == Cause::Forbidden && matches!(likely.last(), Some(Lookup::Absent)) => {
+            Lookup::Unread(failure)
+                if failure.cause == Cause::Forbidden && matches!(likely.last(), Some(Lookup::Absent)) =>
+            {
                 Outcome::NotWhereExpected
             }
             lookup => Outcome::of(lookup, false),
@@ -142,7 +144,8 @@ impl<'a> Search<'a> {
         let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
         let place = if self.namespace.is_empty() { String::new() } else { format!(" in {}", self.namespace) };
         let hint = if near.is_empty() { String::new() } else { format!(". Near names: {}", near.join(", ")) };
-        let mut target = self.target(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list());
+        let mut target =
+            self.target(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list());
         awaited::absent(self.reader.question(), &mut target);
         Subject::Unknown(target)
     }

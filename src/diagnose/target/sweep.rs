@@ -29,7 +29,10 @@ pub(super) fn namespace<'a>(reader: &'a Reader<'a>, name: &str, is_named: bool) 
         if !is_named || own.is_none() {
             group.own.unverified.push(format!("Namespace {name} is empty, so there is nothing to judge"));
             let next = group.cluster.kubectl("", &["rollout-why", "-A"]).filter(|_| reader.dump().is_none());
-            group.own.next = ["Give another namespace with -n, or look at all of them with -A.".into()].into_iter().chain(next).collect();
+            group.own.next = ["Give another namespace with -n, or look at all of them with -A.".into()]
+                .into_iter()
+                .chain(next)
+                .collect();
         }
     }
     Subject::Group(group)
@@ -54,7 +57,8 @@ fn sweep<'a>(cluster: ClusterView<'a>, mut target: report::Target, namespace: &s
     }
     let own = Assessment { unverified: unlisted(&census).into_iter().collect(), ..Assessment::default() };
     let members = census.members.into_iter().filter(|it| is_worth_judging(it.object));
-    let members: Vec<_> = members.map(|it| Member { situation: situation(&cluster, it.object).or(it.situation), ..it }).collect();
+    let members: Vec<_> =
+        members.map(|it| Member { situation: situation(&cluster, it.object).or(it.situation), ..it }).collect();
     target.form = Form::Sweep;
     Subject::Group(Box::new(Group { target, cluster, members, own }))
 }
@@ -66,10 +70,21 @@ pub(super) fn all_well(resources: &[report::Resource]) -> String {
 }
 
 /// The target to report if not even Deployments and pods can be listed.
-pub(super) fn unreadable<'a>(cluster: &ClusterView<'a>, census: &Census<'_>, target: &report::Target, namespace: &str) -> Option<Subject<'a>> {
-    let search = Search { reader: cluster.reader, kind: Kind::POD, namespace: namespace.to_owned(), name: "and workload lists".into() };
+pub(super) fn unreadable<'a>(
+    cluster: &ClusterView<'a>,
+    census: &Census<'_>,
+    target: &report::Target,
+    namespace: &str,
+) -> Option<Subject<'a>> {
+    let search = Search {
+        reader: cluster.reader,
+        kind: Kind::POD,
+        namespace: namespace.to_owned(),
+        name: "and workload lists".into(),
+    };
     let mut unknown = search.unread_target(Some(census.failure()?));
-    (unknown.kind, unknown.namespace, unknown.name) = (target.kind.clone(), target.namespace.clone(), target.name.clone());
+    (unknown.kind, unknown.namespace, unknown.name) =
+        (target.kind.clone(), target.namespace.clone(), target.name.clone());
     Some(Subject::Unknown(unknown))
 }
 
@@ -81,7 +96,8 @@ pub(super) fn unlisted(census: &Census<'_>) -> Option<String> {
 /// A claim that a pod waits for is found under that pod's workload. One that no pod uses holds nothing up, and the
 /// `kubernetes` Service is in every cluster.
 fn is_worth_judging(object: &Object) -> bool {
-    let is_api_server = object.kind == Kind::SERVICE && (&*object.meta.namespace, &*object.meta.name) == ("default", "kubernetes");
+    let is_api_server =
+        object.kind == Kind::SERVICE && (&*object.meta.namespace, &*object.meta.name) == ("default", "kubernetes");
     !is_api_server && (object.kind != Kind::CLAIM || object.meta.is_deleting() || object.at("/status/phase") == "Lost")
 }
 

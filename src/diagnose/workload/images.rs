@@ -16,14 +16,20 @@ pub fn templates(cluster: &ClusterView<'_>, object: &Object, trees: &[WorkloadTr
     if cluster.reader.question().images.is_empty() {
         return Vec::new();
     }
-    let template = |images, pulled, has_ended| Template { resource: cluster.reference(object), images, pulled, has_ended };
+    let template =
+        |images, pulled, has_ended| Template { resource: cluster.reference(object), images, pulled, has_ended };
     // A CronJob's runs are of earlier templates, and its next run may be a day away.
     if let Some(cron_job) = object.workload().filter(|_| object.kind == Kind::CRON_JOB) {
         return vec![template(of_template(&cron_job.spec.job_template["spec"]["template"]), Vec::new(), false)];
     }
     let of_tree = |tree: &WorkloadTree<'_>| {
-        let has_failed = tree.workload.map_or(tree.current().all(|pod| pod.has_ended()), |it| it.job_failure().is_some());
-        template(named(tree), tree.current().filter(Typed::is_active).map(pulled).collect(), !tree.serves() && (tree.is_complete() || has_failed))
+        let has_failed =
+            tree.workload.map_or(tree.current().all(|pod| pod.has_ended()), |it| it.job_failure().is_some());
+        template(
+            named(tree),
+            tree.current().filter(Typed::is_active).map(pulled).collect(),
+            !tree.serves() && (tree.is_complete() || has_failed),
+        )
     };
     trees.iter().map(of_tree).collect()
 }
