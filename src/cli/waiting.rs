@@ -28,6 +28,9 @@ pub async fn run(options: &Options, cluster: &Cluster, limits: Limits) -> Result
     });
     let waiting = async {
         console.say(&Line::Aside(format!("waiting, with {limit}")));
+        if limits.stable_for.zip(limits.timeout).is_some_and(|(stable_for, timeout)| stable_for >= timeout) {
+            console.say(&Line::Aside("--stable-for is no shorter than --timeout, so this cannot end green".into()));
+        }
         wait::run(&state, &mut live, &console, deadline).await
     };
     let (ended, signal) = tokio::select! {

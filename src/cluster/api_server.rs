@@ -217,7 +217,8 @@ impl ApiServer {
             ("timeoutSeconds", &seconds),
         ];
         let path = self.feed_path(feed, &parameters).await?;
-        let opened = tokio::time::timeout(self.timeout, self.transport.lines(&path, METADATA)).await;
+        let format = if feed.is_of_jobs() { JSON } else { METADATA };
+        let opened = tokio::time::timeout(self.timeout, self.transport.lines(&path, format)).await;
         opened.unwrap_or_else(|_| Err(Failure::new(Cause::Unreachable, format!("no answer in {:?}", self.timeout))))
     }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
@@ -14,8 +15,8 @@ use super::response::parse;
 use super::sharing::Identity;
 use super::transport::Lines;
 use super::{Backoff, Fetcher, Route};
-use crate::model::Kind;
 use crate::model::selector::Selector;
+use crate::model::{Kind, Object};
 use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Scope, Snapshot};
 
 /// A kind in more namespaces than this gets one watch of the whole cluster.
@@ -58,6 +59,8 @@ struct News {
     bell: Rc<Notify>,
     is_open: Cell<bool>,
     changed: RefCell<Vec<Identity>>,
+    /// The Jobs that have changed, whole and not yet redacted, oldest first.
+    jobs: RefCell<Vec<Value>>,
     /// Whether changes may have been missed.
     has_gap: Cell<bool>,
     failure: RefCell<Option<Failure>>,
@@ -136,6 +139,13 @@ impl Watches {
         stale
     }
 
+    /// The states that Jobs have gone through since the last call, oldest first.
+    pub fn take_jobs(&self, fetcher: &Fetcher) -> Vec<(Cluster, Object)> {
+        let jobs = self.running.iter().map(|(feed, watch)| (&feed.scope.cluster, watch.news.jobs.take()));
+        let jobs = jobs.flat_map(|(cluster, jobs)| jobs.into_iter().map(move |job| (cluster, job)));
+        jobs.map(|(cluster, job)| (cluster.clone(), fetcher.redactor.object(job))).collect()
+    }
+
     /// Why a watch has failed since the last call.
     pub fn take_failures(&self) -> Vec<Failure> {
         self.running.values().filter_map(|watch| watch.news.failure.take()).collect()
@@ -149,6 +159,12 @@ impl Drop for Watch {
 }
 
 impl Feed {
+    /// Jobs are watched whole, and all else by metadata alone. A Job with `ttlSecondsAfterFinished` may be deleted before
+    /// it can be read again, and then only the watch shows how it ended.
+    pub(super) fn is_of_jobs(&self) -> bool {
+        self.scope.kind == Kind::JOB
+    }
+
     /// The narrowest feed that tells of changes to the query's answer.
     fn of(query: &Query, fetcher: &Fetcher) -> Option<Self> {
         let named = |scope, name: &str| Some(Self { scope, name: Some(name.to_owned()), selector: None });
@@ -267,6 +283,9 @@ async fn watch(route: &Route, feed: &Feed, version: &mut Option<String>, news: &
         }
         *version = Some(object.metadata.resource_version.clone());
         if r#type != "BOOKMARK" {
+            if feed.is_of_jobs() && news.jobs.borrow().len() < MOST_CHANGES {
+                news.jobs.borrow_mut().extend(parse::<Value>(&line)?.get_mut("object").map(Value::take));
+            }
             let mut changed = news.changed.borrow_mut();
             if changed.len() < MOST_CHANGES {
                 changed.push(object.metadata)

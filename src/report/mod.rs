@@ -192,6 +192,9 @@ pub struct Finding {
     /// Whether the finding may be about a commit before the one asked for. Only the deployer's next comparison can tell.
     #[serde(skip)]
     pub may_be_outdated: bool,
+    /// Whether the deployer is about to replace what is failing, such as with a newer revision.
+    #[serde(skip)]
+    pub may_be_replaced: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]

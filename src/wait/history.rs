@@ -1,39 +1,61 @@
-//! A failure that can no longer be seen is not thereby over. One look cannot know that; a wait can.
+//! Corrects a report with what earlier looks have shown, which a single diagnosis cannot know. Above all, a failure that
+//! can no longer be read is not over.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use chrono::TimeDelta;
 
+use super::images::Images;
+use super::keys::{FindingId, ObjectId};
 use crate::model::Time;
-use crate::report::{Report, Target, Verdict};
+use crate::report::{Code, Evidence, Report, Target, Verdict};
+use crate::snapshot::Query;
 
-/// How long a target that was not rolled out may be gone, as when it is made anew, and still be waited for.
+/// How long a target that was not rolled out may be gone, as when it is deleted and created again, and still be waited for.
 const ABSENCE: TimeDelta = TimeDelta::seconds(10);
 
 #[derive(Default)]
 pub struct TargetHistory {
-    /// The targets that were failing though Argo CD called them Healthy, so that its word will not do for them.
-    hidden: BTreeMap<String, Hidden>,
+    past: BTreeMap<ObjectId, Past>,
     /// The targets that are not rolled out, and since when each is gone.
-    unfinished: BTreeMap<String, Option<Time>>,
+    unfinished: BTreeMap<ObjectId, Option<Time>>,
 }
 
-struct Hidden {
+#[derive(Default)]
+struct Past {
+    hidden: Option<HiddenFailure>,
+    images: Images,
+    /// The log of each Job that is failing, since its pods may be deleted before the wait ends.
+    logs: BTreeMap<FindingId, Evidence>,
+}
+
+/// A failure that the deployer's own health status did not show. If the failing resource becomes unreadable, the
+/// diagnosis falls back on that status, which would be a false green.
+struct HiddenFailure {
     summary: String,
     synced: Vec<Option<String>>,
-    unread: BTreeSet<String>,
+    /// The reads that already failed while the failure could be seen.
+    unreadable: Rc<BTreeSet<Query>>,
+    /// How many entries the target's `unread` had then.
+    unread: usize,
 }
 
 impl TargetHistory {
-    /// Withdraws a green that is owed only to something having become unreadable.
-    pub fn weigh(&mut self, mut report: Report, now: Time) -> Report {
-        report.targets.iter_mut().filter(|target| target.was_read()).for_each(|target| self.weigh_target(target));
-        let titles = |is_wanted: fn(&Target) -> bool| {
-            report.targets.iter().filter(move |target| is_wanted(target)).map(Target::title)
+    /// `unreadable` holds the reads that failed in this look.
+    pub fn weigh(&mut self, mut report: Report, unreadable: &Rc<BTreeSet<Query>>, now: Time) -> Report {
+        for target in report.targets.iter_mut().filter(|target| target.was_read()) {
+            let past = self.past.entry((&*target).into()).or_default();
+            past.withdraw_blind_green(target, unreadable);
+            past.keep_logs_of_jobs(target);
+            past.images.weigh(target);
+        }
+        let ids = |is_wanted: fn(&Target) -> bool| {
+            report.targets.iter().filter(move |target| is_wanted(target)).map(ObjectId::from)
         };
-        let present: BTreeSet<_> = titles(|_| true).collect();
-        self.unfinished.retain(|title, gone| !present.contains(title) && now - *gone.get_or_insert(now) < ABSENCE);
-        self.unfinished.extend(titles(|it| it.was_read() && it.verdict != Verdict::Healthy).map(|title| (title, None)));
+        let present: BTreeSet<_> = ids(|_| true).collect();
+        self.unfinished.retain(|id, gone| !present.contains(id) && now - *gone.get_or_insert(now) < ABSENCE);
+        self.unfinished.extend(ids(|it| it.was_read() && it.verdict != Verdict::Healthy).map(|id| (id, None)));
         Report::new(report.targets, report.time, report.context)
     }
 
@@ -41,24 +63,37 @@ impl TargetHistory {
     pub fn awaits_return(&self) -> bool {
         self.unfinished.values().any(Option::is_some)
     }
+}
 
-    fn weigh_target(&mut self, target: &mut Target) {
+impl Past {
+    fn withdraw_blind_green(&mut self, target: &mut Target, unreadable: &Rc<BTreeSet<Query>>) {
         let synced: Vec<_> = target.sources.iter().map(|source| source.synced.clone()).collect();
-        let unread = || target.unread.iter().map(|it| &it.what);
-        let earlier = self.hidden.remove(&target.title()).filter(|hidden| hidden.synced == synced);
+        let (earlier, unread) = (self.hidden.take().filter(|hidden| hidden.synced == synced), target.unread.len());
         if let Some(failure) = target.findings.iter().find(|finding| finding.verdict.is_failure()) {
             if target.health.as_deref().is_none_or(|health| health == "Healthy") {
-                let hidden = Hidden { summary: failure.summary.clone(), synced, unread: unread().cloned().collect() };
-                self.hidden.insert(target.title(), hidden);
+                let (summary, unreadable) = (failure.summary.clone(), unreadable.clone());
+                self.hidden = Some(HiddenFailure { summary, synced, unreadable, unread });
             }
         } else if let Some(hidden) = earlier
-            && let Some(lost) = unread().find(|what| !hidden.unread.contains(*what))
+            && (unread > hidden.unread || unread > 0 && !unreadable.is_subset(&hidden.unreadable))
         {
             if target.verdict == Verdict::Healthy {
-                target.summary = Some(format!("{lost} can no longer be read, and until then: {}", hidden.summary));
+                target.summary = Some(format!("Part of it can no longer be read, and until then: {}", hidden.summary));
                 target.verdict = Verdict::Unknown;
             }
-            self.hidden.insert(target.title(), hidden);
+            self.hidden = Some(hidden);
+        }
+    }
+
+    fn keep_logs_of_jobs(&mut self, target: &mut Target) {
+        let mut earlier = std::mem::take(&mut self.logs);
+        for finding in target.findings.iter_mut().filter(|finding| finding.code == Code::JobFailed) {
+            let id = FindingId::from(&*finding);
+            let has_pod = finding.path.last().is_some_and(|it| it.kind == "Pod");
+            if !has_pod {
+                finding.evidence.extend(earlier.remove(&id));
+            }
+            self.logs.extend(finding.evidence.iter().find(|it| it.is_log).map(|log| (id, log.clone())));
         }
     }
 }

@@ -1,112 +1,130 @@
-//! The findings that a wait has seen: so that each is said once, patience is timed, and the end can list them.
+//! Keeps the findings that a wait has seen, so that each is printed once, `--patience` can be timed, and the final report
+//! can list the failures that have passed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
+use super::keys::{self, FindingId, ObjectId};
 use crate::model::Time;
 use crate::report::words::clock;
-use crate::report::{Code, Finding, Reference, Report, Target, Verdict};
+use crate::report::{Code, Finding, Report, Target, Verdict};
 
 /// A failure that is back within this time has not been over: a crashing container can be ready between crashes.
 const LULL: TimeDelta = TimeDelta::seconds(60);
-/// Some controllers word each try differently. More than this many wordings for one revision are not news.
+/// Some controllers word each try differently. At most this many wordings of a finding are printed for one revision.
 const WORDINGS: usize = 3;
-
-type Key = (String, Code, Reference);
 
 #[derive(Default)]
 pub struct Journal {
-    entries: BTreeMap<Key, Entry>,
-    /// The causes whose evidence has been quoted, for whichever target.
+    targets: BTreeMap<ObjectId, Entries>,
+    /// The code and `cause` of each finding whose evidence has been printed, for whichever target.
     quoted: BTreeSet<(Code, String)>,
 }
 
+#[derive(Default)]
+struct Entries {
+    title: String,
+    findings: BTreeMap<FindingId, Entry>,
+}
+
+#[derive(Default)]
 struct Entry {
     summary: String,
+    /// The last lines of the log that it quoted.
+    log: Option<String>,
     is_failure: bool,
     first: Time,
     last: Time,
-    /// From when patience counts: since the last lull or new revision.
+    /// When `--patience` began to count: at the last lull or new revision.
     unbroken_since: Time,
     revisions: Vec<Option<String>>,
+    /// The verdict and `subject` of each wording that has been printed.
     said: BTreeSet<(Verdict, String)>,
     wordings: usize,
 }
 
-/// A finding that has not been said yet.
+/// A finding that has not been printed yet.
 pub struct News<'r> {
     pub target: &'r Target,
     pub finding: &'r Finding,
-    /// False if another target has shown the same cause.
+    /// False if the same cause has been printed for another target.
     pub has_new_cause: bool,
-}
-
-fn key(target: &Target, finding: &Finding) -> Key {
-    (target.title(), finding.code, finding.resource.clone())
 }
 
 impl Journal {
     pub fn note<'r>(&mut self, report: &'r Report, now: Time) -> Vec<News<'r>> {
         let mut news = Vec::new();
-        for target in &report.targets {
-            let revisions: Vec<_> =
-                target.sources.iter().map(|it| it.attempted.clone().or(it.synced.clone())).collect();
+        for target in report.targets.iter().filter(|target| !target.findings.is_empty()) {
+            let (revisions, entries) = (keys::revisions(target), self.targets.entry(target.into()).or_default());
+            entries.title = target.title();
             for finding in &target.findings {
-                let entry = self.entries.entry(key(target, finding)).or_insert_with(|| Entry {
-                    summary: String::new(),
-                    is_failure: false,
-                    first: now,
-                    last: now,
-                    unbroken_since: now,
-                    revisions: revisions.clone(),
-                    said: BTreeSet::new(),
-                    wordings: 0,
-                });
-                let is_failure = finding.verdict.is_failure();
-                if entry.revisions != revisions {
-                    (entry.revisions, entry.wordings, entry.unbroken_since) = (revisions.clone(), 0, now);
-                } else if now - entry.last > LULL || is_failure && !entry.is_failure {
-                    entry.unbroken_since = now;
-                }
-                (entry.summary, entry.is_failure, entry.last) = (finding.summary.clone(), is_failure, now);
+                let new = || Entry { first: now, last: now, unbroken_since: now, ..Entry::default() };
+                let entry = entries.findings.entry(finding.into()).or_insert_with(new);
+                entry.update(finding, &revisions, now);
                 if entry.wordings < WORDINGS && entry.said.insert((finding.verdict, finding.subject.clone())) {
                     entry.wordings += 1;
-                    news.push(News {
-                        target,
-                        finding,
-                        has_new_cause: self.quoted.insert((finding.code, finding.cause.clone())),
-                    });
+                    let has_new_cause = self.quoted.insert((finding.code, finding.cause.clone()));
+                    news.push(News { target, finding, has_new_cause });
                 }
             }
         }
         news
     }
 
+    /// Makes every finding news again, with its evidence, if it comes back.
+    pub fn forget_what_was_said(&mut self) {
+        self.quoted.clear();
+        for entry in self.targets.values_mut().flat_map(|entries| entries.findings.values_mut()) {
+            (entry.said, entry.wordings) = Default::default();
+        }
+    }
+
     pub fn first_seen(&self, target: &Target, finding: &Finding) -> Option<Time> {
-        self.entries.get(&key(target, finding)).map(|entry| entry.unbroken_since)
+        Some(self.targets.get(&target.into())?.findings.get(&finding.into())?.unbroken_since)
     }
 
     /// A note for each failure that the target no longer shows.
     pub fn past_failures(&self, target: &Target) -> Vec<String> {
-        let (title, present): (_, Vec<_>) =
-            (target.title(), target.findings.iter().map(|it| key(target, it)).collect());
-        self.failures(|key| key.0 == title && !present.contains(key)).map(|(_, note)| note).collect()
+        let present = target.findings.iter().map(FindingId::from).collect();
+        self.targets.get(&target.into()).map(|entries| entries.notes(&present)).unwrap_or_default()
     }
 
-    /// A note for each failure of a target that is no longer one.
+    /// A note for each failure of a target that the report no longer has.
     pub fn failures_of_gone(&self, report: &Report) -> Vec<String> {
-        let present: BTreeSet<_> = report.targets.iter().map(Target::title).collect();
-        let failures = self.failures(|key| !present.contains(&key.0));
-        failures.map(|(title, note)| format!("{title} is gone from the targets. {note}")).collect()
+        let present: BTreeSet<_> = report.targets.iter().map(ObjectId::from).collect();
+        let gone = self.targets.iter().filter(|(id, _)| !present.contains(id)).map(|(_, entries)| entries);
+        let notes = gone.flat_map(|it| it.notes(&BTreeSet::new()).into_iter().map(|note| (&it.title, note)));
+        notes.map(|(title, note)| format!("{title} is gone from the targets. {note}")).collect()
     }
+}
 
-    /// Oldest first, each with its target's title.
-    fn failures(&self, is_wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = (&str, String)> {
-        let mut past: Vec<_> = self.entries.iter().filter(|(key, entry)| entry.is_failure && is_wanted(key)).collect();
+impl Entries {
+    /// Oldest first. A crash is listed even if it only kept the target from turning healthy, since it has a log.
+    fn notes(&self, except: &BTreeSet<FindingId>) -> Vec<String> {
+        let past = self.findings.iter().filter(|(id, it)| (it.is_failure || it.log.is_some()) && !except.contains(id));
+        let mut past: Vec<_> = past.collect();
         past.sort_by_key(|(_, entry)| entry.first);
-        past.into_iter().map(|((title, code, _), Entry { first, last, summary, .. })| {
-            (title.as_str(), format!("Seen from {} to {}: {summary} [{}]", clock(*first), clock(*last), code.name()))
-        })
+        let note = |(id, Entry { first, last, summary, log, .. }): (&FindingId, &Entry)| {
+            let log = log.as_ref().map(|log| format!(". Its log ended: {log}")).unwrap_or_default();
+            format!("Seen from {} to {}: {summary} [{}]{log}", clock(*first), clock(*last), id.code.name())
+        };
+        past.into_iter().map(note).collect()
+    }
+}
+
+impl Entry {
+    fn update(&mut self, finding: &Finding, revisions: &[Option<String>], now: Time) {
+        let is_failure = finding.verdict.is_failure();
+        if self.revisions != revisions {
+            (self.revisions, self.wordings, self.unbroken_since) = (revisions.to_vec(), 0, now);
+        } else if now - self.last > LULL || is_failure && !self.is_failure {
+            self.unbroken_since = now;
+        }
+        (self.summary, self.is_failure, self.last) = (finding.summary.clone(), is_failure, now);
+        if let Some(log) = finding.evidence.iter().find(|evidence| evidence.is_log) {
+            let lines: Vec<_> = log.text.lines().map(str::trim).collect();
+            self.log = Some(lines[lines.len().saturating_sub(3)..].join(" | "));
+        }
     }
 }

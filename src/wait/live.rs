@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::jobs::Jobs;
 use super::{Depth, Look, Next, Step, World};
 use crate::cluster::Watches;
 use crate::diagnose::Diagnosis;
-use crate::report::Verdict;
-use crate::snapshot::{Answer, Cause, Query, Snapshot};
+use crate::report::{Report, Verdict};
+use crate::snapshot::{Answer, Awaited, Cause, Query, Snapshot};
 use crate::survey::Survey;
 
 pub struct Live<'a> {
@@ -14,17 +15,20 @@ pub struct Live<'a> {
     watches: Watches,
     /// The snapshot of the last report that was accepted.
     accepted: Option<Snapshot>,
+    jobs: Jobs,
+    /// Whether the last verdict was `unknown`.
     is_unknown: bool,
-    /// Is given each snapshot that changed what was said or done.
+    /// Is called with each snapshot that shows a change or leads to an ending, so that `--record` can save it.
     on_change: Box<dyn FnMut(&Snapshot) + 'a>,
 }
 
 impl<'a> Live<'a> {
     pub fn new(survey: Survey, on_change: impl FnMut(&Snapshot) + 'a) -> Self {
-        Self { survey, watches: Watches::default(), accepted: None, is_unknown: true, on_change: Box::new(on_change) }
+        let (watches, jobs) = Default::default();
+        Self { survey, watches, jobs, accepted: None, is_unknown: true, on_change: Box::new(on_change) }
     }
 
-    /// For a wait that ends before its first look does.
+    /// Diagnoses what has been read so far, for a wait that ends in the middle of its first look.
     pub fn give_up(&mut self) -> Result<Look, String> {
         let diagnosis = self.survey.give_up("no answer before the wait ended");
         self.conclude(diagnosis, self.survey.cost)
@@ -37,7 +41,7 @@ impl<'a> Live<'a> {
     fn stale(&self, depth: Depth) -> BTreeSet<Query> {
         let Survey { snapshot, fetcher, .. } = &self.survey;
         let mut stale = self.watches.take_stale(snapshot, fetcher);
-        // What is forbidden is left alone between whole reads, unless nothing can be said without it.
+        // A forbidden read is tried again only with the whole read each minute, unless the verdict is `unknown`.
         let is_polled = |query: &Query, answer: &Answer| match answer.failure().map(|failure| failure.cause) {
             Some(Cause::Unreachable | Cause::Other) => true,
             Some(Cause::LeftOut) => false,
@@ -57,8 +61,30 @@ impl<'a> Live<'a> {
         stale
     }
 
+    /// Diagnoses again if a Job that has ended has been deleted. A deployer reports on its own Jobs and hooks, and a wait
+    /// for a deletion must see the Job go.
+    async fn with_ended_jobs(&mut self, diagnosis: Diagnosis) -> Diagnosis {
+        let Survey { snapshot, fetcher, .. } = &mut self.survey;
+        let watched = self.watches.take_jobs(fetcher);
+        let has_deployer = diagnosis.report.iter().flat_map(|it| &it.targets).any(|it| it.deployer.is_some());
+        if has_deployer || snapshot.question.awaited.contains(&Awaited::Deleted) {
+            return diagnosis;
+        }
+        watched.iter().for_each(|(cluster, job)| self.jobs.note(cluster, job));
+        let events = self.jobs.note_all(snapshot);
+        fetcher.fetch(events, snapshot).await;
+        if self.jobs.restore(snapshot) { self.survey.diagnose(BTreeSet::new()).await } else { diagnosis }
+    }
+
     fn conclude(&mut self, diagnosis: Diagnosis, earlier_cost: usize) -> Result<Look, String> {
-        let report = diagnosis.report.map_err(|error| error.to_string())?;
+        let mut report = diagnosis.report.map_err(|error| error.to_string())?;
+        if let (Verdict::Healthy, Some(job)) = (report.verdict, self.jobs.unexplained(report.time)) {
+            for target in &mut report.targets {
+                (target.verdict, target.outcome) = (Verdict::Unknown, None);
+                target.summary = Some(format!("{job} is gone, and nothing that could be read says how it ended"));
+            }
+            report = Report::new(report.targets, report.time, report.context);
+        }
         self.is_unknown = report.verdict == Verdict::Unknown;
         self.survey.snapshot.answers.retain(|query, _| diagnosis.used.contains(query));
         let (broken_watches, cost) = (self.watches.take_failures(), self.survey.cost - earlier_cost);
@@ -78,6 +104,7 @@ impl World for Live<'_> {
         }
         let cost = self.survey.cost;
         let diagnosis = self.survey.diagnose(stale).await;
+        let diagnosis = self.with_ended_jobs(diagnosis).await;
         self.conclude(diagnosis, cost)
     }
 
@@ -88,7 +115,7 @@ impl World for Live<'_> {
             Next::Retry => self.watches.stop(),
             Next::Confirm | Next::End(_) => {}
         }
-        if !step.lines.is_empty() || matches!(step.next, Next::Confirm | Next::End(_)) {
+        if step.has_moved || !step.lines.is_empty() || matches!(step.next, Next::Confirm | Next::End(_)) {
             (self.on_change)(snapshot);
         }
         if step.is_accepted {

@@ -1,9 +1,14 @@
-//! `--wait`. What to say and whether to end is a pure step function; this driver only decides when to look.
+//! `--wait`. A pure step function decides what to print and whether to end. This driver only decides when to look, which
+//! is to read what is needed and diagnose it.
 
 mod history;
+mod images;
+mod jobs;
 mod journal;
+mod keys;
 mod live;
 mod narrator;
+mod stability;
 mod step;
 
 use std::cell::RefCell;
@@ -18,7 +23,7 @@ use crate::model::Time;
 use crate::report::Ended;
 use crate::report::progress::Line;
 
-/// Silence turns into a finding with time alone, so what has been read is judged again this often.
+/// Time alone can change a verdict, as when a pod stays unready, so what has been read is diagnosed again this often.
 const TICK: Duration = Duration::from_secs(1);
 /// Everything is read again this often, in case a watch has missed something.
 const RESYNC: Duration = Duration::from_secs(60);
@@ -30,9 +35,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 const FIRST_POLL: Duration = Duration::from_millis(500);
 const LONGEST_POLL: Duration = Duration::from_secs(30);
-/// What is polled is read once more this long before the time is up.
+/// Whatever no watch covers is read once more this long before the timeout.
 const LAST_CALL: Duration = Duration::from_secs(2);
-/// CI runners end jobs that are silent.
+/// A wait prints a line at least this often, since CI runners end jobs that print nothing.
 const HEARTBEAT: Duration = Duration::from_secs(60);
 
 /// How much a look reads again.
@@ -40,7 +45,7 @@ const HEARTBEAT: Duration = Duration::from_secs(60);
 pub enum Depth {
     /// What watches have shown to be stale, which may be nothing.
     Changed,
-    /// That, and whatever no watch covers.
+    /// What is stale, and whatever no watch covers.
     Unwatched,
     /// Everything, all at once.
     Whole,
@@ -50,9 +55,9 @@ pub enum Depth {
 
 /// The cluster and the user, or a test's stand-in.
 pub trait World {
-    /// The error is one of usage.
+    /// An error means that the command line is wrong.
     fn look(&mut self, depth: Depth) -> impl Future<Output = Result<Look, String>>;
-    /// Told of each step, since the snapshot that its report came from is the one to keep.
+    /// Is called after each step, so that it can keep the snapshot that the step's report came from.
     fn stepped(&mut self, step: &Step);
     /// Ends when a watch has news.
     fn changed(&self) -> impl Future<Output = ()>;
@@ -62,7 +67,7 @@ pub trait World {
 pub trait Audience {
     fn now(&self) -> Time;
     fn say(&self, line: &Line);
-    /// What the wait is at, for a line that is redrawn.
+    /// Shows the wait's present state, in a line that is redrawn.
     fn show(&self, status: &str);
 }
 
@@ -81,7 +86,7 @@ pub async fn run(
     let keep_time = async {
         while deadline.is_none_or(|deadline| Instant::now() < deadline) {
             let left = deadline.map(|deadline| deadline - Instant::now());
-            let status = state.borrow().status(left);
+            let status = state.borrow().status(left, audience.now());
             audience.show(&status);
             if last_said.get().elapsed() >= HEARTBEAT {
                 say(&Line::Aside(format!("still waiting: {status}")));
@@ -137,7 +142,7 @@ async fn follow(
             }
             Next::Wait => {
                 retry.reset();
-                // A storm of changes that bear on nothing must not spin the processor either.
+                // Pause even if nothing was read, or a stream of unrelated changes would keep the processor busy.
                 sleep(pace.max(PACE / 4)).await;
                 tokio::select! {
                     biased;

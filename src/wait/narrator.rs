@@ -1,101 +1,190 @@
-//! What a wait prints: everything once, and then only what changes.
+//! Decides what a wait prints: the resources once, and then only changes that a reader would act on. Those are a new
+//! verdict, a new revision, a new finding, and the milestones of a resource.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::journal::News;
+use super::keys::{self, ObjectId};
 use crate::report::progress::Line;
 use crate::report::words::{counted, name_of, short_revisions};
-use crate::report::{Report, Resource, Target, Unread, Verdict};
+use crate::report::{Change, Form, Report, Resource, Target, Unread, Verdict};
 
-/// With more targets than this, each gets one line, and its resources none.
-const DETAILED: usize = 10;
+/// With more targets than this, their resources are not printed. It is also the most lines of one sort for one look.
+const MOST: usize = 10;
+/// The most findings of one look whose evidence is printed.
+const MOST_QUOTED: usize = 3;
+const MOST_ROWS_AT_FIRST: usize = 20;
 const WIDEST_NAME: usize = 48;
 
 #[derive(Default)]
 pub struct Narrator {
-    targets: BTreeMap<String, Told>,
+    targets: BTreeMap<ObjectId, Told>,
     unread: BTreeSet<Unread>,
+    /// Whether the last report differed from the one before, even in ways that were not printed.
+    pub has_moved: bool,
 }
 
 #[derive(Default)]
 struct Told {
+    title: String,
     was_read: bool,
-    status: Option<(Verdict, Option<String>)>,
-    /// The state of each resource, by its name.
-    rows: BTreeMap<String, String>,
-    /// The names of the rows that are hooks.
-    hooks: BTreeSet<String>,
+    /// The status that was printed last. `None` if a finding has been printed since.
+    status: Option<Status>,
+    revisions: Vec<Option<String>>,
+    /// The milestones that have been printed for those revisions.
+    milestones: BTreeSet<(ObjectId, Milestone)>,
+    /// Every detail of the last look, to tell whether anything has changed.
+    details: Vec<String>,
+}
+
+#[derive(PartialEq)]
+struct Status {
+    verdict: Verdict,
+    /// Only for `unknown`. While a rollout is under way, its summary changes with every step.
+    summary: Option<String>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Milestone {
+    /// How many quarters of its new pods are ready, and with which images.
+    Ready(u64, Vec<String>),
+    Hook(String),
+    Health(String),
+    FailedToApply,
 }
 
 impl Narrator {
     pub fn tell(&mut self, report: &Report) -> Vec<Line> {
-        let (count, is_first, mut lines) = (report.targets.len(), self.targets.is_empty(), Vec::new());
-        if is_first && count > DETAILED {
+        let (count, is_first) = (report.targets.len(), self.targets.is_empty());
+        let (mut lines, mut statuses) = (Vec::new(), Vec::new());
+        if is_first && count > MOST {
             let done = report.targets.iter().filter(|target| target.verdict == Verdict::Healthy).count();
             lines.push(Line::Detail(format!("{done} of {} are rolled out", counted(count, "target"))));
         }
+        self.has_moved = false;
         for target in &report.targets {
-            let told = self.targets.entry(target.title()).or_default();
-            told.was_read |= target.was_read();
-            if count <= DETAILED && target.was_read() {
-                lines.extend(told.changed_rows(target, count > 1));
+            let told = self.targets.entry(target.into()).or_default();
+            let own = [target.summary.clone().unwrap_or_default(), deployer_state(target)];
+            let details = own.into_iter().chain(target.resources.iter().map(resource_state)).collect();
+            self.has_moved |= std::mem::replace(&mut told.details, details) != told.details;
+            if count <= MOST && target.was_read() {
+                lines.extend(told.rows(target, count > 1));
             }
-            let status = Some((target.verdict, target.summary.clone().filter(|_| count <= DETAILED)));
-            // A finding has a line of its own, and the last line is the one to call a single target healthy.
-            let is_told_elsewhere = target.summary.is_none() && !target.findings.is_empty()
-                || target.verdict == Verdict::Healthy && (count == 1 || is_first && count > DETAILED);
-            if std::mem::replace(&mut told.status, status) != told.status && !is_told_elsewhere {
-                let summary = target.summary.as_deref().unwrap_or("rolled out");
-                lines.push(Line::of(target.verdict, format!("{}: {summary}", target.title())));
+            (told.title, told.was_read) = (target.title(), told.was_read || target.was_read());
+            // A finding has a line of its own, and the wait's last line is the one to call a single target healthy.
+            if target.summary.is_none() && !target.findings.is_empty() {
+                continue;
+            }
+            let is_silent = target.verdict == Verdict::Healthy && (count == 1 || is_first && count > MOST);
+            let summary = target.summary.clone().filter(|_| target.verdict == Verdict::Unknown && count <= MOST);
+            let status = Some(Status { verdict: target.verdict, summary });
+            if std::mem::replace(&mut told.status, status) != told.status && !is_silent {
+                let summary = target.summary.as_deref().or(target.outcome.as_deref()).unwrap_or("rolled out");
+                statuses.push(Line::of(target.verdict, format!("{}: {summary}", target.title())));
             }
         }
-        let present: BTreeSet<_> = report.targets.iter().map(Target::title).collect();
-        let gone = self.targets.extract_if(.., |title, _| !present.contains(title)).filter(|(_, told)| told.was_read);
-        lines.extend(gone.map(|(title, _)| Line::Aside(format!("{title} is gone from the targets"))));
+        lines.extend(at_most(MOST, statuses));
+        let present: BTreeSet<_> = report.targets.iter().map(ObjectId::from).collect();
+        let gone = self.targets.extract_if(.., |id, _| !present.contains(id)).filter(|(_, told)| told.was_read);
+        lines.extend(at_most(MOST, gone.map(|(_, it)| Line::Aside(format!("{} is gone from the targets", it.title)))));
         let unread = report.targets.iter().flat_map(|target| &target.unread);
-        let new: Vec<_> = unread.filter(|unread| self.unread.insert((*unread).clone())).collect();
-        lines
-            .extend(new.iter().take(DETAILED).map(|it| Line::Aside(format!("could not read {}: {}", it.what, it.why))));
+        let new = unread.filter(|unread| self.unread.insert((*unread).clone()));
+        lines.extend(at_most(MOST, new.map(|it| Line::Aside(format!("could not read {}: {}", it.what, it.why)))));
         lines
     }
 
-    pub fn finding(news: &News<'_>, outlook: Option<String>) -> Vec<Line> {
-        let News { target, finding, has_new_cause } = news;
-        let outlook = outlook.map(|outlook| format!("; {outlook}")).unwrap_or_default();
-        let text = format!("{}: {}  [{}]{outlook}", target.title(), finding.summary, finding.code.name());
-        let telling = finding.evidence.iter().enumerate().filter(|(index, it)| *index == 0 || it.is_log);
-        let is_quoted = *has_new_cause && finding.verdict > Verdict::Progressing;
-        let quotes = telling.filter(|_| is_quoted).map(|(_, evidence)| Line::Quote(evidence.clone()));
-        [Line::of(finding.verdict, text)].into_iter().chain(quotes).collect()
+    /// Each finding comes with what it means for the wait, such as when the wait will give up.
+    pub fn findings(&mut self, news: &[(News<'_>, Option<String>)]) -> Vec<Line> {
+        let mut lines = Vec::new();
+        for (index, (News { target, finding, has_new_cause }, outlook)) in news.iter().enumerate() {
+            self.targets.entry((*target).into()).and_modify(|told| told.status = None);
+            if index < MOST {
+                let outlook = outlook.as_ref().map(|outlook| format!("; {outlook}")).unwrap_or_default();
+                let text = format!("{}: {}  [{}]{outlook}", target.title(), finding.summary, finding.code.name());
+                lines.push(Line::of(finding.verdict, text));
+            }
+            if *has_new_cause && index < MOST_QUOTED {
+                let evidence = finding.evidence.iter().enumerate();
+                let telling =
+                    evidence.filter(|(at, it)| it.is_log || *at == 0 && finding.verdict > Verdict::Progressing);
+                lines.extend(telling.map(|(_, evidence)| Line::Quote(evidence.clone())));
+            }
+        }
+        lines.extend((news.len() > MOST).then(|| Line::Detail(format!("and {} more", news.len() - MOST))));
+        lines
     }
 }
 
+fn at_most(most: usize, lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
+    let mut lines: Vec<_> = lines.into_iter().collect();
+    if lines.len() > most + 1 {
+        let more = lines.drain(most..).count();
+        lines.push(Line::Detail(format!("and {more} more")));
+    }
+    lines
+}
+
 impl Told {
-    fn changed_rows(&mut self, target: &Target, names_target: bool) -> Vec<Line> {
+    /// Whether the milestone is new. A workload that starts on new pods can then reach the later milestones again.
+    fn reach(&mut self, resource: &Resource, milestone: Milestone) -> bool {
+        let is_start = matches!(milestone, Milestone::Ready(0, _));
+        let is_new = self.milestones.insert((resource.into(), milestone));
+        for quarters in (1..=4).filter(|_| is_new && is_start) {
+            self.milestones.remove(&(resource.into(), Milestone::Ready(quarters, Vec::new())));
+        }
+        is_new
+    }
+
+    /// At the first look every resource, except in a sweep. Later, those that have reached a milestone.
+    fn rows(&mut self, target: &Target, names_target: bool) -> Vec<Line> {
+        let (is_first, is_sweep) = (!self.was_read, target.form == Form::Sweep);
+        let is_new_revision = std::mem::replace(&mut self.revisions, keys::revisions(target)) != self.revisions;
+        let mut reached: Vec<_> = target.resources.iter().collect();
+        if is_new_revision {
+            // Each milestone can be reached again. One that a resource still shows from before is no news.
+            let present: BTreeSet<_> = reached.iter().filter_map(|it| Some(((*it).into(), milestone(it)?))).collect();
+            self.milestones.retain(|milestone| present.contains(milestone));
+        }
+        reached.retain(|it| {
+            let is_new = milestone(it).is_some_and(|milestone| self.reach(it, milestone));
+            if is_first { !is_sweep } else { is_new && !it.ignored }
+        });
+        reached.sort_by_key(|it| it.health.as_deref().is_none_or(|health| health == "Healthy"));
         let namespaces: BTreeSet<_> =
             target.resources.iter().map(|it| &it.namespace).filter(|it| !it.is_empty()).collect();
         let name = |it: &Resource| match namespaces.len() > 1 && !it.namespace.is_empty() {
             true => format!("{}/{} in {}", it.kind, it.name, it.namespace),
             false => format!("{}/{}", it.kind, it.name),
         };
-        let own =
-            target.is_application().then(|| (format!("Application {}", target.title()), application_state(target)));
-        let rows: Vec<_> =
-            own.into_iter().chain(target.resources.iter().map(|it| (name(it), resource_state(it)))).collect();
+        let own = (target.deployer.is_some() && (is_first || is_new_revision))
+            .then(|| (format!("{} {}/{}", target.kind, target.namespace, target.name), deployer_state(target)));
+        let rows: Vec<_> = own.into_iter().chain(reached.iter().map(|it| (name(it), resource_state(it)))).collect();
         let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(WIDEST_NAME);
-        let earlier = std::mem::replace(&mut self.rows, rows.iter().cloned().collect());
-        // Each try of a sync forgets the hooks of the one before.
-        let hooks =
-            std::mem::replace(&mut self.hooks, target.resources.iter().filter(|it| it.hook).map(name).collect());
-        let gone = earlier.keys().filter(|name| !self.rows.contains_key(*name) && !hooks.contains(*name));
-        let gone = gone.map(|name| (name.clone(), "gone".to_owned()));
-        let changed = rows.into_iter().filter(|(name, state)| earlier.get(name) != Some(state));
         let prefix = if names_target { format!("{}: ", target.name) } else { String::new() };
-        changed.chain(gone).map(|(name, state)| Line::Detail(format!("{prefix}{name:width$}  {state}"))).collect()
+        let lines = rows.into_iter().map(|(name, state)| Line::Detail(format!("{prefix}{name:width$}  {state}")));
+        at_most(if is_first { MOST_ROWS_AT_FIRST } else { MOST }, lines)
     }
 }
 
-fn application_state(target: &Target) -> String {
+fn milestone(resource: &Resource) -> Option<Milestone> {
+    if resource.hook {
+        resource.hook_phase.clone().map(Milestone::Hook)
+    } else if resource.change == Some(Change::Failed) {
+        Some(Milestone::FailedToApply)
+    } else if let Some(pods) = resource.ready_pods() {
+        let quarters = (4 * u64::from(pods.new)).checked_div(pods.wanted.into()).map_or(4, |it| it.min(4));
+        // While no new pod is ready, the images say which rollout that is. Later they change as old pods go.
+        Some(Milestone::Ready(quarters, if quarters == 0 { resource.images.clone() } else { Vec::new() }))
+    } else {
+        resource
+            .health
+            .clone()
+            .filter(|health| !["Missing", "Progressing"].contains(&health.as_str()))
+            .map(Milestone::Health)
+    }
+}
+
+fn deployer_state(target: &Target) -> String {
     let at = |word: &str, revisions: String| (!revisions.is_empty()).then(|| format!("{word} {revisions}"));
     let sources = || target.sources.iter();
     let synced = at("synced", short_revisions(sources().filter_map(|it| it.synced.as_ref())));
@@ -106,13 +195,14 @@ fn application_state(target: &Target) -> String {
 fn resource_state(resource: &Resource) -> String {
     let phase = resource.phase.as_deref().unwrap_or("a");
     let hook = format!("{phase} hook {}", resource.hook_phase.as_deref().unwrap_or("of an earlier sync"));
+    let pods = resource.ready_pods();
     state([
         resource.hook.then_some(hook),
         resource.sync.clone(),
         resource.health.clone().filter(|_| !resource.hook),
-        resource.ready.as_ref().map(|ready| format!("{ready} ready")),
         resource.change.filter(|_| !resource.hook).map(name_of),
         resource.wave.map(|wave| format!("wave {wave}")),
+        pods.map(|pods| pods.describe()),
         resource.ignored.then(|| "does not count".into()),
     ])
 }

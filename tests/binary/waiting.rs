@@ -1,5 +1,7 @@
 //! `--wait` against a server that changes, breaks and hangs.
 
+mod jobs;
+
 use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -190,4 +192,11 @@ fn signal_prints_the_diagnosis() {
         stdout.read_to_string(&mut rest).unwrap();
         assert!(wait.wait().unwrap().code() == Some(code) && rest.contains("Evidence"), "{rest}");
     }
+}
+
+#[test]
+fn fail_on_takes_only_a_known_code() {
+    let user = User::of(&Server::of(MISSING));
+    user.run(&format!("{MISSING} --wait --fail-on image-not-found")).expect(1, "(--fail-on)");
+    user.run(&format!("{MISSING} --wait --fail-on image-not-fund")).expect(2, "image-not-fund");
 }

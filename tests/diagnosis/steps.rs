@@ -1,5 +1,7 @@
 //! The wait's step function, fed with fixtures.
 
+mod flags;
+
 use std::time::Duration;
 
 use chrono::TimeDelta;

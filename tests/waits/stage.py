@@ -50,9 +50,16 @@ class Stage:
             self._cleanup.callback(self.hub.request, "DELETE", path_of(item))
         self.hub.apply(item)
 
-    def apply_here(self, item: Json) -> None:
+    def apply_here(self, item: Json) -> Json:
         """Applies an object straight to the stage's namespace, with no Application."""
-        self.hub.apply({**item, "metadata": {**item["metadata"], "namespace": self.name}})
+        return self.hub.apply({**item, "metadata": {**item["metadata"], "namespace": self.name}})
+
+    def write(self, name: str, *items: Json) -> Path:
+        """Writes a file of YAML documents into the timeline's own folder."""
+        file = self._folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("\n---\n".join(map(json.dumps, items)) + "\n")
+        return file
 
     def history(self, path: str, name: str = "") -> History:
         """Starts to follow a collection, such as f"{stage.apps}/deployments", or one object of it."""

@@ -69,6 +69,7 @@ impl Symptom {
             cause: String::new(),
             subject: String::new(),
             may_be_outdated: false,
+            may_be_replaced: false,
         };
         Self {
             finding,

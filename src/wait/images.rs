@@ -1,0 +1,70 @@
+//! `--image`: notices that an image was in place and has been replaced. It will not come back by itself, so the wait ends.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::keys::ObjectId;
+use crate::report::{Code, Finding, Reference, Target, Verdict};
+use crate::snapshot::question::ImageName;
+
+/// Each workload of a target, with the images that it runs.
+type Workloads = BTreeMap<ObjectId, Vec<String>>;
+
+/// What the last look that could tell has shown of one target's images.
+#[derive(Default)]
+pub struct Images {
+    /// For each image that was pending, the resources that lacked it. Every other image that was asked for was in place.
+    /// `None` before the first such look.
+    pending: Option<BTreeMap<String, BTreeSet<ObjectId>>>,
+    workloads: Workloads,
+}
+
+impl Images {
+    /// Makes each `image-pending` finding block whose image was in place before.
+    pub fn weigh(&mut self, target: &mut Target) {
+        let workloads = target.resources.iter().filter(|it| !it.hook && (it.ready.is_some() || !it.images.is_empty()));
+        let workloads: Workloads = workloads.map(|it| (it.into(), it.images.clone())).collect();
+        let (mut pending, mut is_any_replaced, is_all_read) = (BTreeMap::new(), false, target.unread.is_empty());
+        for finding in target.findings.iter_mut().filter(|it| it.code == Code::ImagePending) {
+            pending.insert(finding.cause.clone(), lacking(finding).map(ObjectId::from).collect());
+            if let Some(title) = self.replaced_in(finding, &workloads, is_all_read).map(Reference::title) {
+                block(finding, &title);
+                is_any_replaced = true;
+            }
+        }
+        if is_any_replaced {
+            target.findings.sort_by_key(|finding| Reverse(finding.verdict));
+            (target.verdict, target.summary) = (Verdict::Blocked, None);
+            target.outcome = Some("no longer has the image asked for".into());
+        } else if target.verdict < Verdict::Unknown || target.verdict.is_failure() && is_all_read {
+            // Where something could not be read, the lack of a finding does not show that the image is in place.
+            *self = Self { pending: Some(pending), workloads };
+        }
+    }
+
+    /// The resource that had the finding's image, and now has another.
+    fn replaced_in<'f>(&self, finding: &'f Finding, now: &Workloads, is_all_read: bool) -> Option<&'f Reference> {
+        let (lacked, asked) = (self.pending.as_ref()?.get(&finding.cause), ImageName::parse(&finding.cause)?);
+        let names_it = |image: &String| ImageName::parse(image).is_some_and(|image| image.is(&asked));
+        let ran_it = |id: ObjectId| {
+            let was_updated = lacked.is_none_or(|lacked| !lacked.contains(&id));
+            was_updated && now.contains_key(&id) && self.workloads.get(&id).is_some_and(|it| it.iter().any(names_it))
+        };
+        // The image was also in place if no pod had started on it yet, or if the templates now name another repository.
+        // But deleting or adding a workload makes an image pending too, and so does a new pod that has yet to pull a digest.
+        let is_same_set = !now.is_empty() && self.workloads.keys().eq(now.keys());
+        let may_be_pulling = asked.digest.is_some() && *now == self.workloads;
+        let was_everywhere = lacked.is_none() && is_same_set && is_all_read && !may_be_pulling;
+        lacking(finding).find(|it| ran_it((*it).into())).or(was_everywhere.then_some(&finding.resource))
+    }
+}
+
+fn lacking(finding: &Finding) -> impl Iterator<Item = &Reference> {
+    [&finding.resource].into_iter().chain(&finding.also)
+}
+
+fn block(finding: &mut Finding, title: &str) {
+    finding.verdict = Verdict::Blocked;
+    finding.summary = format!("Image {} was in place, and has been replaced in {title}", finding.cause);
+    finding.next = vec!["A later deploy or a rollback has replaced it. If it should run, deploy it again.".into()];
+}
