@@ -35,7 +35,7 @@ pub enum MergeScope {
     NamespaceOrSameResource,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     /// The object, and all that is under it, is well.
     Health(Reference),
