@@ -100,6 +100,16 @@ impl<'a> Flux<'a> {
         self.condition(r#type).filter(Condition::is_true)
     }
 
+    /// The message of a condition that is about the present spec.
+    pub fn message_of(self, r#type: &str) -> Option<&'a str> {
+        self.condition(r#type).and(self.raw_condition(r#type)?["message"].as_str())
+    }
+
+    /// Whether a Kustomization's last run has applied its revision and reached the health checks.
+    pub fn is_checking_health(self) -> bool {
+        self.message_of("Reconciling").is_some_and(|it| it.starts_with("Running health checks"))
+    }
+
     fn raw_condition(self, r#type: &str) -> Option<&'a Value> {
         items(self.0.at("/status/conditions")).iter().find(|condition| condition["type"] == r#type)
     }
@@ -139,6 +149,26 @@ impl<'a> Flux<'a> {
     /// The objects of `spec.dependsOn`.
     pub fn dependencies(self) -> Vec<Id> {
         items(self.0.at("/spec/dependsOn")).iter().filter_map(|it| self.referred(self.0.kind.clone(), it)).collect()
+    }
+
+    /// The objects that a Kustomization's `spec.healthChecks` names. `spec.wait` makes Flux ignore that list.
+    pub fn health_checks(self) -> Vec<Id> {
+        let checks = items(self.0.at("/spec/healthChecks")).iter().filter(|_| self.0.at("/spec/wait") != true);
+        let id = |check: &Value| {
+            let kind =
+                Kind::from_api_version(check["apiVersion"].as_str().unwrap_or("apps/v1"), check["kind"].as_str()?);
+            let namespace = check["namespace"].as_str().unwrap_or_default().into();
+            Some(Id { kind, namespace, name: check["name"].as_str()?.into() })
+        };
+        checks.filter_map(id).collect()
+    }
+
+    /// The name of a HelmRelease's Helm release.
+    pub fn release_name(self) -> String {
+        let name = &self.0.meta.name;
+        let recorded = self.history().first().and_then(|release| release["name"].as_str());
+        let prefixed = || self.text("/spec/targetNamespace").map_or(name.clone(), |it| format!("{it}-{name}"));
+        recorded.or(self.text("/spec/releaseName")).map_or_else(prefixed, str::to_owned)
     }
 
     fn referred(self, kind: Kind, reference: &Value) -> Option<Id> {

@@ -1,30 +1,116 @@
-//! Assesses Flux's Kustomizations, HelmReleases and sources.
+//! Assesses Flux's objects. A Kustomization or HelmRelease is followed to its source, to what it depends on, and down to
+//! the objects that it applied. A source is assessed alone.
 
+mod context;
+mod dependency;
+mod describe;
+mod hooks;
+mod inventory;
+mod kustomization;
+mod manager;
+mod messages;
+mod progress;
+mod refresh;
+mod release;
+mod revision;
+mod source;
+
+pub use manager::{manager, may_be_replaced};
+pub(super) use refresh::want_refreshes;
+
+use self::context::FluxContext;
+use super::{Descent, selection};
+use crate::diagnose::finding::{Assessment, Situation, Symptom, fold};
 use crate::diagnose::read::ClusterView;
 use crate::model::Object;
-use crate::model::flux::{Flux, Id, bare_revision};
-use crate::report;
+use crate::model::flux::Flux;
+use crate::report::{self, Code};
+use crate::snapshot::Aspect;
 
 /// Where Flux is usually installed, and where the `flux` command looks by default.
 pub const USUAL_NAMESPACE: &str = "flux-system";
 
-/// The Kustomization or HelmRelease that applied a top-level object. An object without Flux's labels costs no read, and
-/// only the revision is lost if the deployer cannot be read.
-pub fn manager(cluster: &ClusterView<'_>, object: &Object) -> Option<report::Manager> {
-    let Id { kind, namespace, name } = Id::of_applier(object)?;
-    let deployer = cluster.reader.get(&cluster.scope(kind.clone(), &namespace), &name).found().map(Flux);
-    let revision = deployer.filter(|it| !it.is_remote()).and_then(live_revision).map(|it| bare_revision(it).to_owned());
-    Some(report::Manager { kind: kind.name.into_owned(), namespace, name, revision })
+/// Whether an object is one of Flux's that its controller reconciles. One that is being deleted, or that does not parse, is
+/// assessed like any other resource.
+pub(super) fn is_at_work(object: &Object) -> bool {
+    object.kind.is_flux() && object.malformed().is_none() && !object.meta.is_deleting()
 }
 
-/// The revision that the live objects come from. A revision is live before it has passed its health checks, and a failed
-/// Helm upgrade is live until it is rolled back.
-fn live_revision(deployer: Flux<'_>) -> Option<&str> {
-    let is_live = if deployer.is_release() {
-        let is_running = deployer.any_condition("Ready").is_some_and(|it| it.message.starts_with("Running '"));
-        is_running || deployer.history().first().is_some_and(|release| release["status"] == "failed")
+pub(super) fn assess_target<'a>(
+    home: &ClusterView<'a>,
+    descent: &Descent<'a>,
+    object: &'a Object,
+    target: &mut report::Target,
+) -> Assessment {
+    let context = FluxContext::new(home, descent, Flux(object));
+    let (mut assessment, resources) = assess(&context);
+    describe::describe(&context, target);
+    target.is_fatal = refresh::allow_for_failure(&context, &mut assessment);
+    target.resources = resources;
+    assessment
+}
+
+pub(super) fn assess_child<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, object: &'a Object) -> Assessment {
+    let context = FluxContext::new(home, descent, Flux(object));
+    let (mut assessment, rows) = assess(&context);
+    assessment.notes.extend(selection::note(home.reader, descent.standing, &rows));
+    revision::allow_for_lagging_child(&context, &mut assessment);
+    assessment
+}
+
+/// The symptoms come back folded.
+fn assess(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resource>) {
+    let (flux, home) = (context.flux, &context.home);
+    let (mut assessment, rows) = if flux.0.kind.is_flux_source() {
+        let mut assessment = source::assess(context);
+        revision::demand(context, &mut assessment);
+        let row = crate::diagnose::resource::row(flux.0, &[], &assessment);
+        (assessment, vec![row])
     } else {
-        deployer.any_condition("Healthy").is_some_and(|it| !it.is_true())
+        assess_deployer(context)
     };
-    deployer.attempted().filter(|_| is_live).or(deployer.applied())
+    assessment.symptoms = fold(home, assessment.symptoms);
+    let own = home.reference(flux.0);
+    for symptom in assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.resource != own) {
+        symptom.finding.path.insert(0, own.clone());
+    }
+    (assessment, rows)
+}
+
+fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resource>) {
+    let flux = context.flux;
+    let inventory = inventory::read(context);
+    let (mut assessment, rows) = inventory::assess(context, &inventory);
+    let failure = match flux.holds("Stalled").filter(|it| messages::is_about_spec(&it.reason)) {
+        Some(stalled) => Some(context.invalid_spec(&stalled)),
+        None if flux.is_release() => release::failure(context, &inventory),
+        None => kustomization::failure(context, &inventory, &assessment),
+    };
+    // No newer revision can mend a spec that the controller refuses, since it stops before it reads the source.
+    let (invalid_spec, failure): (Vec<_>, Vec<_>) =
+        failure.into_iter().partition(|it| it.finding.code == Code::SpecInvalid);
+    for symptom in failure {
+        let aspect = if symptom.finding.code == Code::ResourceFailing { Aspect::Health } else { Aspect::Sync };
+        assessment.absorb(context.weigh(aspect, of_symptoms([symptom])));
+    }
+    if flux.is_release() && flux.holds("Stalled").is_none() && !release::has_exhausted_retries(flux) {
+        assessment.apply(Situation::WillRetry);
+    }
+    progress::allow_for_what_is_to_come(context, &mut assessment);
+
+    let mut upstream = source::assess(context);
+    upstream.absorb(dependency::assess(context));
+    upstream.absorb(progress::assess(context, assessment.has_failure() || upstream.has_failure()));
+    let mut upstream = context.weigh(Aspect::Sync, upstream);
+    upstream.under_way.extend(progress::replacing(context).filter(|_| !context.asks_for(Aspect::Sync)));
+    upstream.absorb(assessment);
+    let mut assessment = upstream;
+    revision::demand(context, &mut assessment);
+    assessment.absorb(context.weigh(Aspect::Sync, of_symptoms(invalid_spec)));
+    assessment.symptoms.extend(flux.is_suspended().then(|| context.suspended(flux)));
+    (assessment, rows)
+}
+
+fn of_symptoms(symptoms: impl IntoIterator<Item = Symptom>) -> Assessment {
+    Assessment { symptoms: symptoms.into_iter().collect(), ..Assessment::default() }
 }

@@ -1,0 +1,187 @@
+//! What every rule about one Flux object needs: the object, its sources, and the `flux` commands for them.
+
+use super::messages;
+use crate::diagnose::deployer::{Descent, awaited};
+use crate::diagnose::finding::{Assessment, MergeScope, Situation, Symptom, from_condition, from_fields};
+use crate::diagnose::read::{ClusterView, Lookup, command};
+use crate::model::flux::{Flux, Id, bare_revision};
+use crate::model::{Condition, Kind, Stamp};
+use crate::report::words::short_revision;
+use crate::report::{Code, NextStep};
+use crate::snapshot::{Aspect, Cluster};
+
+pub struct FluxContext<'a> {
+    /// The cluster that holds the Flux object. Its `source` says where the object's manifests are kept.
+    pub home: ClusterView<'a>,
+    pub descent: Descent<'a>,
+    pub flux: Flux<'a>,
+    /// The sources that the artifact passes through, nearest first. For a source, the first is the object itself.
+    pub sources: Vec<Source<'a>>,
+}
+
+pub struct Source<'a> {
+    pub id: Id,
+    pub lookup: Lookup<Flux<'a>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn found(&self) -> Option<Flux<'a>> {
+        self.lookup.clone().found()
+    }
+}
+
+/// Reads a Flux object. A failed read is noted for the report.
+pub fn get<'a>(home: &ClusterView<'a>, id: &Id) -> Lookup<Flux<'a>> {
+    home.get(id.kind.clone(), &id.namespace, &id.name).and_then(|object| Lookup::Found(Flux(object)))
+}
+
+/// There are at most two: a HelmChart, and the repository that it is taken from.
+pub fn read_sources<'a>(home: &ClusterView<'a>, flux: Flux<'a>) -> Vec<Source<'a>> {
+    let read = |id: Id| Source { lookup: get(home, &id), id };
+    let nearest = match flux.0.kind.is_flux_source() {
+        true => Some(Source { id: Id::of(flux.0), lookup: Lookup::Found(flux) }),
+        false => flux.source().map(read),
+    };
+    let chart = nearest.as_ref().and_then(Source::found).filter(|it| it.0.kind == Kind::HELM_CHART);
+    let repository = flux.chart_repository().or_else(|| chart?.source()).map(read);
+    nearest.into_iter().chain(repository).collect()
+}
+
+/// `7e83ca2` for `main@sha1:7e83ca2...`.
+pub fn short(revision: &str) -> &str {
+    short_revision(bare_revision(revision))
+}
+
+impl<'a> FluxContext<'a> {
+    pub fn new(home: &ClusterView<'a>, descent: &Descent<'a>, flux: Flux<'a>) -> Self {
+        let sources = read_sources(home, flux);
+        let mut context = Self { home: home.clone(), descent: descent.clone(), flux, sources };
+        if flux.is_release() {
+            context.home.source = Some(format!("the chart or the values of {}", flux.0.title()));
+        } else if let Some(address) = context.address().filter(|_| flux.0.kind == Kind::KUSTOMIZATION) {
+            let path = flux.text("/spec/path").map(|path| format!(", path {path}")).unwrap_or_default();
+            context.home.source = Some(format!("{address}{path}"));
+        }
+        context
+    }
+
+    /// The address of the repository or bucket, or the name of its source if that gives none.
+    pub fn address(&self) -> Option<String> {
+        let source = self.sources.last()?;
+        let bucket = |it: Flux<'_>| Some(format!("{}/{}", it.text("/spec/endpoint")?, it.text("/spec/bucketName")?));
+        let address = source.found().and_then(|it| it.text("/spec/url").map(str::to_owned).or_else(|| bucket(it)));
+        Some(address.unwrap_or_else(|| source.id.title()))
+    }
+
+    /// The source that the object takes its artifact from, if that was read.
+    pub fn source(&self) -> Option<Flux<'a>> {
+        self.sources.first()?.found()
+    }
+
+    /// The revision that the source has stored.
+    pub fn latest(&self) -> Option<&'a str> {
+        self.source()?.artifact()
+    }
+
+    pub fn latest_since(&self) -> Stamp {
+        self.source().map(|it| Stamp::of(it.0.at("/status/artifact/lastUpdateTime"))).unwrap_or_default()
+    }
+
+    /// The Ready condition, if it is about the present spec.
+    pub fn ready(&self) -> Option<Condition> {
+        self.flux.condition("Ready")
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.flux.holds("Ready").is_some()
+    }
+
+    /// Whether the controller is at work on the object now.
+    pub fn is_running(&self) -> bool {
+        self.ready().is_some_and(|it| !it.is_true() && (!it.is_false() || messages::is_progress(&it.reason)))
+    }
+
+    /// A file that holds one object asks only what that object's own status says.
+    pub fn is_alone_in_file(&self) -> bool {
+        self.home.reader.dump().is_some_and(|objects| objects.len() == 1)
+    }
+
+    /// The revisions that `--revision` demands of this object, each with whether a later commit will do.
+    pub fn asked_revisions(&self) -> Vec<(&str, bool)> {
+        self.descent.revisions().filter(|_| self.descent.is_at_target()).collect()
+    }
+
+    /// A revision holds only once it is applied, so `--revision` always asks about the sync.
+    pub fn asks_for(&self, aspect: Aspect) -> bool {
+        awaited::asks_for(self.home.reader.question(), aspect)
+            || aspect == Aspect::Sync && !self.asked_revisions().is_empty()
+    }
+
+    /// Applies the situations in which something that Flux itself reports does not count. A suspended object keeps the
+    /// conditions of its last run, and will do nothing about its source.
+    pub fn weigh(&self, aspect: Aspect, mut assessment: Assessment) -> Assessment {
+        if !self.asks_for(aspect) {
+            assessment.apply(Situation::NotAskedAbout);
+        } else if self.flux.is_suspended() {
+            assessment.apply(Situation::Ignored);
+        }
+        assessment
+    }
+
+    /// Places a symptom at the Flux object itself.
+    pub fn own(&self, symptom: Symptom) -> Symptom {
+        symptom.at(&self.home, &[self.flux.0])
+    }
+
+    pub fn invalid_spec(&self, stalled: &Condition) -> Symptom {
+        let symptom = Symptom::blocked(Code::SpecInvalid, format!("Flux refuses the spec of {}", self.flux.0.title()))
+            .evidence(from_condition(stalled))
+            .since(stalled.last_transition_time)
+            .step("Correct the spec, or have the controller's settings allow it. Flux does not try again until then.");
+        self.own(symptom.run("To see it:", self.home.describe(self.flux.0)))
+    }
+
+    pub fn suspended(&self, flux: Flux<'_>) -> Symptom {
+        let at = flux.applied().or(flux.artifact());
+        let held = at.map(|revision| format!(" at {}", short(revision))).unwrap_or_default();
+        let newer = self.latest().filter(|latest| !flux.0.kind.is_flux_source() && Some(*latest) != at);
+        let fields = [("spec.suspend", true.into()), ("revision", at.into()), ("the source's revision", newer.into())];
+        Symptom::waiting(Code::ResourceSuspended, format!("{} is suspended{held}", flux.0.title()))
+            .cause(MergeScope::Everywhere, Id::of(flux.0).to_string())
+            .evidence(from_fields("spec and status", fields))
+            .step("It is held until someone resumes it. If its manifest sets suspend, remove that there.")
+            .run("To resume it (this writes):", self.command("resume", flux, &[]).or(self.home.describe(flux.0)))
+            .at(&self.home, &[flux.0])
+    }
+
+    /// `flux VERB KIND NAME FLAGS`. `None` for a kind that the command lacks, or a cluster that no context leads to.
+    pub fn command(&self, verb: &str, flux: Flux<'_>, flags: &[&str]) -> Option<NextStep> {
+        let kind: &[&str] = match &*flux.0.kind.name {
+            "Kustomization" => &["kustomization"],
+            "HelmRelease" => &["helmrelease"],
+            "GitRepository" => &["source", "git"],
+            "OCIRepository" => &["source", "oci"],
+            "HelmRepository" => &["source", "helm"],
+            "HelmChart" => &["source", "chart"],
+            "Bucket" => &["source", "bucket"],
+            _ => return None,
+        };
+        self.flux_command(&[&[verb], kind, &[&flux.0.meta.name, "-n", &flux.0.meta.namespace], flags].concat())
+    }
+
+    pub fn flux_command(&self, arguments: &[&str]) -> Option<NextStep> {
+        let context = match &self.home.id {
+            Cluster::Home => self.home.reader.context(),
+            Cluster::Context(context) => context,
+            Cluster::ArgoCd { .. } => return None,
+        };
+        let context = Some(["--context", context]).filter(|_| !context.is_empty());
+        Some(command(["flux"].into_iter().chain(arguments.iter().copied()).chain(context.into_iter().flatten())))
+    }
+
+    /// The steps that have Flux fetch the source and try again at once.
+    pub fn try_again(&self) -> Vec<NextStep> {
+        let command = self.command("reconcile", self.flux, &["--with-source"]);
+        command.into_iter().flat_map(|it| ["Then have Flux try again now (this writes):".into(), it]).collect()
+    }
+}

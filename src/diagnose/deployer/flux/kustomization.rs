@@ -1,0 +1,148 @@
+//! A Kustomization's last run failed. kustomize-controller retries for ever, and says `ProgressingWithRetry` even of a
+//! revision that can never build, so the message decides between `retrying` and `blocked`.
+//! <https://github.com/fluxcd/kustomize-controller/blob/v1.8.5/internal/controller/kustomization_controller.go>
+
+use std::collections::BTreeSet;
+
+use super::context::{FluxContext, short};
+use super::inventory::Inventory;
+use super::messages::{self, ApplyError, BuildError};
+use super::{dependency, progress, source};
+use crate::diagnose::finding::messages::tells_of_passing_fault;
+use crate::diagnose::finding::{Assessment, MergeScope, Need, Symptom, from_condition};
+use crate::diagnose::workload::rules::wording::at_admission;
+use crate::model::Condition;
+use crate::model::flux::{Flux, Id};
+use crate::report::words::listed;
+use crate::report::{Code, Verdict};
+
+/// `below` is the assessment of the inventory's objects.
+pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Assessment) -> Option<Symptom> {
+    let ready = context.ready().filter(|it| it.is_false() && !messages::is_progress(&it.reason))?;
+    let (title, place) = (context.flux.0.title(), context.home.in_source());
+    let revision = progress::attempted(context).map_or("its source", short);
+    let symptom = match ready.reason.as_str() {
+        "DependencyNotReady" => return None,
+        "ArtifactFailed" if ready.message.contains("path not found") => {
+            let path = context.flux.0.text_at("/spec/path");
+            let summary = format!("{title} is to build the path {path}, which {revision} does not have");
+            context.own(Symptom::blocked(Code::ManifestError, summary).step("Add the folder, or correct spec.path."))
+        }
+        "ArtifactFailed" => return source::artifact_failed(context, &ready),
+        "BuildFailed" => context.own(not_built(context, &ready.message, revision)),
+        "HealthCheckFailed" => return Some(unhealthy(context, inventory, below, &ready)),
+        "PruneFailed" => context.own(
+            Symptom::retrying(Code::SyncFailed, format!("{title} cannot delete what {revision} no longer has"))
+                .step(format!("Remove what keeps Flux from deleting it, or put it back {place}.")),
+        ),
+        _ => not_applied(context, inventory, &ready.message, revision),
+    };
+    let symptom = symptom.evidence(from_condition(&ready)).since(ready.last_transition_time);
+    Some(Symptom { outlook: context.try_again(), ..symptom })
+}
+
+fn not_built(context: &FluxContext<'_>, message: &str, revision: &str) -> Symptom {
+    let (title, place) = (context.flux.0.title(), context.home.in_source());
+    if let Some(symptom) = missing_reference(context, message) {
+        return symptom;
+    }
+    match BuildError::classify(message) {
+        BuildError::Manifest => Symptom::blocked(Code::ManifestError, format!("{title} cannot build {revision}"))
+            .step(format!("Correct it {place}. No retry can build this revision.")),
+        BuildError::RemoteBase => {
+            Symptom::retrying(Code::RepoError, format!("{title} cannot fetch a remote base of {revision}"))
+                .step("Check the base's address, and that kustomize-controller can reach it.")
+        }
+        BuildError::Decryption => Symptom::retrying(Code::ManifestError, format!("{title} cannot decrypt {revision}"))
+            .step("Check that spec.decryption has a key that the file was encrypted for, and can reach its service."),
+        BuildError::Unrecognised => {
+            Symptom::retrying(Code::ManifestError, format!("{title} failed to build {revision}"))
+                .step(format!("If the message names a file, correct it {place}."))
+        }
+    }
+}
+
+/// A Secret or ConfigMap that the spec refers to, for values, variables, keys or a kubeconfig, does not exist.
+pub fn missing_reference(context: &FluxContext<'_>, message: &str) -> Option<Symptom> {
+    let (kind, name) = messages::missing_object(message)?;
+    let (home, object, title) = (&context.home, context.flux.0, format!("{}/{name}", kind.name));
+    let summary = format!("{} needs {title}, which does not exist", object.title());
+    let symptom = Symptom::retrying(Code::MissingReference, summary)
+        .cause(MergeScope::Namespace, &title)
+        .needs([Need::Existence(home.reference_to(&kind, &object.meta.namespace, name))])
+        .step(format!("Create {title} in namespace {}, or correct the name in the spec.", object.meta.namespace));
+    Some(symptom)
+}
+
+/// The cluster of `spec.kubeConfig` does not answer, or refuses the login.
+pub fn unreachable(context: &FluxContext<'_>, message: &str) -> Option<Symptom> {
+    let is_cut_off =
+        tells_of_passing_fault(message) || messages::says(message, &["kubeconfig", "unauthorized", "x509:"]);
+    let summary = format!("Flux cannot reach the cluster of {}", context.flux.0.title());
+    let symptom = Symptom::retrying(Code::ClusterUnreachable, summary)
+        .step("Check that the cluster is up, and that the credentials of spec.kubeConfig are valid.");
+    (context.flux.is_remote() && is_cut_off && !message.contains("webhook")).then_some(symptom)
+}
+
+/// Every object gets a server-side dry run first, and the error starts with the object that was refused.
+/// <https://github.com/fluxcd/pkg/blob/ssa/v0.60.0/ssa/errors/errors.go>
+fn not_applied(context: &FluxContext<'_>, inventory: &Inventory<'_>, message: &str, revision: &str) -> Symptom {
+    let cluster = &inventory.cluster;
+    let first_word = message.split_whitespace().next().unwrap_or_default();
+    let Some(id) = messages::named_objects(first_word, inventory.kinds()).pop() else {
+        let summary = format!("{} cannot apply {revision}", context.flux.0.title());
+        let symptom = missing_reference(context, message)
+            .or_else(|| unreachable(context, message))
+            .or_else(|| at_admission(cluster, context.flux.target_namespace(), "one of its objects", message));
+        let remedy = ApplyError::classify(message).remedy(&cluster.in_source());
+        return context.own(symptom.unwrap_or_else(|| Symptom::retrying(Code::SyncFailed, summary).step(remedy)));
+    };
+    let symptom = at_admission(cluster, &id.namespace, &id.title(), message).unwrap_or_else(|| {
+        let error = ApplyError::classify(message);
+        let is_final = matches!(error, ApplyError::Immutable | ApplyError::Invalid | ApplyError::NotDecrypted)
+            || error == ApplyError::UnknownField && id.kind.api().is_some();
+        let verdict = if is_final { Verdict::Blocked } else { Verdict::Retrying };
+        Symptom::new(Code::SyncFailed, verdict, format!("{} of {revision} cannot be applied", id.title()))
+            .step(error.remedy(&cluster.in_source()))
+    });
+    let reference = inventory.reference(&id);
+    symptom.withholds([Need::Existence(reference.clone())]).on(reference)
+}
+
+/// The message names the objects that did not become ready, and never says why. Their own symptoms do.
+fn unhealthy(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Assessment, ready: &Condition) -> Symptom {
+    let health = |id: &Id| Need::Health(inventory.reference(id));
+    let withheld = below.symptoms.iter().flat_map(|it| &it.withholds);
+    let failing: BTreeSet<_> =
+        withheld.filter_map(|it| if let Need::Health(it) = it { Some(it) } else { None }).collect();
+    let has_failure = below.has_failure();
+    let is_explained = |id: &Id| {
+        let object = inventory.entries.get(id).and_then(|entry| entry.object());
+        failing.contains(&inventory.reference(id))
+            || has_failure
+                && id.kind.is_flux_deployer()
+                && object.and_then(|it| dependency::waiting(Flux(it))).is_some()
+    };
+    let named = messages::named_objects(&ready.message, inventory.kinds());
+    let unexplained: Vec<_> = named.iter().filter(|id| !is_explained(id)).collect();
+    let needs: Vec<_> = match (named.is_empty(), unexplained.is_empty()) {
+        (true, _) => inventory.entries.keys().map(health).collect(),
+        (false, true) => named.iter().map(health).collect(),
+        (false, false) => Vec::new(),
+    };
+    let names = Some(listed(unexplained.iter().map(|id| id.title()), 3)).filter(|it| !it.is_empty());
+    let names = names.unwrap_or("its objects".into());
+    let summary = format!("The health check of {} failed on {names}", context.flux.0.title());
+    let step = if context.flux.is_remote() {
+        "The cause is in the cluster of spec.kubeConfig. Ask about these objects there."
+    } else {
+        "Nothing that was read shows a failure now. If they only need more time, raise spec.timeout."
+    };
+    let mut symptom = Symptom::retrying(Code::ResourceFailing, summary)
+        .evidence(from_condition(ready))
+        .since(ready.last_transition_time)
+        .needs(needs)
+        .step(step);
+    symptom.finding.next.extend(context.try_again());
+    context.own(symptom)
+}

@@ -1,0 +1,171 @@
+//! Whether a Kustomization or HelmRelease is done: Ready for its present spec, at its source's latest revision.
+
+use std::collections::BTreeSet;
+
+use super::context::{FluxContext, short};
+use super::dependency;
+use crate::diagnose::finding::messages::between;
+use crate::diagnose::finding::{Assessment, DeployState, Freshness, MergeScope, Phase, Situation, Symptom};
+use crate::model::flux::{Flux, bare_revision, split_revision};
+use crate::model::time::parse_duration;
+use crate::model::{Kind, Stamp};
+use crate::report::{Code, Evidence};
+use crate::snapshot::Aspect;
+
+/// A controller runs only a few objects at once, and each run may wait out a health check. An object that has been in
+/// the queue for longer than this is reported.
+const QUEUE_SECONDS: i64 = 5 * 60;
+const HELM_TIMEOUT_SECONDS: i64 = 5 * 60;
+
+/// The revision of the run that is under way, or of the last one. `lastAttemptedRevision` is set only once the path has
+/// been found, but the Reconciling condition names the revision from the start.
+pub fn attempted<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
+    let flux = context.flux;
+    let named = flux.message_of("Reconciling").and_then(|message| between(message, "for revision ", " with"));
+    let is_after_latest = |ready: &crate::model::Condition| ready.last_transition_time >= context.latest_since();
+    let lacks_path = context.ready().filter(is_after_latest).is_some_and(|it| it.message.contains("path not found"));
+    named.or(context.latest().filter(|_| lacks_path)).or(flux.attempted()).or(flux.applied())
+}
+
+/// The source's revision, if the deployer has not begun on it.
+pub fn newer<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
+    let (flux, latest) = (context.flux, context.latest()?);
+    let Some(attempted) = attempted(context) else { return Some(latest) };
+    let (tag, bare) = split_revision(latest);
+    // A chart from an OCIRepository is known by its digest, which its version holds 12 digits of. See
+    // `mutateChartWithSourceRevision` in
+    // <https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/controller/helmrelease_controller.go>.
+    let is_attempted = match bare.strip_prefix("sha256:").filter(|_| flux.is_release()) {
+        Some(_) if let Some(digest) = flux.text("/status/lastAttemptedRevisionDigest") => digest == bare,
+        Some(hex) if let Some((_, digits)) = attempted.split_once('+').filter(|it| it.1.len() == 12) => {
+            hex.starts_with(digits)
+        }
+        Some(_) => {
+            !tag.contains('.') || tag.trim_start_matches('v').replace('_', "+") == attempted.trim_start_matches('v')
+        }
+        None => bare == bare_revision(attempted),
+    };
+    (!is_attempted).then_some(latest)
+}
+
+/// Lowers the failures that a newer revision, or the run that is under way, may cure.
+pub fn allow_for_what_is_to_come(context: &FluxContext<'_>, assessment: &mut Assessment) {
+    let flux = context.flux;
+    let is_asked = |it: Flux<'_>| it.has_open_request() && !it.is_suspended() && !it.is_static();
+    let is_stale =
+        context.ready().is_none() || is_asked(flux) || context.sources.iter().filter_map(|it| it.found()).any(is_asked);
+    let freshness = match () {
+        () if flux.is_suspended() => Freshness::Suspended,
+        () if is_stale => Freshness::Stale,
+        () => Freshness::Current,
+    };
+    // Every routine run renews the times of the conditions, so they cannot say when something was last changed.
+    let began = match flux.history().first().filter(|_| flux.is_release()) {
+        _ if flux.is_release() && context.is_running() => flux.reported_at(),
+        Some(release) => Stamp::of(&release["lastDeployed"]),
+        None => context.latest_since(),
+    };
+    let phase = match replacing(context) {
+        Some(_) => Phase::Applying { began, not_reached: BTreeSet::new() },
+        None => Phase::Ended { began, at: began },
+    };
+    let newer = newer(context).filter(|_| !flux.is_suspended());
+    let state = DeployState { freshness, phase, newer_waits: newer.is_some() };
+    assessment.apply(Situation::Deploying { state: &state, now: context.home.now() });
+    let Some(newer) = newer.map(short) else { return };
+    let words = if context.is_running() {
+        format!("{newer} may hold the fix. Flux starts on it when the present run has ended or timed out.")
+    } else {
+        format!("This is from before {newer}, which Flux has yet to apply.")
+    };
+    for symptom in assessment.symptoms.iter_mut().filter(|it| it.finding.verdict.is_failure() && !it.is_inherited) {
+        symptom.outlook = vec![words.clone().into()];
+    }
+}
+
+/// What the controller is doing, unless it is idle or only repeats a run that has succeeded.
+pub fn replacing(context: &FluxContext<'_>) -> Option<String> {
+    let ready = context.ready().filter(|_| context.is_running() && !is_routine(context))?;
+    let stage = context.flux.holds("Reconciling").unwrap_or(ready).message;
+    let revision = attempted(context).unwrap_or_default();
+    Some(match context.flux.is_release() {
+        true => format!("Flux is releasing chart {revision}: {stage}"),
+        false => stage.replace(revision, short(revision)),
+    })
+}
+
+/// A Kustomization's Ready is Unknown during every run. The run is routine if it repeats a revision and a spec that were
+/// applied, and the last event shows that the run before it succeeded.
+fn is_routine(context: &FluxContext<'_>) -> bool {
+    let flux = context.flux;
+    flux.0.kind == Kind::KUSTOMIZATION
+        && attempted(context) == flux.applied()
+        && flux.0.at("/status/observedGeneration") == flux.0.meta.generation
+        && flux.any_condition("Healthy").is_none_or(|it| !it.is_false())
+        && context.home.events(flux.0).last().is_some_and(|event| event.reason == "ReconciliationSucceeded")
+}
+
+/// Says what is under way. `has_failure` is whether a failure has been found that explains why the object is not done.
+pub fn assess(context: &FluxContext<'_>, has_failure: bool) -> Assessment {
+    let (flux, mut assessment) = (context.flux, Assessment::default());
+    let title = flux.0.title();
+    let is_applied = flux.is_checking_health() && !context.asks_for(Aspect::Health);
+    let (waits, since) = match context.ready() {
+        None => (format!("Flux has not looked at the present spec of {title} yet"), waiting_since(flux)),
+        Some(_) if dependency::waiting(flux).is_some() => return assessment,
+        // The timeout applies to each stage of a run, and to each Helm hook.
+        Some(_) if let Some(stage) = replacing(context).filter(|_| !is_applied) => {
+            (stage, flux.reported_at().plus(timeout(flux).saturating_mul(3)))
+        }
+        Some(_) if let Some(newer) = newer(context) => {
+            let since = context.latest_since().max(flux.reported_at());
+            (format!("The source is at {}, which Flux has not applied yet", short(newer)), since)
+        }
+        Some(_) if flux.has_open_request() => {
+            (format!("{title} was asked to reconcile, and has not answered yet"), waiting_since(flux))
+        }
+        Some(ready) if ready.is_false() && !is_applied => {
+            (format!("{title} is not Ready ({})", ready.message), Stamp(None))
+        }
+        Some(_)
+            if !flux.is_release()
+                && !is_applied
+                && attempted(context).map(bare_revision) != flux.applied().map(bare_revision) =>
+        {
+            (format!("{} is not applied yet", attempted(context).map_or("The revision", short)), Stamp(None))
+        }
+        Some(_) => return assessment,
+    };
+    assessment.symptoms.extend(not_reconciled(context, flux, since, &waits).filter(|_| !has_failure));
+    assessment.under_way.push(waits);
+    assessment
+}
+
+/// A Kustomization's timeout is by default a little less than its interval.
+fn timeout(flux: Flux<'_>) -> i64 {
+    let given = flux.text("/spec/timeout").or(flux.text("/spec/interval").filter(|_| !flux.is_release()));
+    given.and_then(parse_duration).and_then(|it| it.as_secs().try_into().ok()).unwrap_or(HELM_TIMEOUT_SECONDS)
+}
+
+/// Since when a change to the object has had no answer. That is not known for a file without `managedFields`, unless the
+/// object has never had one.
+pub fn waiting_since(flux: Flux<'_>) -> Stamp {
+    let meta = &flux.0.meta;
+    let is_known = meta.last_written() > meta.creation_timestamp || flux.0.conditions().is_empty();
+    if is_known { meta.last_written().max(flux.reported_at()) } else { Stamp(None) }
+}
+
+pub fn not_reconciled(context: &FluxContext<'_>, flux: Flux<'_>, since: Stamp, waits: &str) -> Option<Symptom> {
+    let controller = format!("{}-controller", flux.0.kind.group.split('.').next()?);
+    let symptom =
+        Symptom::retrying(Code::NotReconciled, format!("{controller} has not answered for {}", flux.0.title()))
+            .cause(MergeScope::Everywhere, &controller)
+            .evidence(Evidence::new("status", waits))
+            .since(since)
+            .step(format!(
+                "Check that {controller} runs, watches this namespace or shard, and is not busy with other objects."
+            ))
+            .run("To check Flux's controllers:", context.flux_command(&["check"]));
+    let is_overdue = context.home.has_lasted(since, QUEUE_SECONDS) && !context.is_alone_in_file();
+    is_overdue.then(|| symptom.at(&context.home, &[flux.0]))
+}

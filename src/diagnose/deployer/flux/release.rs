@@ -1,0 +1,185 @@
+//! A HelmRelease's last attempt failed. Only the Stalled condition says that no retry is left, since the counters do not
+//! apply under every strategy.
+//! <https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/reconcile/atomic_release.go>
+
+use std::collections::BTreeMap;
+
+use super::context::FluxContext;
+use super::inventory::Inventory;
+use super::kustomization::{missing_reference, unreachable};
+use super::messages::{self, ApplyError};
+use super::{hooks, source};
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_event};
+use crate::diagnose::workload::rules::wording::at_admission;
+use crate::model::flux::Flux;
+use crate::model::{Condition, Kind, Object, Stamp};
+use crate::report::{Code, Evidence, NextStep, Verdict};
+
+/// The reasons of Ready that come from a Helm action. Any other is from before Helm ran.
+const OF_HELM: [&str; 8] = [
+    "InstallFailed",
+    "UpgradeFailed",
+    "TestFailed",
+    "RollbackSucceeded",
+    "RollbackFailed",
+    "UninstallSucceeded",
+    "UninstallFailed",
+    "RetriesExceeded",
+];
+
+/// The condition that says why the last Helm action failed. After a rollback, Ready says only that the rollback
+/// succeeded. See `summarize` in <https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/reconcile/release.go>.
+pub fn cause(flux: Flux<'_>) -> Option<Condition> {
+    let ready = flux.condition("Ready").filter(|ready| !ready.is_true())?;
+    let failed = |r#type| flux.any_condition(r#type).filter(Condition::is_false);
+    let cause = failed("Released").or_else(|| failed("TestSuccess"));
+    if ready.is_false() && (OF_HELM.contains(&ready.reason.as_str()) || flux.holds("Stalled").is_some()) {
+        return cause.or(Some(ready));
+    }
+    // During an attempt, Released is still about the one before. A new chart or new values reset the counters.
+    let counters = ["installFailures", "upgradeFailures"].map(|it| flux.0.at("/status")[it].as_i64().unwrap_or(0));
+    let is_retry = !ready.is_false() && counters.iter().any(|count| *count > 0);
+    cause.filter(|cause| is_retry && flux.condition(&cause.r#type).is_some())
+}
+
+/// Before Flux 2.2 there was no Stalled condition, and Ready said so in words.
+pub fn has_exhausted_retries(flux: Flux<'_>) -> bool {
+    flux.condition("Ready").is_some_and(|ready| ready.is_false() && ready.message.contains("retries exhausted"))
+}
+
+/// When the attempt that failed began.
+pub fn failed_at(flux: Flux<'_>) -> Stamp {
+    let failed =
+        flux.history().iter().find(|release| release["status"] != "deployed" && release["status"] != "superseded");
+    failed.map(|release| Stamp::of(&release["lastDeployed"])).unwrap_or_default()
+}
+
+pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<Symptom> {
+    if let Some(cause) = cause(context.flux) {
+        return Some(context.own(helm_failed(context, inventory, &cause)));
+    }
+    let ready = context.ready().filter(|it| it.is_false() && !messages::is_progress(&it.reason))?;
+    let title = context.flux.0.title();
+    let symptom = match ready.reason.as_str() {
+        "DependencyNotReady" => return None,
+        "SourceNotReady" | "ArtifactFailed" | "HelmChartNotReady" => return source::artifact_failed(context, &ready),
+        _ if let Some(symptom) = missing_reference(context, &ready.message) => symptom,
+        "ValuesError" => Symptom::retrying(Code::ManifestError, format!("{title} cannot put its values together"))
+            .step("Correct spec.valuesFrom, or the Secret or ConfigMap that it names."),
+        _ if let Some(symptom) = unreachable(context, &ready.message) => symptom,
+        _ => Symptom::retrying(Code::ReleaseFailed, format!("{title} cannot be released"))
+            .run("To see what the controller did:", log_command(context)),
+    };
+    let symptom = symptom.evidence(from_condition(&ready)).since(ready.last_transition_time);
+    Some(context.own(Symptom { outlook: context.try_again(), ..symptom }))
+}
+
+fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Condition) -> Symptom {
+    let (flux, cluster, message) = (context.flux, &inventory.cluster, &cause.message);
+    let (title, place) = (flux.0.title(), cluster.in_source());
+    let stalled = flux.holds("Stalled");
+    let is_final = stalled.is_some() || has_exhausted_retries(flux);
+    let remediation = flux.any_condition("Remediated");
+    let is_undone = remediation.as_ref().is_some_and(Condition::is_true) && !context.is_running();
+    let version = flux.attempted().map(|version| format!(" {version}")).unwrap_or_default();
+    let symptom = if let Some(refusal) =
+        at_admission(cluster, flux.target_namespace(), &format!("an object of {title}"), message)
+    {
+        refusal
+    } else if messages::is_render_error(message) {
+        Symptom::blocked(Code::ManifestError, format!("Helm cannot render chart{version} with the values of {title}"))
+            .step(format!("Correct it {place}."))
+    } else {
+        let action = cause.reason.strip_suffix("Failed").unwrap_or("release").to_lowercase();
+        let undone = match remediation.as_ref().filter(|_| is_undone) {
+            Some(it) if it.reason.starts_with("Uninstall") => " and was uninstalled".into(),
+            Some(_) => {
+                format!(" and was rolled back{}", flux.applied().map(|it| format!(" to {it}")).unwrap_or_default())
+            }
+            None => String::new(),
+        };
+        let left = if is_final { "no retry is left" } else { "Flux will try again" };
+        let summary = format!("The {action} of {title} at chart{version} failed{undone}; {left}");
+        explained(context, inventory, Symptom::retrying(Code::ReleaseFailed, summary), message, is_undone)
+    };
+    let is_hidden = is_undone && messages::is_wait_failure(message);
+    let mut symptom = symptom
+        .evidence(from_condition(cause))
+        .evidences(is_hidden.then(|| warnings_of_removed_pods(inventory, failed_at(flux))).into_iter().flatten())
+        .evidences(remediation.iter().chain(&stalled).map(from_condition))
+        .since(cause.last_transition_time);
+    if is_final {
+        symptom.finding.verdict = Verdict::Blocked;
+        let said = stalled.map(|it| format!(" ({}: {})", it.reason, it.message)).unwrap_or_default();
+        let words = format!(
+            "{title} has no retry left{said}. A new chart version or new values start another attempt. \
+             If the cause is mended elsewhere, so does this (it writes):"
+        );
+        symptom.outlook = [words.into()].into_iter().chain(context.command("reconcile", flux, &["--reset"])).collect();
+    }
+    symptom
+}
+
+/// Says which objects' symptoms explain the failure, and what to do if none does.
+fn explained(
+    context: &FluxContext<'_>,
+    inventory: &Inventory<'_>,
+    symptom: Symptom,
+    message: &str,
+    is_undone: bool,
+) -> Symptom {
+    let (is_hook, is_wait) = (hooks::is_about_hook(message), messages::is_wait_failure(message));
+    // After a rollback the workloads are those of the release before, so only a hook can still show the cause.
+    let suspects = inventory.entries.iter().filter(|(_, it)| if is_hook { it.is_hook } else { is_wait && !is_undone });
+    let step = match () {
+        () if context.flux.is_remote() && (is_hook || is_wait) => {
+            "The cause is in the cluster of spec.kubeConfig. Ask about the release's workloads there.".into()
+        }
+        () if is_hook => "Mend the hook. If its delete policy has removed it, its log has gone too.".into(),
+        () if is_wait && is_undone => {
+            "The pods that did not become ready were removed with the release. Run this with --wait during the next \
+             attempt to see them fail."
+                .into()
+        }
+        () if is_wait => "Nothing that was read shows a failure now. If it needs more time, raise spec.timeout.".into(),
+        () => ApplyError::classify(message).remedy(&inventory.cluster.in_source()),
+    };
+    symptom
+        .needs(suspects.map(|(id, _)| Need::Health(inventory.reference(id))))
+        .step(step)
+        .run("To see what the controller did:", log_command(context))
+}
+
+fn log_command(context: &FluxContext<'_>) -> Option<NextStep> {
+    let meta = &context.flux.0.meta;
+    context.flux_command(&["logs", "--kind", "HelmRelease", "--name", &meta.name, "-n", &meta.namespace])
+}
+
+/// A rollback removes the pods that failed, but their events stay for an hour. Gives the most telling of each reason.
+fn warnings_of_removed_pods(inventory: &Inventory<'_>, since: Stamp) -> Vec<Evidence> {
+    let cluster = &inventory.cluster;
+    let mut by_reason = BTreeMap::<String, Evidence>::new();
+    for workload in inventory.entries.values().filter_map(|entry| entry.object()?.workload()) {
+        let namespace = &workload.meta().namespace;
+        if since.0.is_none() || cluster.reads_narrowly(Kind::EVENT, namespace) {
+            continue;
+        }
+        // A pod is named after its owner, with one more word.
+        let is_deployment = workload.object.kind == Kind::DEPLOYMENT;
+        let sets = is_deployment.then(|| cluster.under(Kind::REPLICA_SET, workload)).flatten().unwrap_or_default();
+        let owned = sets.iter().filter(|set| set.meta.is_owned_by(workload.object));
+        let owners: Vec<_> =
+            owned.chain((!is_deployment).then_some(workload.object)).map(|it| &*it.meta.name).collect();
+        for event in cluster.search(Kind::EVENT, namespace).iter().filter_map(Object::event) {
+            let about = &event.involved_object;
+            let is_owned = about.name.rsplit_once('-').is_some_and(|(owner, _)| owners.contains(&owner));
+            let is_longer = by_reason.get(&event.reason).is_none_or(|kept| kept.text.len() < event.message.len());
+            if about.kind == "Pod" && is_owned && event.is_warning() && event.last() >= since && is_longer {
+                let evidence = from_event(&event);
+                let from = format!("Pod/{}, {}", about.name, evidence.from);
+                by_reason.insert(event.reason.clone(), Evidence { from, ..evidence });
+            }
+        }
+    }
+    by_reason.into_values().take(2).collect()
+}

@@ -1,0 +1,153 @@
+//! Assesses the sources of a Flux object. A source that fails or is suspended keeps its old artifact, and its users stay
+//! Ready on that artifact, so the source's own status is always read.
+//! <https://github.com/fluxcd/source-controller/blob/v1.8.5/internal/controller/gitrepository_controller.go>
+
+use super::context::{FluxContext, Source, short};
+use super::{messages, progress, revision};
+use crate::diagnose::finding::messages::tells_of_passing_fault;
+use crate::diagnose::finding::{Assessment, MergeScope, Need, Symptom, from_condition, from_fields};
+use crate::diagnose::read::{Lookup, STALL_SECONDS};
+use crate::model::flux::{Flux, Id};
+use crate::model::{Condition, Kind};
+use crate::report::{Code, Evidence, Verdict};
+
+/// These are true while a source fails. They stay true during a retry, when Ready is Unknown.
+const FAILURES: [&str; 5] = ["Stalled", "FetchFailed", "BuildFailed", "StorageOperationFailed", "IncludeUnavailable"];
+
+pub fn assess(context: &FluxContext<'_>) -> Assessment {
+    let mut assessment = Assessment::default();
+    for (index, source) in context.sources.iter().enumerate().rev() {
+        let upstream = context.sources.get(index + 1);
+        match &source.lookup {
+            Lookup::Found(flux) => assess_one(context, *flux, upstream, &mut assessment),
+            Lookup::Absent => absent(context, &source.id, &mut assessment),
+            Lookup::Unread(_) | Lookup::Pending => unread(context, &source.id, &mut assessment),
+        }
+    }
+    assessment
+}
+
+fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: Option<&Source<'_>>, all: &mut Assessment) {
+    let title = source.0.title();
+    if source.is_static() {
+        return;
+    }
+    if source.is_suspended() {
+        return all.symptoms.push(context.suspended(source));
+    }
+    // A HelmChart reports it as a failure that its repository has no artifact yet. The repository's status says why.
+    let is_read = upstream.is_some_and(|it| it.lookup.failure().is_none());
+    let is_own = |it: &Condition| !is_read || !["NoSourceArtifact", "SourceUnavailable"].contains(&it.reason.as_str());
+    if let Some(condition) = failure(source).filter(is_own) {
+        let needs = upstream.map(|it| health_of(context, &it.id));
+        return all.symptoms.push(failing(context, source, &condition).needs(needs));
+    }
+    let newer = upstream.and_then(Source::found).and_then(Flux::artifact);
+    let built_from = source.text("/status/observedSourceArtifactRevision");
+    let waits = match source.condition("Ready") {
+        None => format!("source-controller has not looked at the present spec of {title} yet"),
+        Some(ready) if !ready.is_true() => format!("{title} is being fetched ({})", ready.message),
+        _ if source.has_open_request() => format!("{title} was asked to fetch, and has not answered yet"),
+        _ if let Some(newer) = newer.filter(|newer| built_from.is_some_and(|it| it != *newer)) => {
+            return all.under_way.push(format!("{title} is not built from {} yet", short(newer)));
+        }
+        _ => return,
+    };
+    if !all.has_failure() {
+        all.symptoms.extend(progress::not_reconciled(context, source, progress::waiting_since(source), &waits));
+    }
+    all.under_way.push(waits);
+}
+
+fn failure(source: Flux<'_>) -> Option<Condition> {
+    let is_failure = |it: &Condition| it.is_false() && !messages::is_progress(&it.reason);
+    let unwell = ["Ready", "SourceVerified"].into_iter().filter_map(|it| source.condition(it)).find(is_failure);
+    unwell.or_else(|| FAILURES.into_iter().find_map(|it| source.holds(it)))
+}
+
+fn failing(context: &FluxContext<'_>, source: Flux<'_>, condition: &Condition) -> Symptom {
+    let (title, reason) = (source.0.title(), condition.reason.as_str());
+    // A chart version that does not exist stalls a HelmChart, but the repository's next index wakes it.
+    let is_final = source.holds("Stalled").is_some()
+        && !["InvalidChartReference", "ChartPullError"].contains(&reason)
+        && !tells_of_passing_fault(&condition.message)
+        && !source.has_open_request();
+    let (code, what) = match source.holds("BuildFailed") {
+        Some(_) => (Code::ManifestError, "cannot be built"),
+        None if reason.contains("Verification") => (Code::RepoError, "fails its signature check"),
+        None => (Code::RepoError, "cannot be fetched"),
+    };
+    let stays = source.artifact().map(|it| format!(", so Flux stays at {}", short(it))).unwrap_or_default();
+    let is_login = reason == "AuthenticationFailed"
+        || messages::says(&condition.message, &["authenticat", "authoriz", "access denied", "permission denied"]);
+    let step = match source.text("/spec/secretRef/name") {
+        Some(secret) if is_login => format!("Renew the credentials in Secret/{secret}, or their access to the source."),
+        None if is_login => "Give it credentials in spec.secretRef, or give its identity access to the source.".into(),
+        _ if source.0.kind == Kind::HELM_CHART => "Publish or mend the chart, or correct its name or version.".into(),
+        _ => "Check that the address and the reference exist, and that the cluster can reach them.".into(),
+    };
+    let spec = ["url", "ref", "endpoint", "bucketName", "chart", "version"];
+    let verdict = if is_final { Verdict::Blocked } else { Verdict::Retrying };
+    Symptom::new(code, verdict, format!("{title} {what}{stays}"))
+        .cause(MergeScope::Everywhere, Id::of(source.0).to_string())
+        .evidence(from_condition(condition))
+        .evidence(from_fields("spec", spec.map(|field| (field, source.0.at("/spec")[field].clone()))))
+        .since(source.holds("FetchFailed").as_ref().unwrap_or(condition).last_transition_time)
+        .step(step)
+        .run("Then have Flux fetch it now (this writes):", context.command("reconcile", source, &[]))
+        .at(&context.home, &[source.0])
+}
+
+fn absent(context: &FluxContext<'_>, id: &Id, all: &mut Assessment) {
+    let (home, flux) = (&context.home, context.flux);
+    let is_generated = id.kind == Kind::HELM_CHART && flux.chart_repository().is_some();
+    // A source and its user are often applied together, in either order.
+    if is_generated || home.is_within(flux.0.meta.creation_timestamp, STALL_SECONDS) {
+        return all.under_way.push(format!("{} does not exist yet", id.title()));
+    }
+    let summary = format!("{} takes its source from {id}, which does not exist", flux.0.title());
+    let symptom = Symptom::retrying(Code::RepoError, summary)
+        .cause(MergeScope::Everywhere, id.to_string())
+        .evidence(Evidence::new("spec", format!("source: {id}")))
+        .withholds([health_of(context, id)])
+        .step("Create the source, or correct the kind, name and namespace in the reference.")
+        .run("To see the sources:", context.flux_command(&["get", "sources", "all", "-A"]));
+    all.symptoms.push(context.own(symptom));
+}
+
+fn unread(context: &FluxContext<'_>, id: &Id, all: &mut Assessment) {
+    // Under an Application, a resource that cannot be read is only named, as long as Argo CD calls the Application well.
+    let needs_proof =
+        context.descent.root.is_none_or(|root| !root.kind.is_application()) && !context.is_alone_in_file();
+    if needs_proof && !revision::is_what_was_asked_applied(context) {
+        all.unverified.push(format!("{} could not be read, and Flux stays Ready while a source fails", id.title()));
+        all.next = vec![format!("Give access to {id}, or name the revision that you expect with --revision.").into()];
+    }
+}
+
+fn health_of(context: &FluxContext<'_>, id: &Id) -> Need {
+    Need::Health(context.home.reference_to(&id.kind, &id.namespace, &id.name))
+}
+
+/// The deployer says that it could not get its artifact. Its message may be an old copy of the source's, so it counts only
+/// where the source could not be read, or where the source has been well for some time.
+pub fn artifact_failed(context: &FluxContext<'_>, ready: &Condition) -> Option<Symptom> {
+    let sources = || context.sources.iter();
+    let changed = sources().filter_map(Source::found).map(Flux::reported_at).chain([ready.last_transition_time]).max();
+    let is_recent = context.home.is_within(changed.unwrap_or_default(), STALL_SECONDS);
+    let is_read = sources().all(|it| it.lookup.failure().is_none());
+    let is_failing = sources().filter_map(Source::found).any(|it| failure(it).is_some());
+    let is_held = sources().filter_map(Source::found).any(Flux::is_suspended);
+    if is_held || is_recent && !is_failing && (is_read || messages::awaits_artifact(&ready.message)) {
+        return None;
+    }
+    let name = sources().next().map_or("its source".into(), |it| it.id.title());
+    let symptom =
+        Symptom::retrying(Code::RepoError, format!("{} cannot get the artifact of {name}", context.flux.0.title()))
+            .evidence(from_condition(ready))
+            .since(ready.last_transition_time)
+            .needs(sources().map(|it| health_of(context, &it.id)))
+            .step("Check the source, and that source-controller runs and can be reached.")
+            .run("To see the sources:", context.flux_command(&["get", "sources", "all", "-A"]));
+    Some(context.own(symptom))
+}
