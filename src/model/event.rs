@@ -57,7 +57,7 @@ impl Event {
         self.series.last_observed_time.max(self.last_timestamp).max(self.event_time)
     }
 
-    /// By UID, so that a predecessor of the same name does not count.
+    /// Compares UIDs, so that events about an earlier object of the same name do not count.
     pub fn is_about(&self, object: &Object) -> bool {
         let about = &self.involved_object;
         let same_uid = about.uid.is_empty() || object.meta.uid.is_empty() || about.uid == object.meta.uid;
@@ -71,7 +71,7 @@ impl Event {
 }
 
 impl Typed<'_, Event> {
-    /// Oldest first. Times are whole seconds, so the order of writing breaks ties.
+    /// The key that sorts events oldest first. Their times are whole seconds, so the resource version breaks ties.
     pub fn order(&self) -> (Stamp, u64) {
         (self.last(), self.meta().resource_version.parse().unwrap_or(0))
     }

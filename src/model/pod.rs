@@ -111,6 +111,8 @@ pub struct PodStatus {
     pub phase: String,
     pub reason: String,
     pub message: String,
+    /// Set while the scheduler evicts pods of lower priority from this node to make room.
+    pub nominated_node_name: String,
     pub conditions: Vec<Condition>,
     container_statuses: Vec<ContainerStatus>,
     init_container_statuses: Vec<ContainerStatus>,
@@ -178,7 +180,7 @@ static NO_STATUS: ContainerStatus = ContainerStatus {
 };
 
 impl Pod {
-    /// In the order in which they start.
+    /// The init containers and then the main ones, in the order in which they start.
     pub fn containers(&self) -> impl Iterator<Item = Container<'_>> {
         fn pair<'a>(role: Role, spec: &'a ContainerSpec, statuses: &'a [ContainerStatus]) -> Container<'a> {
             let status = statuses.iter().find(|status| status.name == spec.name).unwrap_or(&NO_STATUS);
@@ -203,9 +205,30 @@ impl Pod {
         self.status.phase == "Failed"
     }
 
-    /// Evicted or refused by its node, rather than ended by its own containers or deadline.
+    /// Whether the pod was evicted, preempted or rejected, rather than ended by its own containers or deadline.
     pub fn was_thrown_off(&self) -> bool {
-        self.has_failed() && !["", "DeadlineExceeded"].contains(&self.status.reason.as_str())
+        let has_reason = !["", "DeadlineExceeded"].contains(&self.status.reason.as_str());
+        self.has_failed() && (has_reason || self.has("DisruptionTarget"))
+    }
+
+    /// Whether the pod ended because its node was shut down, drained or needed for another pod. That says nothing about
+    /// the pod itself. Kubelets of different versions give different reasons for a shutdown.
+    /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/nodeshutdown/nodeshutdown_manager.go>
+    pub fn lost_its_node(&self) -> bool {
+        const REASONS: [&str; 6] = ["", "Terminated", "Shutdown", "NodeShutdown", "NodeLost", "Preempting"];
+        self.was_thrown_off() && REASONS.contains(&self.status.reason.as_str())
+    }
+
+    /// The one node that a DaemonSet's pod is made for. Its controller writes the name into the pod's node affinity.
+    /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/daemon/util/daemonset_util.go>
+    pub fn pinned_node(&self) -> Option<&str> {
+        let field = &self.required_node_affinity()["nodeSelectorTerms"][0]["matchFields"][0];
+        let is_one_name = field["key"] == "metadata.name" && field["operator"] == "In" && field["values"][1].is_null();
+        field["values"][0].as_str().filter(|_| is_one_name)
+    }
+
+    pub fn required_node_affinity(&self) -> &Value {
+        &self.spec.affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
     }
 
     pub fn has_ended(&self) -> bool {
@@ -249,7 +272,7 @@ impl Pod {
 }
 
 impl Typed<'_, Pod> {
-    /// Whether the pod counts toward its workload: neither ended nor on its way out.
+    /// Whether the pod counts toward its workload, which it does until it has ended or is being deleted.
     pub fn is_active(&self) -> bool {
         !self.has_ended() && !self.meta().is_deleting()
     }
@@ -318,7 +341,7 @@ impl<'a> Container<'a> {
 }
 
 impl Run {
-    /// By SIGKILL or SIGTERM, and not for want of memory.
+    /// Whether SIGKILL or SIGTERM ended the run, for another reason than a lack of memory.
     pub fn was_signalled(&self) -> bool {
         [137, 143].contains(&self.exit_code) && self.reason != "OOMKilled"
     }

@@ -115,7 +115,7 @@ impl Typed<'_, Workload> {
         self.is_observed() && is_updated && available >= wanted && status.replicas <= wanted
     }
 
-    /// The last known change of its spec or status. Only Deployments have times in their status.
+    /// When the spec or status last changed, going by `managedFields` and by the times of the conditions.
     pub fn last_changed(&self) -> Stamp {
         let times = self.status.conditions.iter().flat_map(|it| [it.last_update_time, it.last_transition_time]);
         times.fold(self.meta().last_written(), Stamp::max)

@@ -7,7 +7,7 @@ use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Kind, Object, Pod, Typed};
 use crate::report::Code;
 
-/// What the object's own status says. `None` for a kind that has no rule here.
+/// Judges an object by its own status. `None` for a kind that has no rule here.
 pub fn of_object<'a>(cluster: &ClusterView<'a>, object: &'a Object, trees: &[WorkloadTree<'a>]) -> Option<Assessment> {
     let (title, mut assessment) = (object.title(), Assessment::default());
     let (symptom, under_way) = match &object.kind {
@@ -23,13 +23,18 @@ pub fn of_object<'a>(cluster: &ClusterView<'a>, object: &'a Object, trees: &[Wor
         kind if *kind == Kind::CRON_JOB => {
             let cron_job = object.workload();
             assessment.notes.extend(cron_job.filter(|it| it.spec.suspend).map(|_| format!("{title} is suspended")));
-            let has_runs = !trees.is_empty()
-                || cluster.search(Kind::JOB, &object.meta.namespace).iter().any(|job| job.meta.is_owned_by(object));
+            let has_runs = !trees.is_empty() || !cluster.owned_by(Kind::JOB, &object.meta.namespace, object).is_empty();
             let unseen_run = cron_job.filter(|_| !has_runs).and_then(|it| job::last_run_failed(cluster, it));
             (cron_job.and_then(|it| job::refused_run(cluster, it)).or(unseen_run), None)
         }
         kind if kind.is_workload() || *kind == Kind::POD || kind.is_inert() && !kind.has_own_health() => (None, None),
-        _ => return None,
+        _ => {
+            // A custom resource is judged here only if the autoscaler that it has made is at fault.
+            let made = autoscaler::behind(cluster, object).filter(|it| autoscaler::fault(it).is_some())?;
+            assessment.under_way.push(format!("{title} waits for metrics"));
+            assessment.symptoms.extend(autoscaler::failing(cluster, made).map(|it| it.at(cluster, &[object, made])));
+            return Some(assessment);
+        }
     };
     assessment.symptoms.extend(symptom.map(|symptom| symptom.at(cluster, &[object])));
     assessment.under_way.extend(under_way.map(|what| format!("{title} {what}")));
@@ -53,7 +58,7 @@ pub fn of_tree(tree: &WorkloadTree<'_>) -> Assessment {
             assessment.unverified.push(format!("{}, and what would say why could not be read", progress(tree)));
         }
     } else if tree.serves() {
-        // The workload's status is written a moment after its pods'.
+        // A workload's status is written a moment after its pods', so it can still say complete when a pod is not ready.
         let unready = pod_contexts()
             .find(|context| !context.pod.is_ready())
             .map(|context| format!("{} of {title} is not ready", context.pod.object.title()));
@@ -72,7 +77,8 @@ pub fn of_tree(tree: &WorkloadTree<'_>) -> Assessment {
     assessment
 }
 
-/// Pods that do not go away hold up a rollout only if its controller waits for them.
+/// The pods that are stuck in deletion. A Deployment does not wait for its old pods to go, so they are left out while it is
+/// rolling out for other reasons.
 pub fn stuck_pods(tree: &WorkloadTree<'_>) -> Vec<Symptom> {
     let is_awaited = tree.root().meta.is_deleting()
         || tree.is_complete()

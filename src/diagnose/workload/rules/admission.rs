@@ -26,10 +26,11 @@ pub(super) fn refused(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     Some(tree.place(symptom, [refusal.by]))
 }
 
-/// Events expire and are rate-limited, and only a ReplicaSet has a condition for a refusal.
+/// Pods are missing and no refusal is on record. There may still have been one, because events expire and are rate-limited,
+/// and only a ReplicaSet has a condition for it.
 pub(super) fn never_created(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let creator = tree.creator.filter(|_| tree.lacks_pods() && tree.pods_were_read && tree.refusal().is_none())?;
-    // A controller may wait for the pods that it has, and a Job backs off after a failure.
+    // A controller may be waiting for its other pods to become ready, and a Job waits after each failure.
     let is_at_rest =
         creator.status.failed == 0 && tree.pods.iter().all(|member| member.pod.is_ready() || member.pod.has_ended());
     let pods_changed =

@@ -1,25 +1,47 @@
-//! A HorizontalPodAutoscaler cannot do its job.
+//! A HorizontalPodAutoscaler cannot find its target, or gets no metrics.
 
+use super::messages::first_match;
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
+use crate::diagnose::workload::tree::if_readable;
 use crate::model::{Condition, Kind, Object};
 use crate::report::Code;
 
-/// `ScalingDisabled` only says that the target was scaled to zero.
+/// `autoscaling/v1` has no field for conditions, so the API server puts them into this annotation as JSON.
+const V1_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
+
+/// The condition that tells of a fault. `ScalingDisabled` is none: it says that the target was scaled to zero.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/podautoscaler/horizontal.go>
 pub fn fault(autoscaler: &Object) -> Option<Condition> {
     let is_fault = |it: &Condition| {
         ["AbleToScale", "ScalingActive"].contains(&it.r#type.as_str())
             && it.is_false()
             && it.reason != "ScalingDisabled"
     };
-    autoscaler.conditions().into_iter().find(is_fault)
+    let annotated =
+        autoscaler.meta.annotation(V1_CONDITIONS).and_then(|it| serde_json::from_str::<Vec<Condition>>(it).ok());
+    autoscaler.conditions().into_iter().chain(annotated.into_iter().flatten()).find(is_fault)
+}
+
+/// The autoscaler that KEDA has made for a ScaledObject. KEDA calls the ScaledObject Ready when its own operator can read
+/// the metric, whether or not the autoscaler can.
+pub fn behind<'a>(cluster: &ClusterView<'a>, scaled: &Object) -> Option<&'a Object> {
+    let has = |name| Condition::find(&scaled.conditions(), name).is_some_and(Condition::is_true);
+    if !scaled.kind.is("keda.sh", "ScaledObject") || !has("Ready") || has("Paused") {
+        return None;
+    }
+    let name =
+        scaled.at("/status/hpaName").as_str().map_or_else(|| format!("keda-hpa-{}", scaled.meta.name), Into::into);
+    if_readable(cluster, Kind::AUTOSCALER, &scaled.meta.namespace, &name)
 }
 
 pub fn failing(cluster: &ClusterView<'_>, autoscaler: &Object) -> Option<Symptom> {
     let fault = fault(autoscaler)?;
-    let lacks_metrics = fault.reason.ends_with("Metric");
+    let lacks_metrics = fault.reason.contains("Metric") && fault.reason.starts_with("Failed");
     // New pods have no metrics at first.
-    if lacks_metrics && cluster.is_within(fault.last_transition_time, STALL_SECONDS) {
+    let is_early = lacks_metrics && cluster.is_within(fault.last_transition_time, STALL_SECONDS);
+    let observed = autoscaler.at("/status/observedGeneration").as_i64();
+    if is_early || observed.is_some_and(|observed| observed < autoscaler.meta.generation) {
         return None;
     }
     let field = |name| autoscaler.text_at(&format!("/spec/scaleTargetRef/{name}"));
@@ -29,7 +51,7 @@ pub fn failing(cluster: &ClusterView<'_>, autoscaler: &Object) -> Option<Symptom
         field("name"),
     );
     let (problem, fix) = if lacks_metrics {
-        ("gets no metrics for", "Check the metrics server, and that the containers have requests.".into())
+        ("gets no metrics for", metrics_remedy(&fault, &cluster.in_source()))
     } else {
         ("cannot scale", format!("Correct the autoscaler {}.", cluster.in_source()))
     };
@@ -40,4 +62,23 @@ pub fn failing(cluster: &ClusterView<'_>, autoscaler: &Object) -> Option<Symptom
             .since(fault.last_transition_time)
             .needs([Need::Health(target.clone()), Need::Existence(target)]);
     Some(symptom.step(fix).run("To see its attempts:", cluster.describe(autoscaler)))
+}
+
+fn metrics_remedy(fault: &Condition, place: &str) -> String {
+    let adapter =
+        if fault.reason.contains("Resource") { "the metrics server" } else { "the metrics adapter, such as KEDA's," };
+    let rows: &[(&[&str], &str)] = &[
+        (&["missing request for"], &format!("Give every container of the pods a request for that resource {place}.")),
+        (
+            &[
+                "unable to handle the request",
+                "could not find the requested resource",
+                "no known available metric versions",
+                "API is not registered",
+            ],
+            &format!("Check that {adapter} runs, and that its APIService is available."),
+        ),
+    ];
+    first_match(&fault.message, rows)
+        .map_or_else(|| format!("Check that {adapter} has this metric for the target."), str::to_owned)
 }

@@ -1,20 +1,23 @@
 //! A container cannot start, or does not keep running.
 
-use super::messages::Missing;
+use super::image::{WRONG_PLATFORM, node_platform};
+use super::messages::{Missing, first_match};
 use super::wording;
-use crate::diagnose::finding::Log;
-use crate::diagnose::finding::{MergeScope, Symptom, from_event, from_fields};
+use crate::diagnose::finding::{Log, MergeScope, Symptom, from_event, from_fields};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::pod::{Container, Role, Run};
 use crate::report::words::instant;
 use crate::report::{Code, Evidence};
+
+/// What the kernel says of an executable that was built for another architecture.
+const WRONG_FORMAT: &str = "exec format error";
 
 pub(super) fn cannot_start(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     const ORDINARY: [&str; 4] = ["", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
     let waiting =
         container.status.state.waiting.as_ref().filter(|waiting| !ORDINARY.contains(&waiting.reason.as_str()));
     let crash = context.crash(container);
-    // A container that never ran ends up in CrashLoopBackOff too.
+    // A container that the runtime could not start is in CrashLoopBackOff too, and its last state has the error.
     let run = crash.filter(|run| ["StartError", "ContainerCannotRun"].contains(&run.reason.as_str()));
     let status = waiting.map(|it| (&it.reason, &it.message)).or(run.map(|it| (&it.reason, &it.message)));
     let status = status.map(|(reason, message)| {
@@ -23,21 +26,46 @@ pub(super) fn cannot_start(context: PodContext<'_, '_>, container: Container<'_>
             if message.is_empty() { reason } else { message },
         )
     });
-    let said = status.or_else(|| failed_hook(context, container, crash?))?;
+    let (name, place) = (context.name_of(container), context.cluster().in_source());
+    let Some(said) = status else {
+        let said = failed_hook(context, container, crash?)?;
+        let symptom =
+            Symptom::retrying(Code::CannotStart, format!("{name} is killed because its postStart hook fails"))
+                .evidence(said)
+                .step(format!("Correct the hook {place}, or what it waits for."));
+        return Some(context.with_crash(symptom, container));
+    };
     let symptom = match Missing::find(&said.text) {
         Some(missing) => wording::missing(context.cluster(), context.namespace(), &context.owner(), &missing),
-        None => Symptom::retrying(Code::CannotStart, format!("{} cannot be started", context.name_of(container)))
+        None => Symptom::retrying(Code::CannotStart, format!("{name} cannot be started"))
             .cause(MergeScope::Resource, container.name())
-            .step(format!(
-                "Correct the container {}, or its image {}.",
-                context.cluster().in_source(),
-                container.spec.image
-            )),
+            .step(start_remedy(&said.text, &container.spec.image, &place)),
     };
-    Some(symptom.evidence(said).since(context.unready_since()).withholds([context.containers()]))
+    let platform = said.text.contains(WRONG_FORMAT).then(|| node_platform(context)).flatten();
+    Some(symptom.evidence(said).evidence(platform).since(context.unready_since()).withholds([context.containers()]))
 }
 
-/// The kubelet kills a container whose postStart hook fails. Only an event says so, and BackOff events crowd it out.
+fn start_remedy(message: &str, image: &str, place: &str) -> String {
+    let rows: &[(&[&str], &str)] = &[
+        (&[WRONG_FORMAT], WRONG_PLATFORM),
+        (&["no space left on device"], "Free disk space on the node, or give it a larger disk."),
+        (
+            &["runAsNonRoot"],
+            &format!("Set a numeric runAsUser other than 0 {place}, or build {image} with such a USER."),
+        ),
+        (&["error mounting", "subPath"], &format!("Correct the container's volumeMounts {place}.")),
+        (&["memory limit too low"], &format!("Raise the memory limit {place}, and check its unit.")),
+        (
+            &["exec: \"", "executable file", "no command specified"],
+            &format!("Correct the command {place}, or put that executable into {image}."),
+        ),
+    ];
+    first_match(message, rows)
+        .map_or_else(|| format!("Correct the container {place}, or its image {image}."), str::to_owned)
+}
+
+/// The kubelet kills a container whose postStart hook fails. Only an event says so, and the kubelet drops events once a
+/// pod has had many. Without the event, a killed container that has a hook and no probe is taken to have failed its hook.
 fn failed_hook(context: PodContext<'_, '_>, container: Container<'_>, run: &Run) -> Option<Evidence> {
     let spec = Some(container.spec).filter(|spec| !spec.lifecycle["postStart"].is_null())?;
     let is_only_killer = run.was_signalled() && spec.liveness_probe.is_none() && spec.startup_probe.is_none();
@@ -61,7 +89,7 @@ pub(super) fn out_of_memory(context: PodContext<'_, '_>, container: Container<'_
         .step(format!("{fix} {}, or make it use less.", context.cluster().in_source()));
     Some(
         context
-            .with_last_run(symptom, container)
+            .with_crash(symptom, container)
             .evidence(from_fields("spec", [("resources.limits.memory", limit.clone())])),
     )
 }
@@ -73,18 +101,35 @@ pub(super) fn crashes(context: PodContext<'_, '_>, container: Container<'_>) -> 
     {
         return None;
     }
-    let summary = match context.crash(container).map(|run| run.exit_code) {
+    let run = context.crash(container);
+    let summary = match run.map(|run| run.exit_code) {
+        _ if run.is_some_and(was_lost) => "was stopped by a restart of its node or container runtime".into(),
         Some(0) => "exits with code 0, but is meant to keep running".into(),
         Some(code) => format!("exits with code {code}"),
         None if container.is_backing_off() => "keeps crashing".into(),
         None => return None,
     };
-    let symptom = Symptom::retrying(Code::CrashLoop, format!("{} {summary}", context.name_of(container)));
-    Some(
-        context
-            .with_last_run(symptom, container)
-            .step(format!("Correct the program, or its settings {}.", context.cluster().in_source())),
-    )
+    let symptom = Symptom::retrying(Code::CrashLoop, format!("{} {summary}", context.name_of(container)))
+        .step(crash_remedy(run, &context.cluster().in_source()));
+    let platform = run.filter(|run| run.message.contains(WRONG_FORMAT)).and_then(|_| node_platform(context));
+    Some(context.with_crash(symptom, container).evidence(platform))
+}
+
+/// The runtime gives these reasons for a container that it finds gone, and makes up its exit code.
+fn was_lost(run: &Run) -> bool {
+    ["Unknown", "ContainerStatusUnknown"].contains(&run.reason.as_str())
+}
+
+/// A shell exits with 126 or 127 when it cannot run a command. An exit code above 128 is 128 plus the number of a signal.
+fn crash_remedy(run: Option<&Run>, place: &str) -> String {
+    match run.map(|run| run.exit_code) {
+        _ if run.is_some_and(was_lost) => "Check the node, if this happens again.".into(),
+        _ if run.is_some_and(|run| run.message.contains(WRONG_FORMAT)) => WRONG_PLATFORM.into(),
+        Some(0) => format!("Keep the program in the foreground {place}. Work that is meant to end belongs in a Job."),
+        Some(126 | 127) => format!("A command is missing or not executable. Correct it {place}, or in the image."),
+        Some(132) => "The program uses an instruction that the node's CPU lacks. Build it for that CPU.".into(),
+        _ => format!("Correct the program, or its settings {place}."),
+    }
 }
 
 pub(super) fn init_stuck(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {

@@ -7,7 +7,7 @@ use crate::model::{Kind, Object};
 use crate::report::Code;
 use crate::report::words::{instant, listed};
 
-/// These wait for other objects, and removing them by hand only leaves those behind.
+/// These finalizers wait for other objects to go. Removing one by hand would leave those objects behind.
 const WAIT_FOR_OTHERS: [&str; 3] =
     ["foregroundDeletion", "kubernetes.io/pvc-protection", "resources-finalizer.argocd.argoproj.io"];
 
@@ -32,7 +32,7 @@ pub fn stuck(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
         ("deletionTimestamp", instant(due).into()),
         ("mounted by", listed(users.map(|pod| pod.object.title()), 3).into()),
     ];
-    // A namespace says what is left in it.
+    // A terminating namespace's conditions say what is left in it.
     let conditions = if object.kind == Kind::NAMESPACE { object.conditions() } else { Vec::new() };
     // An Application's events only repeat its status, and its namespace has thousands.
     let events = if object.kind.is_application() { Vec::new() } else { cluster.events(object) };

@@ -1,5 +1,6 @@
-//! A container's image cannot be had.
+//! A container's image has an invalid name, or cannot be pulled.
 
+use super::mesh;
 use super::messages::PullError;
 use crate::diagnose::finding::{MergeScope, Need, Symptom, from_event, from_fields};
 use crate::diagnose::workload::tree::PodContext;
@@ -16,14 +17,23 @@ const PULL_FAILURES: [&str; 6] = [
     "SignatureValidationFailed",
 ];
 
+const NOT_PULLED: &str = "cannot be pulled from its registry";
+
+pub(super) const WRONG_PLATFORM: &str =
+    "Build the image for the node's architecture, or select nodes that it runs on by the label kubernetes.io/arch.";
+
 pub(super) fn invalid(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     let waiting = container.status.state.waiting.as_ref().filter(|waiting| waiting.reason == "InvalidImageName")?;
     let image = &container.spec.image;
-    let symptom =
+    let mut symptom =
         Symptom::blocked(Code::ImageInvalid, format!("Image name {image} of {} is not valid", context.owner()))
             .cause(MergeScope::Everywhere, image)
             .evidence(Evidence::new(format!("status of {} ({})", container.name(), waiting.reason), &waiting.message))
             .evidence(Evidence::new("spec.image", image));
+    // A pod's image can be changed in place, and the status then still quotes the name before.
+    if waiting.message.contains('"') && !waiting.message.contains(&format!("{image:?}")) {
+        symptom.at_most_retrying();
+    }
     Some(symptom.since(context.created()).step(format!("Correct it {}.", context.cluster().in_source())))
 }
 
@@ -32,39 +42,98 @@ pub(super) fn pull_failure(context: PodContext<'_, '_>, container: Container<'_>
     let waiting = container.status.state.waiting.as_ref().filter(|it| PULL_FAILURES.contains(&it.reason.as_str()))?;
     let (cluster, image, owner) = (context.cluster(), &container.spec.image, context.owner());
     let (said, since) = pull_error(context, container, waiting);
-    let error = PullError::classify(&said.text, image);
-    let not_found = |summary| Symptom::retrying(Code::ImageNotFound, summary).cause(MergeScope::Everywhere, image);
-    let symptom = match error {
-        PullError::NotFound if waiting.reason == "ErrImageNeverPull" => {
-            not_found(format!("Image {image} of {owner} is not on the node, and may not be pulled"))
-                .evidence(said)
-                .step(format!("Load it onto the node, or change imagePullPolicy {}.", cluster.in_source()))
+    if let Some(symptom) = mesh::never_injected(context, container) {
+        return Some(symptom.evidence(said).since(since));
+    }
+    let (place, node, host) = (cluster.in_source(), &context.pod.spec.node_name, registry(image));
+    let failure = |code, cause: &str, problem: &str, step: String| {
+        Symptom::retrying(code, format!("Image {image} of {owner} {problem}"))
+            .cause(MergeScope::Everywhere, cause)
+            .evidence(said.clone())
+            .step(step)
+    };
+    let not_pulled = |cause, problem, step: String| {
+        failure(Code::RegistryUnreachable, cause, problem, step)
+            .run("To see the attempts:", cluster.describe(context.pod.object))
+    };
+    let symptom = match PullError::classify(&said.text, image) {
+        PullError::NotFound if waiting.reason == "ErrImageNeverPull" => failure(
+            Code::ImageNotFound,
+            image,
+            "is not on the node, and may not be pulled",
+            format!("Load it onto the node, or change imagePullPolicy {place}."),
+        ),
+        PullError::NotFound => failure(
+            Code::ImageNotFound,
+            image,
+            "is not in the registry",
+            format!("Push that image, or correct it {place}."),
+        ),
+        PullError::WrongPlatform => {
+            failure(Code::ImageNotFound, image, "is not built for its node's platform", WRONG_PLATFORM.into())
+                .evidence(node_platform(context))
         }
-        PullError::NotFound => not_found(format!("Image {image} of {owner} is not in the registry"))
-            .evidence(said)
-            .step(format!("Push that image, or correct it {}.", cluster.in_source())),
-        PullError::Unauthorized => unauthorized(context, image, said),
-        PullError::Unreachable | PullError::Other => Symptom::retrying(
-            Code::RegistryUnreachable,
-            format!("Image {image} of {owner} cannot be pulled from its registry"),
+        PullError::DiskFull => failure(
+            Code::SandboxFailed,
+            &format!("disk of {node}"),
+            &format!("does not fit on the disk of node {node}"),
+            "Free disk space on the node, give it a larger disk, or make the image smaller.".into(),
         )
-        .cause(MergeScope::Everywhere, if error == PullError::Unreachable { registry(image) } else { image })
-        .evidence(said)
-        .step(format!("Check that the nodes reach the registry, and its name {}.", cluster.in_source()))
-        .run("To see the attempts:", cluster.describe(context.pod.object)),
+        .run("To see the node:", cluster.kubectl("", &["describe", "node", node])),
+        PullError::Unauthorized => unauthorized(context, image, said.clone()),
+        PullError::Signature => not_pulled(
+            image,
+            "is rejected by the node's signature policy",
+            "Sign the image with a key that the nodes trust, or have their policy changed.".into(),
+        ),
+        PullError::RateLimit => not_pulled(
+            host,
+            "is held up by its registry's rate limit",
+            "Raise the limit by logging in with a pull secret, or pull through a mirror. It may also pass by itself."
+                .into(),
+        ),
+        PullError::KubeletLimit => not_pulled(
+            "registryPullQPS",
+            "is held up by the kubelet's limit on pulls",
+            "This passes once fewer pods start at once. If it is frequent, raise the kubelet's registryPullQPS.".into(),
+        ),
+        PullError::Certificate => not_pulled(
+            host,
+            NOT_PULLED,
+            "Give the registry a valid TLS certificate, or add its CA to the nodes' container runtime.".into(),
+        ),
+        PullError::Unreachable => {
+            not_pulled(host, NOT_PULLED, format!("Check that the nodes reach the registry, and its name {place}."))
+        }
+        PullError::RegistryFault => not_pulled(
+            host,
+            NOT_PULLED,
+            "The registry fails or is too slow, and the kubelet keeps trying. Check the registry's status.".into(),
+        ),
+        PullError::Other => not_pulled(
+            image,
+            "cannot be pulled",
+            format!("Try to pull the image yourself, and check its name {place}."),
+        ),
     };
     Some(symptom.since(since))
 }
 
-/// The newest words for why the pull fails, and since when it does.
+pub(super) fn node_platform(context: PodContext<'_, '_>) -> Option<Evidence> {
+    let node = context.if_readable(Kind::NODE, "", &context.pod.spec.node_name)?;
+    let labels = ["kubernetes.io/os", "kubernetes.io/arch"].map(|key| (key, node.meta.label(key).into()));
+    Some(from_fields(&format!("labels of {}", node.title()), labels))
+}
+
+/// The newest message that says why the pull fails, and the time of the first failure.
 fn pull_error(context: PodContext<'_, '_>, container: Container<'_>, waiting: &Waiting) -> (Evidence, Stamp) {
     let image = &container.spec.image;
     // Before 1.32 the status of a pod in back-off drops the error, and only an event has it.
     let is_bare = waiting.message.is_empty()
         || waiting.message.starts_with("Back-off") && waiting.message.ends_with(&format!("{image}\""));
     let tells = |event: &Event| event.message.starts_with(&format!("Failed to pull image \"{image}\""));
-    let of_sibling =
-        || context.tree.current().filter(|_| is_bare).find_map(|pod| PodContext { pod, ..context }.last_event(tells));
+    let siblings = || context.tree.some_unready().iter().filter(|pod| is_bare && pod.is_scheduled());
+    let of_sibling = || siblings().find_map(|&pod| PodContext { pod, ..context }.last_event(tells));
     let event =
         (is_bare || !context.are_events_dear()).then(|| context.last_event(tells).or_else(of_sibling)).flatten();
     let status = Evidence::new(
@@ -80,7 +149,7 @@ fn pull_error(context: PodContext<'_, '_>, container: Container<'_>, waiting: &W
 fn unauthorized(context: PodContext<'_, '_>, image: &str, said: Evidence) -> Symptom {
     let (cluster, namespace) = (context.cluster(), context.namespace());
     let secrets: Vec<_> = context.pod.spec.image_pull_secrets.iter().map(|secret| secret.name.as_str()).collect();
-    // Docker Hub refuses a name that does not exist, and says that it may be that.
+    // Docker Hub refuses a repository that does not exist in the same words as a private one.
     let may_be_missing = said.text.contains("does not exist");
     let cause = if may_be_missing { image.to_owned() } else { format!("{} {}", registry(image), secrets.join(" ")) };
     let unusable = context.last_event(|event| event.reason == "FailedToRetrieveImagePullSecret");

@@ -1,4 +1,4 @@
-//! Work that is meant to end has failed, or is suspended.
+//! A Job, or a pod that is meant to end, has failed or is suspended.
 
 use super::wording::at_admission;
 use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition, from_event, from_fields};
@@ -9,7 +9,7 @@ use crate::model::{Condition, Kind, Pod, Typed, Workload};
 use crate::report::words::{counted, instant};
 use crate::report::{Code, Evidence};
 
-/// A Job, a bare pod, or a pod that a custom resource runs.
+/// Applies to a Job, to a bare pod, and to a pod that a custom resource runs.
 pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let job = tree.of_kind(&Kind::JOB);
     if tree.is_complete() || job.is_none() && tree.workload.is_some() {
@@ -18,13 +18,19 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let (cluster, failure) = (&tree.cluster, job.and_then(|job| job.view.job_failure()));
     let has_exited = |pod: &Typed<'_, Pod>| pod.has_failed() && (failure.is_some() || !pod.was_thrown_off());
     let pod = tree.current().filter(has_exited).max_by_key(|pod| pod.meta().creation_timestamp);
-    // A try that has been going well for a while is progress.
+    // An earlier failed pod stops counting once the Job's next pod has been ready for a while.
     let is_recovering =
         tree.current().any(|it| it.is_ready() && cluster.has_lasted(it.meta().creation_timestamp, STALL_SECONDS));
     if failure.is_none() && (pod.is_none() || is_recovering) {
         return None;
     }
     let mut symptom = failed_run(tree, failure).evidence(failure.map(from_condition));
+    if let Some(pod) = pod.filter(|pod| pod.lost_its_node()) {
+        let step = "The pod lost its node, and the Job counted that as a failure. A podFailurePolicy that ignores \
+                    DisruptionTarget prevents this. To run it again, make the Job anew.";
+        symptom = symptom.evidence(pod.condition("DisruptionTarget").map(from_condition));
+        symptom.finding.next = vec![step.into()];
+    }
     let container = pod.and_then(|pod| Some((PodContext { tree, pod }, culprit(pod.view)?)));
     if let Some((context, container)) = container {
         symptom =
@@ -46,7 +52,7 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     })
 }
 
-/// It blocks only if nothing will try again: no retry of the Job's, and no owner.
+/// The verdict is `blocked` only if the Job has no retries left, and has no owner that will start another.
 fn failed_run(tree: &WorkloadTree<'_>, failure: Option<&Condition>) -> Symptom {
     let (cluster, root, place) = (&tree.cluster, tree.root(), tree.cluster.in_source());
     let step = match root.workload().filter(|_| root.kind == Kind::CRON_JOB) {
@@ -66,7 +72,8 @@ fn failed_run(tree: &WorkloadTree<'_>, failure: Option<&Condition>) -> Symptom {
     }
 }
 
-/// A sidecar is killed once the others have ended, so its exit code comes last.
+/// The container to blame. The kubelet kills a native sidecar once the others have ended, so it is blamed only if no other
+/// container has failed.
 fn culprit(pod: &Pod) -> Option<Container<'_>> {
     let failed = pod.containers().filter(|it| it.last_run().is_some_and(|run| run.exit_code != 0));
     failed.min_by_key(|it| it.role == Role::Sidecar)
@@ -77,14 +84,15 @@ fn memory_limit(container: Container<'_>) -> Option<Evidence> {
     Some(from_fields("spec", [("resources.limits.memory", container.spec.resources.limits["memory"].clone())]))
 }
 
-/// A Job deletes the pods that are still there when it gives up. Their events stay for a while.
+/// The last warning about a Job's pods. A Job that gives up deletes its running pods, but their events stay for a while.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go>
 fn last_words(cluster: &ClusterView<'_>, job: Typed<'_, Workload>) -> Option<Evidence> {
     let own = cluster.events(job.object);
     let pods = own.iter().filter_map(|event| event.view.message.strip_prefix("Created pod: "));
     let of_pods = pods.filter_map(|pod| cluster.events_named(&job.meta().namespace, "Pod", pod)).flatten();
     let refusals = own.iter().copied().filter(|event| event.reason == "FailedCreate");
     let events = of_pods.filter(|event| event.is_warning()).chain(refusals);
-    // "Error: ErrImagePull" follows the event that says why.
+    // A short event such as "Error: ErrImagePull" comes after the longer one that says why.
     events.max_by_key(|event| (event.message.len() > 30, event.order())).map(|event| from_event(&event))
 }
 
@@ -128,7 +136,7 @@ pub fn last_run_failed(cluster: &ClusterView<'_>, cron_job: Typed<'_, Workload>)
     Some(symptom.run("To see its runs:", cluster.describe(cron_job.object)))
 }
 
-/// A CronJob's Jobs can be refused like any object.
+/// The API server refuses the Jobs that a CronJob creates.
 pub fn refused_run(cluster: &ClusterView<'_>, cron_job: Typed<'_, Workload>) -> Option<Symptom> {
     let events = cluster.events(cron_job.object);
     let event = events.iter().rfind(|event| ["FailedCreate", "SuccessfulCreate"].contains(&event.reason.as_str()))?;

@@ -1,4 +1,5 @@
-//! Functions from what was read to symptoms. None calls another; the wording that they share is in `wording`.
+//! The rules for workloads and pods. Each is a function that returns a symptom if it finds its fault. The symptoms that
+//! several rules share are in `wording`, and the meaning of other programs' messages is in `messages`.
 
 pub mod address;
 mod admission;
@@ -7,24 +8,29 @@ mod container;
 pub mod deletion;
 mod image;
 pub mod job;
+mod mesh;
 pub mod messages;
 mod node;
 mod placement;
 mod probe;
+mod readiness_gate;
 mod sandbox;
 pub mod volume;
 pub mod wording;
 mod workload;
 
+use std::collections::HashMap;
+
 use super::tree::{PodContext, WorkloadTree};
-use crate::diagnose::finding::Symptom;
+use crate::diagnose::finding::{MergeScope, Symptom};
 use crate::model::pod::Container;
+use crate::model::{Pod, Typed};
 
 type TreeRule = fn(&WorkloadTree<'_>) -> Option<Symptom>;
 type PodRule = fn(PodContext<'_, '_>) -> Option<Symptom>;
 type ContainerRule = fn(PodContext<'_, '_>, Container<'_>) -> Option<Symptom>;
 
-/// Each may fire.
+/// All of these run, and each may add a symptom.
 const TREE_RULES: [TreeRule; 8] = [
     admission::refused,
     admission::never_created,
@@ -36,18 +42,20 @@ const TREE_RULES: [TreeRule; 8] = [
     workload::deadline,
 ];
 
-/// The first to fire speaks for the pod. What keeps it from its node or sandbox keeps every container from running.
-const POD_RULES: [PodRule; 7] = [
+/// The first of these that fires gives the pod's only symptom. A pod without a node or a sandbox runs no container, so the
+/// rules for containers would add nothing.
+const POD_RULES: [PodRule; 8] = [
     placement::gated,
     placement::not_taken,
     placement::unschedulable,
     node::lost,
     sandbox::failed,
     sandbox::stalled,
-    probe::readiness_gate,
+    readiness_gate::shut,
+    mesh::holds_job,
 ];
 
-/// The first to fire speaks for the container.
+/// The first of these that fires gives the container's only symptom.
 const CONTAINER_RULES: [ContainerRule; 8] = [
     image::invalid,
     image::pull_failure,
@@ -62,16 +70,50 @@ const CONTAINER_RULES: [ContainerRule; 8] = [
 pub fn of_tree(tree: &WorkloadTree<'_>) -> Vec<Symptom> {
     let mut symptoms: Vec<_> = TREE_RULES.iter().filter_map(|rule| rule(tree)).collect();
     let is_over = tree.workload.is_some_and(|it| it.job_failure().is_some() || it.true_condition("Complete").is_some());
-    for (context, count) in if is_over { Vec::new() } else { tree.pod_contexts() } {
-        let of_container = |container| CONTAINER_RULES.iter().find_map(|rule| rule(context, container));
-        let found: Vec<_> = match POD_RULES.iter().find_map(|rule| rule(context)) {
-            Some(symptom) => vec![symptom],
-            None => context.pod.view.containers().filter_map(of_container).collect(),
-        };
-        for mut symptom in found {
-            symptom.finding.count = count;
-            symptoms.push(tree.place_at_pod(symptom, context.pod));
-        }
+    if !is_over {
+        symptoms.extend(of_pods(tree).into_iter().map(|(symptom, pod)| tree.place_at_pod(symptom, pod)));
     }
     symptoms
+}
+
+/// The symptoms of the current pods, each with the first pod that has it. Those that are alike are counted here, before
+/// they are placed and folded, so that thousands of failing pods cost little more than one.
+fn of_pods<'a>(tree: &WorkloadTree<'a>) -> Vec<(Symptom, Typed<'a, Pod>)> {
+    let mut distinct = Vec::<(Symptom, Typed<'a, Pod>)>::new();
+    // For each kind of symptom: its position in `distinct`, and the number of the last pod that was counted for it.
+    let mut seen = HashMap::new();
+    for (number, (context, count)) in tree.pod_contexts().into_iter().enumerate() {
+        for mut symptom in of_pod(context) {
+            let finding = &mut symptom.finding;
+            let cause = (symptom.scope != MergeScope::NamespaceOrSameResource).then(|| finding.cause.clone());
+            let key = (finding.code.name(), finding.verdict as u8, cause);
+            let (position, counted) = seen.entry(key).or_insert((distinct.len(), number));
+            let Some((first, _)) = distinct.get_mut(*position) else {
+                finding.count = count;
+                distinct.push((symptom, context.pod));
+                continue;
+            };
+            if std::mem::replace(counted, number) != number {
+                first.finding.count = first.finding.count.saturating_add(count);
+            }
+            first.finding.since = first.finding.since.into_iter().chain(finding.since).min();
+            first.needs.retain(|need| symptom.needs.contains(need));
+            symptom.withholds.retain(|need| !first.withholds.contains(need));
+            first.withholds.append(&mut symptom.withholds);
+        }
+    }
+    distinct
+}
+
+fn of_pod(context: PodContext<'_, '_>) -> Vec<Symptom> {
+    if let Some(symptom) = POD_RULES.iter().find_map(|rule| rule(context)) {
+        return vec![symptom];
+    }
+    let of_container = |container| Some((container, CONTAINER_RULES.iter().find_map(|rule| rule(context, container))?));
+    let mut found: Vec<_> = context.pod.view.containers().filter_map(of_container).collect();
+    if found.is_empty() {
+        return readiness_gate::opened_by_timeout(context).into_iter().collect();
+    }
+    mesh::revise(context, &mut found);
+    found.into_iter().map(|(_, symptom)| symptom).collect()
 }

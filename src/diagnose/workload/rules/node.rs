@@ -1,79 +1,142 @@
-//! A pod's node is lost, or throws the pod off.
+//! A pod's node is lost, or evicts or rejects the pod.
 
-use super::messages::names_pressure;
+use super::messages::{first_match, names_pressure};
 use super::wording::{node_fault, node_symptom};
-use crate::diagnose::finding::{Need, Symptom, from_event, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::read::Lookup;
 use crate::diagnose::workload::tree::{PodContext, WorkloadTree};
 use crate::model::pod::Container;
-use crate::model::{Pod, Typed};
+use crate::model::{Kind, Pod, Stamp, Typed};
 use crate::report::{Code, Evidence};
 
-/// Failed pods older than this are litter, not a pattern.
+/// Failed pods stay until they are collected. Only those made within this many seconds show that evictions go on.
 const RECENT: i64 = 600;
 
-/// A node that is gone writes nothing: its pods keep their last status, and only Ready is turned off for them.
+/// The kubelet restarts a crashed container after at most this many seconds.
+const LONGEST_BACK_OFF: i64 = 300;
+
+/// The kubelet of a lost node writes nothing, so its pods keep their last status. The node controller only sets their Ready
+/// condition to False, and records a NodeNotReady event for each.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/util/node/controller_utils.go>
 pub(super) fn lost(context: PodContext<'_, '_>) -> Option<Symptom> {
-    let pod = context.pod;
-    let is_marked = pod.has("ContainersReady") && !pod.has("Ready") && pod.spec.readiness_gates.is_empty();
-    let was_never_seen = pod.containers().all(|it| !it.has_run() && it.status.state.waiting.is_none());
-    // Where events are dear, the node itself is looked at, unless the pod's status has a cause of its own.
-    let has_cause = |it: Container<'_>| {
-        it.last_run().is_some_and(|run| run.exit_code != 0)
-            || it.status.state.waiting.as_ref().is_some_and(|waiting| !waiting.message.is_empty())
-    };
-    let has_event = || match context.are_events_dear() {
-        true => !pod.containers().any(has_cause),
-        false => context.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady"),
-    };
-    if !(is_marked
-        || pod.status.phase == "Unknown"
-        || was_never_seen && context.tree.is_overdue(context.created(), 0)
-        || !pod.has("Ready") && has_event())
-    {
+    let (pod, cluster) = (context.pod, context.cluster());
+    if pod.has("Ready") || pod.spec.node_name.is_empty() {
         return None;
     }
-    let (cluster, holding) = (context.cluster(), format!("a pod of {}", context.owner()));
+    let holding = format!("a pod of {}", context.owner());
+    let is_marked = pod.has("ContainersReady") && pod.spec.readiness_gates.iter().all(|it| pod.has(&it.condition_type));
+    if !(is_marked || pod.status.phase == "Unknown" || may_be_on_lost_node(context)) {
+        // Where the nodes have been read anyway, looking at this one costs nothing.
+        let scope = cluster.scope(Kind::NODE, "");
+        let is_at_hand =
+            cluster.reader.has_list(&scope) && cluster.reader.get(&scope, &pod.spec.node_name).found().is_some();
+        let is_overdue = context.tree.is_overdue(context.unready_since(), 0);
+        return (is_at_hand && is_overdue).then(|| node_fault(cluster, &pod, &holding).found()).flatten();
+    }
     match node_fault(cluster, &pod, &holding) {
         Lookup::Unread(_) | Lookup::Pending => {
-            let event = context.last_event(|event| event.reason == "NodeNotReady")?;
-            Some(node_symptom(cluster, &pod.spec.node_name, &holding, "is not ready").evidence(from_event(&event)))
+            let event = context.last_event(|event| event.reason == "NodeNotReady").map(|event| from_event(&event));
+            let has_lasted = is_marked && context.tree.is_overdue(context.unready_since(), 0);
+            let (state, evidence) = match event {
+                Some(event) => ("is not ready", event),
+                None => ("seems not to answer", from_condition(pod.condition("Ready").filter(|_| has_lasted)?)),
+            };
+            Some(
+                node_symptom(cluster, &pod.spec.node_name, &holding, state)
+                    .evidence(evidence)
+                    .since(context.unready_since()),
+            )
         }
         lookup => lookup.found(),
     }
 }
 
-/// A pod that the kubelet evicted or would not admit stays behind as Failed. It counts only while the same is
-/// happening to its successors.
+/// Whether an unready pod gives reason to read its node.
+fn may_be_on_lost_node(context: PodContext<'_, '_>) -> bool {
+    let (pod, tree) = (context.pod, context.tree);
+    let was_never_seen = pod.containers().all(|it| !it.has_run() && it.status.state.waiting.is_none());
+    let is_restart_overdue = |it: Container<'_>| {
+        it.is_backing_off() && it.last_run().is_some_and(|run| tree.is_overdue(run.finished_at, 2 * LONGEST_BACK_OFF))
+    };
+    let has_cause = |it: Container<'_>| {
+        it.last_run().is_some_and(|run| run.exit_code != 0)
+            || it.status.state.waiting.as_ref().is_some_and(|waiting| !waiting.message.is_empty())
+    };
+    // Where events need a request for each pod, the node is read instead, but only if the pod's status names no cause.
+    let has_sign = || match context.are_events_dear() {
+        true => !pod.containers().any(has_cause) && tree.is_overdue(context.unready_since(), 0),
+        false => {
+            pod.containers().any(is_restart_overdue)
+                || context.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady")
+        }
+    };
+    was_never_seen && tree.is_overdue(context.created(), 0) || has_sign()
+}
+
+/// A pod that the kubelet evicted or would not admit stays behind as Failed. It counts only while the same is happening to
+/// its replacements. A pod whose node was shut down or reclaimed counts only if no controller will replace it.
 pub(super) fn thrown_off(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let cluster = &tree.cluster;
-    let thrown: Vec<_> = tree.current().filter(|pod| pod.was_thrown_off()).collect();
+    let counts = |pod: &Typed<'_, Pod>| pod.was_thrown_off() && !(pod.lost_its_node() && tree.workload.is_some());
+    let thrown: Vec<_> = tree.current().filter(counts).collect();
     let pod = *thrown.iter().max_by_key(|pod| pod.meta().creation_timestamp).filter(|_| !tree.is_complete())?;
     let created = pod.meta().creation_timestamp;
     let successors: Vec<_> =
         tree.current().filter(|it| it.is_active() && !it.meta().creation_timestamp.is_before(created)).collect();
-    let keeps_happening =
-        thrown.iter().filter(|it| cluster.is_within(it.meta().creation_timestamp, RECENT)).count() > 1;
+    // One node that evicts several pods at once is not a series. In a series, a replacement is evicted too.
+    let was_replaced_by_it = |it: &Typed<'_, Pod>| {
+        let is_recent = cluster.is_within(it.meta().creation_timestamp, RECENT);
+        is_recent && !std::ptr::eq(it.object, pod.object) && !created.is_before(thrown_at(it))
+    };
     let is_shut_out = |it: &Typed<'_, Pod>| match it.condition("PodScheduled") {
         Some(condition) => names_pressure(&condition.message),
         None => !it.is_scheduled() && tree.is_overdue(it.meta().creation_timestamp, 0),
     };
     let has_other_cause = tree.refusal().is_some() || tree.workload.is_some_and(|it| it.job_failure().is_some());
-    if has_other_cause || !(successors.is_empty() || keeps_happening || successors.iter().all(is_shut_out)) {
+    if has_other_cause || !(thrown.iter().any(was_replaced_by_it) || successors.iter().all(is_shut_out)) {
         return None;
     }
-    let owner = tree.root().title();
-    let symptom = if pod.status.message.starts_with("Pod was rejected") && pod.status.reason != "Evicted" {
-        Symptom::retrying(Code::Unschedulable, format!("Node {} rejects the pods of {owner}", pod.spec.node_name))
-            .evidence(Evidence::new(format!("status ({})", pod.status.reason), &pod.status.message))
-            .step(format!("Ask only for what the node has {}.", cluster.in_source()))
-    } else {
-        Symptom::retrying(Code::Evicted, format!("Pods of {owner} are evicted from their node"))
-            .evidence(from_fields("status", [(pod.status.reason.as_str(), pod.status.message.as_str().into())]))
-            .evidence(Evidence::new("status.reason", &pod.status.reason))
-            .step(format!("Request what the pod really uses {}, or relieve the node.", cluster.in_source()))
-    };
-    let mut symptom = symptom.since(created).withholds([Need::Node(cluster.reference(tree.root()))]);
+    let mut symptom = describe(tree, &pod).since(created).withholds([Need::Node(cluster.reference(tree.root()))]);
     symptom.finding.count = thrown.len().try_into().unwrap_or(u32::MAX);
     Some(tree.place_at_pod(symptom.run("To see the pod:", cluster.describe(pod.object)), pod))
+}
+
+fn thrown_at(pod: &Pod) -> Stamp {
+    pod.condition("DisruptionTarget").map(|condition| condition.last_transition_time).unwrap_or_default()
+}
+
+fn describe(tree: &WorkloadTree<'_>, pod: &Pod) -> Symptom {
+    let (owner, place, status) = (tree.root().title(), tree.cluster.in_source(), &pod.status);
+    if status.message.starts_with("Pod was rejected") && status.reason != "Evicted" && !pod.lost_its_node() {
+        return Symptom::retrying(
+            Code::Unschedulable,
+            format!("Node {} rejects the pods of {owner}", pod.spec.node_name),
+        )
+        .evidence(Evidence::new(format!("status ({})", status.reason), &status.message))
+        .step(format!("Ask only for what the node has {place}."));
+    }
+    let rows: &[(&[&str], &str)] = &[
+        (
+            &["exceeds the total limit", "exceeded its local ephemeral", "Usage of EmptyDir"],
+            &format!("Make the pod write less to its disk, or raise its ephemeral-storage limit or sizeLimit {place}."),
+        ),
+        (
+            &["ephemeral-storage", "DiskPressure", "inodes"],
+            &format!("Free disk space on the node, or request the ephemeral-storage that the pod uses {place}."),
+        ),
+        (
+            &["resource: memory", "MemoryPressure"],
+            &format!("Request the memory that the pod really uses {place}, or relieve the node."),
+        ),
+    ];
+    let step = match first_match(&status.message, rows) {
+        Some(step) => step.to_owned(),
+        None if pod.lost_its_node() => "The pod lost its node through no fault of its own. Create it again.".into(),
+        None => format!("Request what the pod really uses {place}, or relieve the node."),
+    };
+    Symptom::retrying(Code::Evicted, format!("Pods of {owner} are evicted from their node"))
+        .evidence(from_fields("status", [(status.reason.as_str(), status.message.as_str().into())]))
+        .evidence(Evidence::new("status.reason", &status.reason))
+        .evidence(pod.condition("DisruptionTarget").map(from_condition))
+        .step(step)
 }

@@ -1,24 +1,25 @@
-//! A container runs, but the kubelet or a readiness gate does not accept it.
+//! A container runs, but fails one of its probes.
 
-use crate::diagnose::finding::Log;
-use crate::diagnose::finding::{MergeScope, Symptom, from_condition, from_event, plain};
+use super::messages::first_match;
+use crate::diagnose::finding::{Log, MergeScope, Symptom, from_event, plain};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::pod::{Container, Probe, Role, Run};
 use crate::model::{Event, Typed};
 use crate::report::{Code, Evidence};
 
-/// Allows for the kubelet's own delays in a run's length.
+/// The seconds by which the kubelet may be late in killing a container.
 const SLACK: i64 = 10;
 
-/// A probe that kills looks like a crash, and its events are soon crowded out by BackOff events.
+/// A container that a probe kills has the same status as one that crashes. The kubelet drops events once a pod has had
+/// many, so the length of the last run is also compared with the probe's settings.
 pub(super) fn kills(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     let probes = [("Startup", &container.spec.startup_probe), ("Liveness", &container.spec.liveness_probe)];
     let probes = probes.into_iter().filter_map(|(name, probe)| Some((name, probe.as_ref()?)));
     let suspects = probes.filter_map(|(name, probe)| {
         let failed = || failure(context, container, name);
         let run = context.crash(container).or_else(|| {
-            // Between kills that are far apart, the container looks well.
+            // Where kills are far apart, only a fresh failure of the probe shows that the next one is coming.
             let started = container
                 .status
                 .state
@@ -41,8 +42,11 @@ pub(super) fn kills(context: PodContext<'_, '_>, container: Container<'_>) -> Op
     )
     .evidence(event.map(|event| from_event(&event)))
     .evidence(describe(name, probe))
-    .step(format!("Correct the probe, or give it more time, {}.", context.cluster().in_source()));
-    Some(context.with_last_run(symptom, container))
+    .step(
+        remedy(context, event)
+            .unwrap_or_else(|| format!("Correct the probe, or give it more time, {}.", context.cluster().in_source())),
+    );
+    Some(context.with_crash(symptom, container))
 }
 
 fn was_killed_by(context: PodContext<'_, '_>, container: Container<'_>, name: &str, probe: &Probe, run: &Run) -> bool {
@@ -80,11 +84,15 @@ pub(super) fn not_ready(context: PodContext<'_, '_>, container: Container<'_>) -
     let starting = spec.startup_probe.as_ref().filter(|_| container.status.started != Some(true));
     let (name, probe) =
         starting.map(|probe| ("Startup", probe)).or(spec.readiness_probe.as_ref().map(|probe| ("Readiness", probe)))?;
-    let event = failure(context, container, name);
     let mut since = run.started_at.max(context.unready_since());
+    // No event can make the container overdue sooner than this, so until then none is read.
+    if !context.tree.is_overdue(since, probe.initial_delay_seconds.into()) {
+        return None;
+    }
+    let event = failure(context, container, name);
     let mut allowed = spec.startup_probe.as_ref().map_or(0, |probe| probe.seconds_for(probe.failure_threshold));
     if starting.is_none() {
-        // Readiness is probed only after the start, so its first failure shows when that was.
+        // The readiness probe runs only once the startup probe has passed, so its first failure shows when that was.
         if let Some(first) = event.map(|event| event.first()).filter(|first| allowed > 0 && first.0.is_some()) {
             (since, allowed) = (since.max(first), 0);
         }
@@ -94,36 +102,41 @@ pub(super) fn not_ready(context: PodContext<'_, '_>, container: Container<'_>) -
     if !context.tree.is_overdue(since, allowed + i64::from(min_ready)) {
         return None;
     }
-    let symptom = Symptom::retrying(
-        Code::ProbeFailing,
-        format!("{} runs, but fails its {} probe", context.name_of(container), name.to_lowercase()),
-    )
-    .cause(MergeScope::Resource, container.name())
-    .evidence(event.map(|event| from_event(&event)))
-    .evidence(describe(name, probe))
-    .step(format!("Make the program answer, or correct the probe {}.", context.cluster().in_source()));
+    let symptom =
+        Symptom::retrying(
+            Code::ProbeFailing,
+            format!("{} runs, but fails its {} probe", context.name_of(container), name.to_lowercase()),
+        )
+        .cause(MergeScope::Resource, container.name())
+        .evidence(event.map(|event| from_event(&event)))
+        .evidence(describe(name, probe))
+        .step(remedy(context, event).unwrap_or_else(|| {
+            format!("Make the program answer, or correct the probe {}.", context.cluster().in_source())
+        }));
     Some(symptom.since(since).log(Log::current(context.pod.object, &container)).needs([context.containers()]))
 }
 
-pub(super) fn readiness_gate(context: PodContext<'_, '_>) -> Option<Symptom> {
-    let pod = context.pod;
-    let gate = &pod.spec.readiness_gates.iter().find(|gate| !pod.has(&gate.condition_type))?.condition_type;
-    let since = pod.condition("ContainersReady").filter(|condition| condition.is_true())?.last_transition_time;
-    if !context.tree.is_overdue(since, 0) || pod.containers().any(|container| context.restarted_recently(container)) {
-        return None;
-    }
-    let symptom = Symptom::retrying(
-        Code::ReadinessGate,
-        format!("Pods of {} run, but readiness gate {gate} is not passed", context.owner()),
-    )
-    .cause(MergeScope::Namespace, gate)
-    .evidence(pod.condition(gate).or(pod.condition("Ready")).map(from_condition))
-    .evidence(Evidence::new("spec.readinessGates", gate))
-    .step(format!(
-        "Check the controller that sets this condition, or remove the gate {}.",
-        context.cluster().in_source()
-    ));
-    Some(symptom.since(since).run("To see the pod:", context.cluster().describe(pod.object)))
+/// The next step that follows from how the probe failed. `None` if no event says how, or the message is not recognised.
+fn remedy(context: PodContext<'_, '_>, failure: Option<Typed<'_, Event>>) -> Option<String> {
+    const ROWS: &[(&[&str], &str)] = &[
+        (&["statuscode: 404"], "The program does not serve the probe's path. Correct the path"),
+        (&["statuscode: 401", "statuscode: 403"], "The probe's path needs a login. Probe a path that does not"),
+        (&["statuscode: 5"], "The program itself says that it is not well. Mend what its log names, or its settings"),
+        (
+            &["HTTP response to HTTPS", "malformed HTTP response"],
+            "The probe and the program differ over TLS. Correct the scheme",
+        ),
+        (&["executable file not found"], "The image lacks the probe's command. Correct the probe"),
+        (
+            &["connection refused"],
+            "Nothing listens on the probe's port. Correct the port, or give the program more time to start,",
+        ),
+        (
+            &["deadline exceeded", "i/o timeout", "timed out", "Client.Timeout"],
+            "The program answers too late. Find what slows it, or raise the probe's timeoutSeconds",
+        ),
+    ];
+    first_match(&failure?.message, ROWS).map(|step| format!("{step} {}.", context.cluster().in_source()))
 }
 
 fn failure<'a>(context: PodContext<'a, '_>, container: Container<'_>, probe: &str) -> Option<Typed<'a, Event>> {

@@ -17,8 +17,8 @@ pub fn unbound(cluster: &ClusterView<'_>, claim: &Object) -> Option<Symptom> {
     }
     let (title, class, phase) = (claim.title(), claim.at("/spec/storageClassName"), claim.at("/status/phase"));
     let events = cluster.events(claim);
-    // The controller repeats that it is waiting for the provisioner, over the provisioner's own error. An error counts
-    // unless the claim has entered another stage since.
+    // The volume controller keeps repeating that it waits for the provisioner, so its event is often newer than the
+    // provisioner's error. The error counts unless a new kind of Normal event has begun since.
     let latest_stage =
         events.iter().filter(|event| !event.is_warning()).map(|event| event.first()).max().unwrap_or_default();
     let event =

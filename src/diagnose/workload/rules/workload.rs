@@ -36,7 +36,9 @@ pub(super) fn update_held(tree: &WorkloadTree<'_>) -> Option<Symptom> {
         return None;
     }
     let partition = workload.spec.update_strategy.rolling_update.partition;
-    let broken = old.iter().copied().find(|pod| is_broken(tree, pod));
+    // A parallel StatefulSet that is waiting for a new pod is not held up by an old one.
+    let awaits_new = workload.spec.pod_management_policy == "Parallel" && tree.current().any(|pod| !pod.is_ready());
+    let broken = old.iter().copied().find(|pod| !awaits_new && is_broken(tree, pod));
     let names = if old.is_empty() { behind.to_string() } else { listed(old.iter().map(|pod| &pod.meta().name), 5) };
     let pods = ("pods of an old revision", names.into());
     let mut symptom = match broken.filter(|it| workload.object.kind == Kind::STATEFUL_SET && ordinal(it) >= partition) {
@@ -60,6 +62,7 @@ fn on_delete(tree: &WorkloadTree<'_>, first: Option<Typed<'_, Pod>>, pods: (&str
         .run("This deletes one (it writes):", first.and_then(|pod| delete(tree, pod)))
 }
 
+/// A StatefulSet that updates in order waits for every pod to be ready, even one that the new template would mend.
 /// <https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#forced-rollback>
 fn stuck_on(tree: &WorkloadTree<'_>, pod: Typed<'_, Pod>) -> Symptom {
     let (title, name) = (tree.object().title(), &pod.meta().name);
@@ -74,7 +77,7 @@ fn stuck_on(tree: &WorkloadTree<'_>, pod: Typed<'_, Pod>) -> Symptom {
     .run("This deletes it (it writes):", delete(tree, pod))
 }
 
-/// Until the pods above the partition are up, it is the rollout that is under way.
+/// The partition holds the update only once all the pods above it are ready. Until then the rollout is under way.
 fn at_partition(tree: &WorkloadTree<'_>, workload: Typed<'_, Workload>, pods: (&str, Value)) -> Option<Symptom> {
     let (title, partition) = (workload.object.title(), workload.spec.update_strategy.rolling_update.partition);
     let is_at_rest = tree.current().all(|pod| pod.is_ready()) && workload.status.replicas >= workload.wanted();
@@ -92,22 +95,21 @@ fn delete(tree: &WorkloadTree<'_>, pod: Typed<'_, Pod>) -> Option<NextStep> {
     tree.cluster.kubectl(tree.namespace(), &["delete", "pod", &pod.meta().name])
 }
 
-/// A StatefulSet that goes in order waits for every pod. A parallel one stops only for the pod that is next.
+/// Whether an old pod has failed, or has been unready for too long.
 fn is_broken(tree: &WorkloadTree<'_>, pod: &Typed<'_, Pod>) -> bool {
-    let is_parallel = tree.workload.is_some_and(|it| it.spec.pod_management_policy == "Parallel");
     let unready_since =
         pod.condition("Ready").map_or(pod.meta().creation_timestamp, |ready| ready.last_transition_time);
     let has_failed = pod.status_column().contains("BackOff") || pod.status_column().contains("Err");
     let is_stuck =
         has_failed && tree.cluster.has_lasted(tree.revised, 5) || tree.is_overdue(unready_since.max(tree.revised), 0);
-    !pod.has("Ready") && is_stuck && !(is_parallel && tree.current().any(|pod| !pod.is_ready()))
+    !pod.has("Ready") && is_stuck
 }
 
 fn ordinal(pod: &Typed<'_, Pod>) -> u32 {
     pod.meta().name.rsplit('-').next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
 }
 
-/// Stands alone only if nothing deeper is found. Otherwise it makes the deeper cause `blocked`.
+/// This symptom is a finding of its own only if no pod has one. Otherwise it is folded into the pod's, and makes that `blocked`.
 pub(super) fn deadline(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let (condition, deployment) = (tree.passed_deadline()?, tree.workload?);
     let cluster = &tree.cluster;

@@ -1,8 +1,8 @@
-//! Builds the rollouts under a resource, deciding for each kind which revision is the current one.
+//! Builds the workload trees under a resource, and decides for each kind which revision is the current one.
 
 use super::changes::same_template;
 use super::of_custom::of_custom;
-use super::{Member, Past, WorkloadTree, owned};
+use super::{Derived, Member, Past, WorkloadTree, owned};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::object::items;
 use crate::model::{Kind, Object, Pod, Stamp, Typed, Workload};
@@ -10,6 +10,9 @@ use crate::model::{Kind, Object, Pod, Stamp, Typed, Workload};
 pub(super) type Chain<'a> = Vec<&'a Object>;
 
 const REVISION_HASH: &str = "controller-revision-hash";
+
+/// After a workload's status has changed on its own, its pods are read for this long, even in a large target.
+const UNSETTLED_SECONDS: i64 = 600;
 
 /// `namespace` is where to look for what a cluster-scoped resource owns.
 pub fn trees<'a>(cluster: &ClusterView<'a>, root: &'a Object, namespace: &str) -> Vec<WorkloadTree<'a>> {
@@ -30,11 +33,11 @@ pub(super) fn of_workload<'a>(
     if *kind == Kind::CRON_JOB {
         return of_cron_job(cluster, &chain, workload);
     }
-    // A container that is ready only between crashes keeps its workload's status changing.
+    // Reading each workload's pods is most of the cost of a large target, so a settled workload's status is believed.
     let is_taken_at_its_word = cluster.is_large
         && workload.is_complete()
         && !workload.meta().is_deleting()
-        && !cluster.is_within(workload.last_changed(), STALL_SECONDS)
+        && has_settled(cluster, workload)
         && cluster.reads_narrowly(Kind::POD, &workload.meta().namespace);
     let pods = if is_taken_at_its_word { None } else { cluster.under(Kind::POD, workload) };
     let all = pods.unwrap_or_default();
@@ -44,9 +47,10 @@ pub(super) fn of_workload<'a>(
         workload: Some(workload),
         creator: Some(workload),
         revised: workload.meta().creation_timestamp,
-        pods: members(all, workload.object, true),
+        pods: members(cluster, all, workload.object, true),
         pods_were_read: pods.is_some(),
         past: Past::Unknown,
+        derived: Derived::default(),
     };
     if *kind == Kind::DEPLOYMENT && !is_taken_at_its_word {
         deployment(&mut tree, workload, all);
@@ -59,21 +63,31 @@ pub(super) fn of_workload<'a>(
     vec![tree]
 }
 
-fn members<'a>(pods: &'a [Object], owner: &Object, is_current: bool) -> Vec<Member<'a>> {
-    let owned = pods.iter().filter(|pod| pod.meta.is_owned_by(owner));
+/// A container that crashes turns its pod unready for a moment, and the controller writes that into the workload's status.
+/// So a status that has not been written for a while shows that no container has crashed in that time.
+fn has_settled(cluster: &ClusterView<'_>, workload: Typed<'_, Workload>) -> bool {
+    // Only a Deployment says when its rollout ended. A later write may be of a container that crashes every few minutes.
+    let ended = workload.condition("Progressing").map(|it| it.last_update_time);
+    let is_from_rollout = ended.is_some_and(|ended| workload.last_changed() <= ended.plus(1));
+    !cluster.is_within(workload.last_changed(), if is_from_rollout { STALL_SECONDS } else { UNSETTLED_SECONDS })
+}
+
+fn members<'a>(cluster: &ClusterView<'a>, pods: &'a [Object], owner: &Object, is_current: bool) -> Vec<Member<'a>> {
+    let owned = cluster.reader.owned_in(pods, owner).into_iter();
     owned.filter_map(Object::pod).map(|pod| Member { pod, is_current }).collect()
 }
 
-fn owned_workloads<'a>(objects: &'a [Object], owner: &Object) -> Vec<Typed<'a, Workload>> {
-    objects.iter().filter(|object| object.meta.is_owned_by(owner)).filter_map(Object::workload).collect()
+fn owned_workloads<'a>(cluster: &ClusterView<'a>, objects: &'a [Object], owner: &Object) -> Vec<Typed<'a, Workload>> {
+    cluster.reader.owned_in(objects, owner).into_iter().filter_map(Object::workload).collect()
 }
 
-/// The current ReplicaSet is the oldest whose template is the Deployment's, as in kubectl.
+/// The current ReplicaSet is the oldest one whose template equals the Deployment's.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/util/deployment_util.go>
 fn deployment<'a>(tree: &mut WorkloadTree<'a>, deployment: Typed<'a, Workload>, pods: &'a [Object]) {
     let listed = tree.cluster.under(Kind::REPLICA_SET, deployment);
-    let sets = owned_workloads(listed.unwrap_or_default(), deployment.object);
+    let sets = owned_workloads(&tree.cluster, listed.unwrap_or_default(), deployment.object);
     let matching = sets.iter().filter(|set| same_template(&set.spec.template, &deployment.spec.template));
-    // A webhook can change a ReplicaSet's template. Both then still carry the same number.
+    // A webhook can change a ReplicaSet's template. The ReplicaSet then still has the Deployment's revision number.
     let numbered = || {
         let number =
             revision_number(deployment.object).filter(|_| deployment.is_observed() && !deployment.spec.paused)?;
@@ -83,12 +97,18 @@ fn deployment<'a>(tree: &mut WorkloadTree<'a>, deployment: Typed<'a, Workload>, 
     adopt_replica_sets(tree, &sets, current, pods);
     if sets.is_empty() {
         tree.past = Past::Unknown;
-        let owned = pods.iter().filter(|pod| owned::owns(deployment.object, pod)).filter_map(Object::pod);
+        // One label of the selector narrows the search, which would otherwise scan every pod for every Deployment.
+        let label = deployment.spec.selector["matchLabels"].as_object().and_then(|labels| labels.iter().next());
+        let candidates = match label.and_then(|(key, value)| Some((key, value.as_str()?))) {
+            Some((key, value)) => tree.cluster.reader.labelled_in(pods, key, value),
+            None => pods.iter().collect(),
+        };
+        let owned = candidates.into_iter().filter(|pod| owned::owns(deployment.object, pod)).filter_map(Object::pod);
         tree.pods = owned.map(|pod| Member { pod, is_current: seems_current(deployment, pod) }).collect();
     }
 }
 
-/// Without ReplicaSets, the Progressing condition names the current one.
+/// For when no ReplicaSet could be read. The Deployment's Progressing condition names the current one.
 fn seems_current(deployment: Typed<'_, Workload>, pod: Typed<'_, Pod>) -> bool {
     let named = deployment.named_replica_set();
     let containers = items(&deployment.spec.template["spec"]["containers"]);
@@ -106,9 +126,9 @@ pub(super) fn adopt_replica_sets<'a>(
     let is_current = |set: &Typed<'_, Workload>| current.is_some_and(|it| std::ptr::eq(it.object, set.object));
     tree.creator = current;
     tree.revised = current.map(|set| set.meta().creation_timestamp).unwrap_or_default();
-    tree.pods = sets.iter().flat_map(|set| members(pods, set.object, is_current(set))).collect();
+    tree.pods = sets.iter().flat_map(|set| members(&tree.cluster, pods, set.object, is_current(set))).collect();
     let earlier = || sets.iter().filter(|set| !is_current(set));
-    // One that was scaled down may have worked. One that still waits for its pods never did.
+    // A ReplicaSet that was scaled to zero may have worked. One that still waits for its first ready pod never did.
     let candidates = earlier().filter(|set| set.status.ready_replicas > 0 || set.wanted() == 0);
     tree.past = match candidates.max_by_key(|set| (set.status.ready_replicas > 0, age_order(set.object))) {
         Some(set) => Past::Revision {
@@ -122,7 +142,7 @@ pub(super) fn adopt_replica_sets<'a>(
     };
 }
 
-/// From `deployment.kubernetes.io/revision`, or its like under another controller's prefix.
+/// The annotation `deployment.kubernetes.io/revision`, or the same under another controller's prefix.
 fn revision_number(object: &Object) -> Option<u64> {
     object.meta.annotations.iter().find_map(|(key, value)| key.ends_with("/revision").then(|| value.parse().ok())?)
 }
@@ -136,8 +156,7 @@ fn revisioned<'a>(tree: &mut WorkloadTree<'a>, workload: Typed<'a, Workload>) {
     if tree.is_complete() && tree.current().all(|pod| pod.is_ready() && pod.restarts_column() == 0) {
         return;
     }
-    let listed = tree.cluster.search(Kind::CONTROLLER_REVISION, tree.namespace());
-    let mut revisions: Vec<_> = listed.iter().filter(|revision| revision.meta.is_owned_by(workload.object)).collect();
+    let mut revisions = tree.cluster.owned_by(Kind::CONTROLLER_REVISION, tree.namespace(), workload.object);
     revisions.sort_by_key(|revision| revision.at("/revision").as_u64());
     let template = |revision: &'a Object| revision.at("/data/spec/template");
     let newest =
@@ -167,13 +186,13 @@ fn revisioned<'a>(tree: &mut WorkloadTree<'a>, workload: Typed<'a, Workload>) {
     };
 }
 
-/// The runs that say something about the present template: the newest, and the last that ended if that one has not.
+/// One tree for the CronJob's last Job that has ended, and one for each Job that has started since.
 fn of_cron_job<'a>(
     cluster: &ClusterView<'a>,
     chain: &[&'a Object],
     cron_job: Typed<'a, Workload>,
 ) -> Vec<WorkloadTree<'a>> {
-    let mut jobs = owned_workloads(cluster.search(Kind::JOB, &cron_job.meta().namespace), cron_job.object);
+    let mut jobs = owned_workloads(cluster, cluster.search(Kind::JOB, &cron_job.meta().namespace), cron_job.object);
     jobs.sort_by_key(|job| job.meta().creation_timestamp);
     let has_succeeded = |job: &&Typed<'_, Workload>| job.true_condition("Complete").is_some();
     let past = jobs.iter().rfind(has_succeeded).map_or(Past::Unknown, |job| Past::Revision {
@@ -207,5 +226,6 @@ pub(super) fn of_pods<'a>(cluster: &ClusterView<'a>, chain: Chain<'a>, pods: Vec
         pods,
         pods_were_read: true,
         past: Past::Unknown,
+        derived: Derived::default(),
     }
 }

@@ -1,27 +1,31 @@
-//! The rollout tree: who owns what, which pods are this rollout's, and which refusal still holds.
-//! Rules are handed the result, and never work it out again.
+//! A workload with its ReplicaSets and pods. The tree decides which pods are of the current revision, and which refusal
+//! or crash still counts. Rules are handed the result, and never work it out again.
 
 mod build;
 mod changes;
+mod nodes;
 mod of_custom;
 mod owned;
 mod pod_context;
 mod refusal;
+mod restarts;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 pub use build::trees;
+pub use nodes::SelectedNodes;
 pub use owned::owns;
-pub use pod_context::PodContext;
+pub use pod_context::{PodContext, if_readable};
 use serde_json::Value;
 
 use crate::diagnose::finding::{Need, Symptom};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::object::items;
 use crate::model::{Condition, Kind, Object, Pod, Stamp, Typed, Workload};
-use crate::report::Serving;
+use crate::report::{Changed, Serving};
 
-/// What silence is still allowed once a progress deadline has passed.
+/// Takes the place of `STALL_SECONDS` once a Deployment's progress deadline has passed.
 const STALL_SECONDS_AFTER_DEADLINE: i64 = 10;
 
 /// The pods that one controller keeps, old and new.
@@ -38,6 +42,17 @@ pub struct WorkloadTree<'a> {
     pub pods: Vec<Member<'a>>,
     pub pods_were_read: bool,
     pub past: Past<'a>,
+    pub derived: Derived<'a>,
+}
+
+/// What is the same for all the pods of a tree. Each part is worked out once, when a rule first needs it.
+#[derive(Default)]
+pub struct Derived<'a> {
+    serving: OnceCell<Option<Serving>>,
+    changes: OnceCell<(Option<String>, Vec<Changed>)>,
+    claims: OnceCell<Vec<String>>,
+    unready: OnceCell<Vec<Typed<'a, Pod>>>,
+    nodes: OnceCell<Option<std::rc::Rc<SelectedNodes<'a>>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -98,6 +113,21 @@ impl<'a> WorkloadTree<'a> {
     }
 
     pub fn serving(&self) -> Option<Serving> {
+        *self.derived.serving.get_or_init(|| self.count_serving())
+    }
+
+    /// A few of the current pods that are not ready, with and without a node. Events are rate-limited, so one of these
+    /// may have an event that another pod lacks.
+    pub fn some_unready(&self) -> &[Typed<'a, Pod>] {
+        self.derived.unready.get_or_init(|| {
+            let unready = |is_scheduled| {
+                self.current().filter(move |it| it.is_active() && !it.is_ready() && it.is_scheduled() == is_scheduled)
+            };
+            unready(true).take(10).chain(unready(false).take(10)).collect()
+        })
+    }
+
+    fn count_serving(&self) -> Option<Serving> {
         let count = |pods: &mut dyn Iterator<Item = Typed<'a, Pod>>| {
             u32::try_from(pods.filter(Typed::<Pod>::is_ready).count()).unwrap_or(u32::MAX)
         };
@@ -115,14 +145,17 @@ impl<'a> WorkloadTree<'a> {
         self.workload.map_or_else(|| self.current().all(is_done), |workload| workload.is_complete())
     }
 
-    /// The current pods that are active, each with how many it stands for. Where each pod's events cost a scan of them
-    /// all, the oldest pod stands for those that are unready in the same way.
+    /// The current pods that are active, each with the number of pods that it stands for. Where each pod's events need a
+    /// request of their own, the oldest pod stands for all those that are unready in the same way.
     pub fn pod_contexts(&self) -> Vec<(PodContext<'a, '_>, u32)> {
         let mut pod_contexts = Vec::<(PodContext<'a, '_>, u32)>::new();
         let mut places = BTreeMap::new();
         for pod in self.current().filter(Typed::is_active) {
             let is_grouped = !pod.is_ready() && self.cluster.reads_narrowly(Kind::EVENT, self.namespace());
-            let state = || (pod.status_column(), pod.ready_column(), pod.is_scheduled(), pod.restarts_column().min(2));
+            // A pod whose containers are ready may be on a lost node, so it stands only for pods on the same node.
+            let node = || pod.has("ContainersReady").then_some(pod.view.spec.node_name.as_str());
+            let state =
+                || (pod.status_column(), pod.ready_column(), pod.is_scheduled(), pod.restarts_column().min(2), node());
             let place =
                 if is_grouped { *places.entry(state()).or_insert(pod_contexts.len()) } else { pod_contexts.len() };
             match pod_contexts.get_mut(place) {
@@ -157,7 +190,7 @@ impl<'a> WorkloadTree<'a> {
         deadline.unwrap_or_default()
     }
 
-    /// Whether silence since `since` has outlasted the `allowed` seconds of the object's own spec.
+    /// Whether something that began at `since` has taken too long. `allowed` is how many seconds the spec itself gives it.
     pub fn is_overdue(&self, since: Stamp, allowed: i64) -> bool {
         let more = if self.passed_deadline().is_some() { STALL_SECONDS_AFTER_DEADLINE } else { STALL_SECONDS };
         self.cluster.has_lasted(since, allowed.saturating_add(more))
@@ -168,7 +201,7 @@ impl<'a> WorkloadTree<'a> {
         let unplaced = self.current().filter(|pod| pod.is_active() && !pod.is_scheduled());
         let names: std::collections::BTreeSet<_> = unplaced.flat_map(|pod| pod.claims()).collect();
         let claims = if names.is_empty() { &[] } else { self.cluster.search(Kind::CLAIM, self.namespace()) };
-        claims.iter().filter(|claim| names.contains(&claim.meta.name)).collect()
+        names.iter().filter_map(|name| self.cluster.reader.named_in(claims, name)).collect()
     }
 
     pub fn place_at_pod(&self, symptom: Symptom, pod: Typed<'a, Pod>) -> Symptom {
@@ -182,15 +215,18 @@ impl<'a> WorkloadTree<'a> {
         chain.extend(below.into_iter().filter(|below| !std::ptr::eq(*below, self.object())));
         let mut symptom = symptom.at(&self.cluster, &chain).withholds(self.consumed_claims());
         symptom.finding.serving = self.serving();
-        (symptom.finding.changed_since, symptom.finding.changed) = changes::since_it_worked(self);
+        (symptom.finding.changed_since, symptom.finding.changed) =
+            self.derived.changes.get_or_init(|| changes::since_it_worked(self)).clone();
         symptom
     }
 
+    /// A claim with `WaitForFirstConsumer` stays Pending while its pod gets no node, so the pod's symptom explains it.
     fn consumed_claims(&self) -> Vec<Need> {
         let volumes = self.workload.map_or(&[][..], |it| items(&it.view.spec.template["spec"]["volumes"]));
         let named =
             volumes.iter().filter_map(|it| it["persistentVolumeClaim"]["claimName"].as_str()).map(str::to_owned);
-        let names = named.chain(self.current().filter(|pod| !pod.is_scheduled()).flat_map(|pod| pod.claims()));
+        let unplaced = || self.current().filter(|pod| !pod.is_scheduled()).flat_map(|pod| pod.claims()).collect();
+        let names = named.chain(self.derived.claims.get_or_init(unplaced).iter().cloned());
         names.map(|name| Need::Consumer(self.cluster.reference_to(&Kind::CLAIM, self.namespace(), &name))).collect()
     }
 }

@@ -1,16 +1,12 @@
-//! One current pod as the rules see it: which of its crashes still count, and how long it may take.
+//! One pod of the current revision, as the rules see it.
 
 use super::WorkloadTree;
-use crate::diagnose::finding::Log;
-use crate::diagnose::finding::{MergeScope, Need, Symptom};
-use crate::diagnose::read::{ClusterView, STALL_SECONDS};
-use crate::model::pod::{Container, Role, Run};
-use crate::model::{Event, Kind, Pod, Stamp, Typed};
-use crate::report::Evidence;
-use crate::report::words::{counted, span};
-
-/// The kubelet forgets a container's crashes once it has run this long.
-const BACK_OFF_RESET: i64 = 600;
+use crate::diagnose::finding::Need;
+use crate::diagnose::read::ClusterView;
+use crate::model::object::items;
+use crate::model::pod::{Container, Role};
+use crate::model::{Event, Kind, Object, Pod, Stamp, Typed};
+use crate::snapshot::Cause;
 
 #[derive(Clone, Copy)]
 pub struct PodContext<'a, 'r> {
@@ -42,6 +38,7 @@ impl<'a> PodContext<'a, '_> {
         format!("{role} {} of {}", container.name(), self.owner())
     }
 
+    /// What a symptom needs, or withholds, if it depends on the workload's containers running.
     pub fn containers(&self) -> Need {
         Need::Containers(self.cluster().reference(self.tree.object()))
     }
@@ -50,12 +47,13 @@ impl<'a> PodContext<'a, '_> {
         self.pod.meta().creation_timestamp
     }
 
-    /// The pod's newest event that fits.
+    /// The newest of the pod's events for which `fits` is true.
     pub fn last_event(&self, fits: impl Fn(&Event) -> bool) -> Option<Typed<'a, Event>> {
         self.cluster().events(self.pod.object).into_iter().rfind(|event| fits(event))
     }
 
-    /// Whether its events cost a request of their own, for which the server scans those of the whole namespace.
+    /// Whether the pod's events need a request of their own. The API server answers it by scanning all the events of the
+    /// namespace, so rules avoid it where they can.
     pub fn are_events_dear(&self) -> bool {
         self.cluster().reads_narrowly(Kind::EVENT, self.namespace())
     }
@@ -66,64 +64,25 @@ impl<'a> PodContext<'a, '_> {
         condition.map_or(self.created(), |condition| condition.last_transition_time.max(self.created()))
     }
 
-    /// Whether the container has restarted repeatedly, and has not yet been ready for long enough to be trusted.
-    pub fn restarted_recently(&self, container: Container<'_>) -> bool {
-        let Some(running) = container.status.state.running.as_ref().filter(|_| container.status.restart_count > 1)
-        else {
-            return false;
-        };
-        let all_ready = self.pod.condition("ContainersReady").filter(|condition| condition.is_true());
-        let ready_since =
-            running.started_at.max(all_ready.map(|condition| condition.last_transition_time).unwrap_or_default());
-        let to_start =
-            container.spec.startup_probe.as_ref().map_or(0, |probe| probe.seconds_for(probe.failure_threshold));
-        let allowed = if container.status.ready { 0 } else { to_start.min(BACK_OFF_RESET) };
-        self.cluster().is_within(ready_since, allowed + STALL_SECONDS)
+    pub fn if_readable(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
+        if_readable(self.cluster(), kind, namespace, name)
     }
 
-    /// The container's last run, if it ended badly and the container has not got over it.
-    pub fn crash<'c>(&self, container: Container<'c>) -> Option<&'c Run> {
-        let run = container.last_run()?;
-        let may_end = container.role == Role::Init || container.role == Role::Main && !self.pod.runs_for_ever();
-        let was_brief = run.seconds().is_none_or(|seconds| seconds < BACK_OFF_RESET);
-        let counts = match &container.status.state.running {
-            Some(_) => was_brief && self.restarted_recently(container),
-            // The kubelet ends sidecars once the work is done.
-            None => {
-                container.role != Role::Sidecar
-                    || !self.pod.containers().any(|it| it.role == Role::Main && it.status.state.terminated.is_some())
-            }
-        };
-        (counts && !(may_end && run.exit_code == 0)).then_some(run)
+    /// Whether a webhook added the container, which is then in the pod but not in the workload's template.
+    pub fn is_injected(&self, container: Container<'_>) -> bool {
+        self.tree.creator.is_some_and(|creator| {
+            let spec = &creator.spec.template["spec"];
+            let mut own = items(&spec["containers"]).iter().chain(items(&spec["initContainers"]));
+            spec["containers"].is_array() && !own.any(|it| it["name"] == container.name())
+        })
     }
+}
 
-    /// Adds how the container's last run ended, and its log.
-    pub fn with_last_run(&self, symptom: Symptom, container: Container<'_>) -> Symptom {
-        let restarts = container.status.restart_count;
-        let restarts = if restarts == 0 { String::new() } else { format!(", after {}", counted(restarts, "restart")) };
-        let text = match (container.last_run(), &container.status.state.waiting) {
-            (Some(run), _) => {
-                let lasted = run.seconds().map(|seconds| format!(", ran for {}", span(seconds))).unwrap_or_default();
-                // Under FallbackToLogsOnError the message is up to 80 lines of log.
-                let lines: Vec<_> = run.message.lines().collect();
-                format!(
-                    "{}: exit code {}{lasted}\n{}",
-                    run.reason,
-                    run.exit_code,
-                    lines[lines.len().saturating_sub(5)..].join("\n")
-                )
-            }
-            (None, waiting) => waiting.as_ref().map(|it| format!("{}: {}", it.reason, it.message)).unwrap_or_default(),
-        };
-        let status = Evidence {
-            last: container.last_run().and_then(|run| run.finished_at.0),
-            ..Evidence::new(format!("status of {}{restarts}", container.name()), text)
-        };
-        // A pod that is ready between crashes has been failing for longer than its Ready condition shows.
-        let first_back_off =
-            self.last_event(|event| event.reason == "BackOff" && event.container() == Some(container.name()));
-        let since = first_back_off.and_then(|event| event.first().0).into_iter().chain(self.unready_since().0).min();
-        let symptom = symptom.cause(MergeScope::Resource, container.name()).evidence(status).since(Stamp(since));
-        symptom.log(Log::last_run(self.pod.object, &container)).withholds([self.containers()])
-    }
+/// Reads an object that a rule can do without. A file or recording that lacks it is not reported as unread, but a read that
+/// is forbidden or fails is.
+pub fn if_readable<'a>(cluster: &ClusterView<'a>, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
+    let scope = cluster.scope(kind, namespace);
+    let lookup = cluster.reader.get(&scope, name);
+    let is_left_out = lookup.failure().is_some_and(|failure| failure.cause == Cause::LeftOut);
+    if is_left_out { None } else { cluster.noted(&scope, name, lookup).found() }
 }

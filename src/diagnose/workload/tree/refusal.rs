@@ -1,4 +1,5 @@
-//! Which refusal to create a pod still holds. Events outlive their cause, and conditions keep their first message.
+//! Decides whether the API server is still refusing a workload's pods. That takes care, because an event stays after its
+//! cause has gone, and a condition keeps the message of the first refusal.
 
 use super::WorkloadTree;
 use crate::diagnose::finding::{from_condition, from_event};
@@ -6,7 +7,7 @@ use crate::model::{Condition, Event, Kind, Object, Stamp, Typed, Workload};
 use crate::report::Evidence;
 
 pub struct Refusal<'a> {
-    /// The object that tried.
+    /// The object whose controller made the request.
     pub by: &'a Object,
     pub message: &'a str,
     pub evidence: Evidence,
@@ -50,7 +51,7 @@ impl<'a> WorkloadTree<'a> {
         let read = self.cluster.try_events(creator.object);
         let events = read.as_deref().unwrap_or_default();
         let condition = creator.view.true_condition("ReplicaFailure").filter(|it| it.reason == "FailedCreate");
-        // A rollback puts an old ReplicaSet back in force, events and all.
+        // A rollback makes an old ReplicaSet the current one again, and its old events must not count.
         let put_back = self
             .of_kind(&Kind::DEPLOYMENT)
             .and_then(|it| it.view.condition("Progressing"))
@@ -67,7 +68,7 @@ impl<'a> WorkloadTree<'a> {
             .copied()
             .collect();
         let Some(newest) = failures.last() else {
-            return condition.map(|it| Refusal::of_condition(creator.object, it, read.is_some()));
+            return condition.map(|it| self.refusal_by_condition(creator.object, it, read.is_some()));
         };
         let is_later = |event: &Typed<'_, Event>| newest.last().0.is_some() && event.order() > newest.order();
         let was_let_in =
@@ -80,19 +81,19 @@ impl<'a> WorkloadTree<'a> {
         (!was_let_in || condition.is_some()).then_some(refusal)
     }
 
-    /// The ReplicaSet itself was refused, or could not be read.
+    /// For a Deployment whose ReplicaSet was itself refused, or could not be read.
     fn refused_without_replica_set(&self) -> Option<Refusal<'a>> {
         const REASON: &str = "ReplicaSetCreateError";
         let deployment = self.of_kind(&Kind::DEPLOYMENT).filter(|_| !self.is_complete())?;
         if let Some(condition) = deployment.view.condition("Progressing").filter(|it| it.reason == REASON) {
-            let events: Vec<_> =
-                self.cluster.events(deployment.object).into_iter().filter(|it| it.reason == REASON).collect();
-            // The Deployment's controller rewrites this condition after each attempt, so it needs no event.
-            return Refusal::of_events(deployment.object, &events).or(Some(Refusal::of_condition(
-                deployment.object,
-                condition,
-                true,
-            )));
+            let read = self.cluster.try_events(deployment.object);
+            let events: Vec<_> = read.iter().flatten().copied().filter(|it| it.reason == REASON).collect();
+            let refusal = Refusal::of_events(deployment.object, &events)
+                .unwrap_or_else(|| self.refusal_by_condition(deployment.object, condition, read.is_some()));
+            // The controller does not record which generation was refused. A refusal from before the Deployment was last
+            // written may be of the spec before.
+            let is_of_spec = !refusal.last.is_before(deployment.meta().last_written().plus(-1));
+            return Some(Refusal { is_latest_attempt: refusal.is_latest_attempt && is_of_spec, ..refusal });
         }
         // The Deployment repeats the failure of any of its ReplicaSets. The pod's name says whose it is.
         let condition = deployment.view.true_condition("ReplicaFailure").filter(|_| deployment.is_observed())?;
@@ -104,20 +105,22 @@ impl<'a> WorkloadTree<'a> {
         let is_current = current.zip(refused).map(|(set, pod)| pod.starts_with(set));
         let is_current = is_current.unwrap_or(deployment.status.updated_replicas == 0);
         Refusal::of_events(deployment.object, &events)
-            .or(is_current.then(|| Refusal::of_condition(deployment.object, condition, were_events_read)))
+            .or(is_current.then(|| self.refusal_by_condition(deployment.object, condition, were_events_read)))
+    }
+
+    /// A ReplicaSet's condition keeps the message of its first refusal. Only events show whether a later attempt was
+    /// refused for another reason, so in a cluster the condition counts as the latest attempt only if they were read.
+    /// A file is judged by what it holds.
+    /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/replicaset/replica_set_utils.go>
+    fn refusal_by_condition(&self, by: &'a Object, condition: &'a Condition, were_events_read: bool) -> Refusal<'a> {
+        let (since, evidence) = (condition.last_transition_time, from_condition(condition));
+        let is_latest_attempt = were_events_read || self.cluster.reader.dump().is_some();
+        Refusal { by, message: &condition.message, evidence, since, last: since, is_latest_attempt }
     }
 }
 
 impl<'a> Refusal<'a> {
-    /// A ReplicaSet's condition keeps the message of its first refusal. Only events show whether a later attempt was
-    /// refused for another reason, so the condition counts as the latest attempt only if they were read.
-    /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/replicaset/replica_set_utils.go>
-    fn of_condition(by: &'a Object, condition: &'a Condition, is_latest_attempt: bool) -> Self {
-        let (since, evidence) = (condition.last_transition_time, from_condition(condition));
-        Self { by, message: &condition.message, evidence, since, last: since, is_latest_attempt }
-    }
-
-    /// Each try names another pod, so one refusal is spread over many events. Quotes the newest, and counts them all.
+    /// Each attempt names another pod, so one refusal is spread over many events. This quotes the newest and counts them all.
     fn of_events(by: &'a Object, events: &[Typed<'a, Event>]) -> Option<Self> {
         let newest = events.last()?;
         let reason = |event: &Typed<'a, Event>| event.view.message.rsplit("\" is ").next();

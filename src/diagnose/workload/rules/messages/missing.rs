@@ -40,7 +40,7 @@ impl<'a> Missing<'a> {
             let (kind, name) = place.split_once(' ')?;
             return Some(Self { kind: Kind::new("", kind), name: name.rsplit('/').next()?, key: Some(key) });
         }
-        // For a volume the kubelet names the volume, not its source.
+        // For a volume, the kubelet names the volume and not the ConfigMap or Secret behind it.
         let (_, rest) = message.split_once("references non-existent ")?;
         let (kind, key) = rest.split_once(" key: ")?;
         Some(Self { kind: if kind == "secret" { Kind::SECRET } else { Kind::CONFIG_MAP }, name: "", key: Some(key) })

@@ -4,22 +4,14 @@
 mod missing;
 mod pull;
 mod refused;
+mod scheduler;
 
 pub use missing::Missing;
 pub use pull::PullError;
 pub use refused::Refused;
+pub use scheduler::{Obstacle, awaits_volume, is_passing_taint, names_pressure};
 
-/// Whether the kubelet says only that something else is late.
-pub fn is_vague(message: &str) -> bool {
-    message.contains("timed out waiting for the condition") || message.contains("unmounted volumes=")
-}
-
-/// Whether the scheduler waits for a claim to be bound.
-pub fn awaits_volume(message: &str) -> bool {
-    ["unbound immediate", "\"VolumeBinding\"", "waiting for ephemeral volume"].iter().any(|it| message.contains(it))
-}
-
-/// Whether the scheduler passes over a node that is short of memory, disk or process ids.
-pub fn names_pressure(message: &str) -> bool {
-    message.contains("-pressure")
+/// The value of the first row that has a marker which is in the message.
+pub fn first_match<T: Copy>(message: &str, rows: &[(&[&str], T)]) -> Option<T> {
+    rows.iter().find(|(markers, _)| markers.iter().any(|marker| message.contains(marker))).map(|(_, value)| *value)
 }

@@ -60,11 +60,14 @@ impl Refused {
         let said = &message[start + length..];
         match kind {
             Self::QuotaDemandsLimit if !said.contains("must specify") => Self::Other,
+            // The API server writes this before an answer whose code is 500.
+            Self::Webhook if message[..start].contains("Internal error occurred") => Self::WebhookFault,
             Self::Webhook | Self::ImagePolicy if could_not_judge(said) => Self::WebhookFault,
             // A policy makes no calls, but the API server can run out of time while it evaluates one.
             Self::Policy if said.split_once("resulted in error").is_some_and(|(_, it)| tells_of_passing_fault(it)) => {
                 Self::Other
             }
+            Self::Invalid if said.contains(": Internal error: ") => Self::Other,
             kind => kind,
         }
     }

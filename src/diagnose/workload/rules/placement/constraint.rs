@@ -1,0 +1,174 @@
+//! Names the one constraint that keeps a pod off the nodes, with the values that the scheduler's message leaves out.
+
+use serde_json::Value;
+
+use super::scale_up::Outcome;
+use crate::diagnose::finding::{Need, from_fields, plain};
+use crate::diagnose::workload::rules::messages::{Obstacle, is_passing_taint};
+use crate::diagnose::workload::tree::{PodContext, SelectedNodes};
+use crate::model::object::items;
+use crate::model::{Kind, Pod};
+use crate::report::Evidence;
+use crate::report::words::listed;
+
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+
+pub struct Constraint {
+    /// The part of the pod's spec that the constraint comes from.
+    pub asked: Evidence,
+    /// What the nodes, or the pod's volume, have instead.
+    pub offered: Option<Evidence>,
+    pub needs: Vec<Need>,
+    pub steps: Vec<String>,
+}
+
+impl Constraint {
+    pub fn find(context: PodContext<'_, '_>, message: &str, scale_up: Option<Outcome>) -> Self {
+        let said = match (context.pod.pinned_node(), Obstacle::classify(message)) {
+            // The other nodes do not match the affinity of a DaemonSet's pod, and are not meant to.
+            (Some(_), Obstacle::Selector) => Obstacle::Taint,
+            (_, obstacle) => obstacle,
+        };
+        let is_about_nodes = matches!(said, Obstacle::Selector | Obstacle::Taint | Obstacle::NodeState);
+        // Where a node could have been added, it is no fault that the present nodes do not match.
+        let is_scale_up_at_fault =
+            scale_up.is_some_and(|it| !matches!(it, Outcome::NoneWouldFit(_) | Outcome::Overdue));
+        let nodes = (is_about_nodes && !is_scale_up_at_fault).then(|| context.selected_nodes()).flatten();
+        let obstacle = match (scale_up, nodes.as_deref()) {
+            // The autoscaler has also tried the node groups that have no node at present.
+            (Some(Outcome::NoneWouldFit(Obstacle::Requests)), _) => Obstacle::Requests,
+            (Some(Outcome::NoneWouldFit(Obstacle::Taint)), _) if said == Obstacle::Selector => Obstacle::Taint,
+            (_, Some(nodes)) if nodes.count == 0 => Obstacle::Selector,
+            (_, Some(nodes)) if !nodes.taints.is_empty() => {
+                Obstacle::of_taints(nodes.taints.iter().map(String::as_str), false)
+            }
+            _ => said,
+        };
+        let mut steps: Vec<_> = scale_up.and_then(Outcome::step).map(str::to_owned).into_iter().collect();
+        if !is_scale_up_at_fault {
+            steps.insert(0, remedy(context, obstacle, scale_up));
+        }
+        let is_tainted = |taint: &str| !is_passing_taint(taint) && !taint.starts_with("node-role.kubernetes.io/");
+        if obstacle == Obstacle::Selector && nodes.is_none() && Obstacle::taints(message).any(is_tainted) {
+            steps.push("If the tainted nodes are the ones that it selects, add a toleration instead.".into());
+        }
+        let not_ready = nodes.iter().filter(|_| obstacle == Obstacle::NodeState).flat_map(|it| &it.not_ready);
+        Self {
+            asked: asked(&context.pod, obstacle, message),
+            needs: not_ready.take(10).map(|node| Need::Health(context.cluster().reference(node))).collect(),
+            offered: match obstacle {
+                Obstacle::VolumeZone => volume_places(context),
+                _ => nodes.map(|nodes| offered(&nodes, obstacle)),
+            },
+            steps,
+        }
+    }
+}
+
+fn remedy(context: PodContext<'_, '_>, obstacle: Obstacle, scale_up: Option<Outcome>) -> String {
+    let place = context.cluster().in_source();
+    let (is_pinned, would_none_fit) =
+        (context.pod.pinned_node().is_some(), matches!(scale_up, Some(Outcome::NoneWouldFit(_))));
+    match obstacle {
+        Obstacle::Requests | Obstacle::PodCount if is_pinned => format!(
+            "Only that node will do. Move other pods off it, or set a priorityClassName that preempts them, or lower \
+             the requests {place}."
+        ),
+        Obstacle::Requests if would_none_fit => {
+            format!("Lower the requests {place}, or let the autoscaler add larger machines.")
+        }
+        Obstacle::Requests => format!("Add a node that fits, or ask for less {place}."),
+        Obstacle::PodCount => "The nodes run as many pods as they may. Add a node, or raise their maxPods.".into(),
+        Obstacle::Selector if would_none_fit => {
+            format!("Correct the node selector or affinity {place}, or give a node group or NodePool those labels.")
+        }
+        Obstacle::Selector => format!("Correct the node selector or affinity {place}, or give nodes those labels."),
+        Obstacle::Taint => format!("Add a toleration {place}, or remove the taint from the nodes."),
+        Obstacle::NodeState => {
+            "The nodes are starting, leaving, unreachable or under pressure. Bring them back, or replace them.".into()
+        }
+        Obstacle::Cordoned => {
+            "The nodes are cordoned. Uncordon one once its maintenance is over, or add a node.".into()
+        }
+        Obstacle::NoNodes => "The cluster has no nodes. Add a node.".into(),
+        Obstacle::HostPort => format!("Another pod holds the hostPort. Remove that pod, or change the port {place}."),
+        Obstacle::VolumeZone => {
+            "The volume can be used only where it is. Provide a node with room in its zone, or move the data.".into()
+        }
+        Obstacle::VolumeInUse => {
+            format!("Another pod holds the volume. If it is the old pod, use the Recreate strategy {place}.")
+        }
+        Obstacle::VolumeCount => "The nodes have as many volumes attached as they may. Add a node.".into(),
+        Obstacle::NoVolume => "Create a PersistentVolume that fits the claim, or free storage on a node.".into(),
+        Obstacle::Spread => {
+            format!("Add room in the zone or domain that has too few pods, or relax the spread {place}.")
+        }
+        Obstacle::Affinity => format!("Start the pods that it must be next to, or relax the pod affinity {place}."),
+        Obstacle::AntiAffinity => format!(
+            "Each pod needs a node of its own. Add a node, relax the anti-affinity, or set maxSurge to 0 and \
+             maxUnavailable to 1 {place}."
+        ),
+        Obstacle::Other => format!("Add a node that fits, or change what the pod asks for {place}."),
+    }
+}
+
+fn asked(pod: &Pod, obstacle: Obstacle, message: &str) -> Evidence {
+    let spec = &pod.spec;
+    let field = |name: &str, value: &Value| (name.to_owned(), value.clone());
+    let selectors = || match pod.pinned_node() {
+        Some(_) => Vec::new(),
+        None => vec![field("nodeSelector", &spec.node_selector), field("nodeAffinity", pod.required_node_affinity())],
+    };
+    let mut fields = match obstacle {
+        Obstacle::Requests => pod
+            .containers()
+            .map(|it| field(&format!("requests of {}", it.name()), &it.spec.resources.requests))
+            .collect(),
+        Obstacle::HostPort => {
+            let ports =
+                pod.containers().flat_map(|it| it.spec.ports.iter().map(move |port| (it.name(), port.host_port)));
+            ports.map(|(name, port)| (format!("hostPort of {name}"), port.into())).collect()
+        }
+        Obstacle::Taint => {
+            // The API server adds these tolerations to every pod.
+            let is_own = |it: &&Value| !it["key"].as_str().is_some_and(is_passing_taint);
+            let own: Vec<_> = items(&spec.tolerations).iter().filter(is_own).cloned().collect();
+            vec![field("tolerations", &if own.is_empty() { "(none)".into() } else { own.into() })]
+        }
+        Obstacle::Spread => vec![field("topologySpreadConstraints", &spec.topology_spread_constraints)],
+        Obstacle::Affinity => vec![field("podAffinity", &spec.affinity["podAffinity"][REQUIRED])],
+        Obstacle::AntiAffinity => vec![field("podAntiAffinity", &spec.affinity["podAntiAffinity"][REQUIRED])],
+        _ => Vec::new(),
+    };
+    // A selector narrows the choice even where it is not the constraint that fails.
+    if obstacle == Obstacle::Selector || message.contains("node affinity/selector") {
+        fields.extend(selectors());
+    }
+    from_fields("spec", fields.iter().map(|(name, value)| (name.as_str(), value.clone())))
+}
+
+fn offered(nodes: &SelectedNodes<'_>, obstacle: Obstacle) -> Evidence {
+    if obstacle != Obstacle::Selector {
+        return Evidence::new("taints of the nodes that it could run on", listed(&nodes.taints, 3));
+    }
+    let labels = nodes.labels.iter().map(|(key, values)| {
+        let values = if values.is_empty() { "(on no node)".into() } else { listed(values.iter().copied(), 4) };
+        (key.as_str(), values.into())
+    });
+    from_fields("labels of the nodes", labels)
+}
+
+/// Where each of the pod's volumes is, from the node affinity of its PersistentVolume.
+fn volume_places(context: PodContext<'_, '_>) -> Option<Evidence> {
+    let claims = context.cluster().search(Kind::CLAIM, context.namespace());
+    let place = |name: &String| {
+        let volume = context.cluster().reader.named_in(claims, name)?.at("/spec/volumeName").as_str()?;
+        let terms = context.if_readable(Kind::VOLUME, "", volume)?.at("/spec/nodeAffinity/required/nodeSelectorTerms");
+        let expressions = items(terms).iter().flat_map(|term| items(&term["matchExpressions"]));
+        let places = expressions
+            .map(|it| format!("{}={}", plain(&it["key"]), listed(items(&it["values"]).iter().map(plain), 3)));
+        Some(format!("{name}: {}", listed(places, 3)))
+    };
+    let lines: Vec<_> = context.pod.claims().iter().filter_map(place).collect();
+    (!lines.is_empty()).then(|| Evidence::new("node affinity of the claims' volumes", lines.join("\n")))
+}

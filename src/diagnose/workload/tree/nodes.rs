@@ -1,0 +1,88 @@
+//! The nodes that a pod's selector and node affinity allow, for a pod that the scheduler cannot place.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use super::PodContext;
+use crate::model::object::items;
+use crate::model::selector::Selector;
+use crate::model::{Kind, Object, Pod};
+use crate::snapshot::Cause;
+
+pub struct SelectedNodes<'a> {
+    pub count: usize,
+    /// The taints on those nodes that the pod does not tolerate, as `key=value:effect`.
+    pub taints: BTreeSet<String>,
+    /// Those of the nodes that do not answer or are not ready.
+    pub not_ready: Vec<&'a Object>,
+    /// Each label that the pod selects by, with the values that it has on any node of the cluster.
+    pub labels: Vec<(String, BTreeSet<&'a str>)>,
+}
+
+impl<'a> PodContext<'a, '_> {
+    /// `None` if the nodes cannot be read or are too many to list, since they only add to what the scheduler says.
+    pub fn selected_nodes(&self) -> Option<Rc<SelectedNodes<'a>>> {
+        if let Some(name) = self.pod.pinned_node() {
+            return select(&self.pod, std::slice::from_ref(self.if_readable(Kind::NODE, "", name)?));
+        }
+        let of_all = || {
+            let cluster = self.cluster();
+            let nodes = cluster.reader.list_if_few(&cluster.scope(Kind::NODE, ""))?;
+            if let Some(failure) = nodes.failure().filter(|failure| failure.cause != Cause::LeftOut) {
+                cluster.note_unread(cluster.place("nodes", ""), failure.why);
+            }
+            select(&self.pod, nodes.found()?)
+        };
+        // The pods of a workload have one template, but those that a custom resource owns may differ.
+        if self.tree.workload.is_some() { self.tree.derived.nodes.get_or_init(of_all).clone() } else { of_all() }
+    }
+}
+
+/// `None` for an affinity that compares numbers, which a label selector cannot express.
+fn select<'a>(pod: &Pod, nodes: &'a [Object]) -> Option<Rc<SelectedNodes<'a>>> {
+    let terms = items(&pod.required_node_affinity()["nodeSelectorTerms"]);
+    let expressions = || terms.iter().flat_map(|term| items(&term["matchExpressions"]));
+    if expressions().any(|it| it["operator"] == "Gt" || it["operator"] == "Lt") {
+        return None;
+    }
+    let required = Selector::of(&json!({"matchLabels": pod.spec.node_selector}));
+    let alternatives: Vec<_> = terms.iter().map(Selector::of).collect();
+    let is_selected = |node: &&Object| {
+        let labels = &node.meta.labels;
+        required.matches(labels) && (terms.is_empty() || alternatives.iter().any(|term| term.matches(labels)))
+    };
+    let selected: Vec<_> = nodes.iter().filter(is_selected).collect();
+    let taints = selected.iter().flat_map(|node| items(node.at("/spec/taints")));
+    let keys = pod.spec.node_selector.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
+    let keys: BTreeSet<_> = keys.chain(expressions().filter_map(|it| it["key"].as_str())).collect();
+    let values = |key| nodes.iter().filter_map(|node| node.meta.label(key)).collect();
+    let is_not_ready = |node: &&Object| node.conditions().iter().any(|it| it.r#type == "Ready" && !it.is_true());
+    Some(Rc::new(SelectedNodes {
+        count: selected.len(),
+        taints: taints.filter(|taint| keeps_out(taint, &pod.spec.tolerations)).map(describe).collect(),
+        not_ready: selected.iter().copied().filter(is_not_ready).collect(),
+        labels: keys.into_iter().map(|key| (key.to_owned(), values(key))).collect(),
+    }))
+}
+
+/// Only `NoSchedule` and `NoExecute` taints filter nodes. A toleration's empty key or effect matches every one.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/scheduler/framework/plugins/tainttoleration/taint_toleration.go>
+fn keeps_out(taint: &Value, tolerations: &Value) -> bool {
+    let tolerates = |toleration: &Value| {
+        let matches = |field| text(toleration, field).is_empty() || text(toleration, field) == text(taint, field);
+        let has_value = toleration["operator"] == "Exists" || text(toleration, "value") == text(taint, "value");
+        matches("key") && matches("effect") && has_value
+    };
+    taint["effect"] != "PreferNoSchedule" && !items(tolerations).iter().any(tolerates)
+}
+
+fn describe(taint: &Value) -> String {
+    let name = format!("{}={}", text(taint, "key"), text(taint, "value"));
+    format!("{}:{}", name.trim_end_matches('='), text(taint, "effect"))
+}
+
+fn text<'v>(value: &'v Value, field: &str) -> &'v str {
+    value[field].as_str().unwrap_or_default()
+}
