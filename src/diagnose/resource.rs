@@ -7,7 +7,7 @@ use super::workload::tree::{self, WorkloadTree};
 use super::workload::{images, of_tree, stuck_pods};
 use super::{custom, workload};
 use crate::model::{Kind, Object};
-use crate::report::{self, Code, Verdict};
+use crate::report::{self, Code, Serving, Verdict};
 
 /// `namespace` is where to look for what a cluster-scoped resource owns.
 pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str) -> (Assessment, report::Resource) {
@@ -39,6 +39,9 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str
             }
             assessment.absorb(below);
         }
+        assessment.unverified.extend(cluster.hidden_under(object, namespace));
+        custom::allow_for_new_spec(cluster, object, &mut assessment);
+        custom::explain_missing_secrets(cluster, &mut assessment);
     }
     assessment.templates = images::templates(cluster, object, &trees);
     let row = row(object, &trees, &assessment);
@@ -78,6 +81,7 @@ pub fn row(object: &Object, trees: &[WorkloadTree<'_>], assessment: &Assessment)
         health: health.map(str::to_owned),
         ready: ready.map(|(ready, wanted)| format!("{ready}/{wanted}")),
         images: images::running(trees),
+        serving: serving(trees),
         pods: pods
             .map(|pod| report::Pod {
                 name: pod.meta().name.clone(),
@@ -88,4 +92,14 @@ pub fn row(object: &Object, trees: &[WorkloadTree<'_>], assessment: &Assessment)
             .collect(),
         ..report::Resource::default()
     }
+}
+
+/// The ready pods of all the workloads together. `None` unless the pods of each were read.
+fn serving(trees: &[WorkloadTree<'_>]) -> Option<Serving> {
+    let each: Option<Vec<_>> = trees.iter().filter(|tree| tree.serves()).map(WorkloadTree::serving).collect();
+    each?.into_iter().reduce(|sum, next| Serving {
+        old: sum.old.saturating_add(next.old),
+        new: sum.new.saturating_add(next.new),
+        wanted: sum.wanted.saturating_add(next.wanted),
+    })
 }

@@ -1,6 +1,7 @@
 //! Lean views of Kubernetes, Argo CD and Flux objects. They tolerate missing, null and unknown fields.
 
 pub mod application;
+pub mod custom;
 pub mod diff;
 pub mod event;
 pub mod flux;

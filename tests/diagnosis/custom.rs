@@ -1,15 +1,47 @@
 //! The conventions of custom resources, on a kind that no rule knows.
 
+use rollout_why::model::Time;
 use serde_json::{Value, json};
 
 use crate::recorded::{load, outline, report_of};
 
+mod owners;
+
+fn now() -> Time {
+    "2026-09-15T10:30:00Z".parse().unwrap()
+}
+
+fn ago(seconds: i64) -> Value {
+    json!(now() - chrono::TimeDelta::seconds(seconds))
+}
+
+fn thing(spec: Value, status: Value) -> Value {
+    let metadata = json!({"name": "a", "namespace": "shop", "generation": 2, "creationTimestamp": ago(86_400)});
+    json!({"apiVersion": "example.com/v1", "kind": "Thing", "metadata": metadata, "spec": spec, "status": status})
+}
+
+fn verdict(object: &Value) -> String {
+    outline(&report_of(&object.to_string(), now())).remove(0)
+}
+
 #[track_caller]
 fn check(spec: Value, status: Value, expected: &str) {
-    let metadata = json!({"name": "a", "namespace": "shop", "generation": 2});
-    let object =
-        json!({"apiVersion": "example.com/v1", "kind": "Thing", "metadata": metadata, "spec": spec, "status": status});
-    assert_eq!(outline(&report_of(&object.to_string(), chrono::DateTime::UNIX_EPOCH))[0], expected, "{status}");
+    assert_eq!(verdict(&thing(spec, status.clone())), expected, "{status}");
+}
+
+/// A condition from `Type=Status Reason: message`, which changed this many seconds ago.
+fn condition(text: &str, age: i64) -> Value {
+    let (head, message) = text.split_once(": ").unwrap_or((text, ""));
+    let (state, reason) = head.split_once(' ').unwrap_or((head, ""));
+    let (kind, status) = state.split_once('=').unwrap();
+    json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": ago(age)})
+}
+
+/// Checks conditions that have stood for five minutes.
+#[track_caller]
+fn check_lasting(conditions: &[&str], expected: &str) {
+    let conditions: Vec<_> = conditions.iter().map(|text| condition(text, 300)).collect();
+    check(json!({}), json!({"conditions": conditions}), expected);
 }
 
 #[track_caller]
@@ -87,4 +119,111 @@ fn warning_event_speaks_only_where_the_status_does_not() {
         with_warning(status).check(&["retrying", "retrying resource-failing Database/orders"]);
     }
     with_warning(json!({"conditions": [{"type": "Ready", "status": "True"}]})).check(&["healthy"]);
+}
+
+#[test]
+fn reconciling_withholds_green_and_hides_no_failure() {
+    check_lasting(&["Ready=True Succeeded", "Reconciling=True NewGeneration"], "progressing");
+    check_lasting(&["Ready=True Succeeded", "Reconciling=False", "Stalled=False"], "healthy");
+    check_lasting(&["Ready=False BuildFailed", "Reconciling=True Progressing"], "retrying");
+    check_lasting(&["Ready=False NoCapacity", "Reconciling=True ProgressingWithRetry"], "retrying");
+    check_lasting(&["Ready=False NotReady", "Reconciling=True Progressing"], "progressing");
+}
+
+#[test]
+fn stalled_is_a_failure_of_the_present_spec_only() {
+    check_lasting(&["Ready=True", "Stalled=True RetriesExceeded"], "retrying");
+    check(json!({}), json!({"observedGeneration": 1, "conditions": [condition("Stalled=True", 300)]}), "progressing");
+}
+
+#[test]
+fn statuses_of_the_common_frameworks_are_understood() {
+    for (conditions, expected) in [
+        (&["Available=True Reconciling: Deployment for custom resource (a) created successfully"][..], "healthy"),
+        (&["Available=Unknown Reconciling: Starting reconciliation"], "progressing"),
+        (&["Available=False Reconciling: Failed to create Deployment for the custom resource (a)"], "retrying"),
+        (&["Running=True Successful: Awaiting next reconciliation", "Successful=True", "Failure=False"], "healthy"),
+        (&["Running=True Running: Running reconciliation"], "progressing"),
+        (&["Running=False Running", "Failure=True Failed: unknown playbook failure"], "retrying"),
+        (&["Initialized=True", "Deployed=True UpgradeSuccessful"], "healthy"),
+        (&["Deployed=True InstallSuccessful", "Irreconcilable=True ReconcileError"], "retrying"),
+        (&["ACK.ResourceSynced=True", "ACK.Advisory=True"], "healthy"),
+        (&["ACK.ResourceSynced=False: Resource not synced"], "progressing"),
+        (&["ACK.ResourceSynced=Unknown", "ACK.Recoverable=True: AccessDenied"], "retrying"),
+        (&["ACK.ResourceSynced=False", "ACK.Terminal=True: InvalidParameterValue"], "retrying"),
+        (&["Ready=True UpToDate"], "healthy"),
+        (&["Ready=False Updating: Update in progress"], "progressing"),
+        (&["Ready=False DependencyNotFound"], "retrying"),
+        (&["Ready=True", "Active=False NoTraffic", "ContainerHealthy=True"], "healthy"),
+        (&["Ready=False RevisionMissing", "RoutesReady=False RevisionMissing"], "retrying"),
+        (&["Available=True", "Progressing=False AsExpected", "Degraded=False", "Upgradeable=False"], "healthy"),
+        (&["Available=True", "BackupReady=False NotConfigured"], "healthy"),
+        (&["Available=True", "DatabaseReady=False PasswordRequiredError"], "retrying"),
+    ] {
+        check_lasting(conditions, expected);
+    }
+}
+
+#[test]
+fn not_ready_is_a_failure_only_once_it_has_lasted() {
+    let status = |age, phase| json!({"phase": phase, "conditions": [condition("Ready=False StoreNotReady", age)]});
+    check(json!({}), status(20, ""), "progressing");
+    check(json!({}), status(300, ""), "retrying");
+    check(json!({}), status(300, "Switching over"), "progressing");
+    check(json!({}), status(3600, "Switching over"), "retrying");
+    check(json!({}), status(3600, "Awaiting manual approval"), "waiting");
+}
+
+#[test]
+fn name_in_a_message_or_phase_is_no_sign() {
+    check(json!({}), json!({"phase": "Waiting for pod error-pages-0"}), "progressing");
+    check(json!({}), json!({"phase": "Waiting for pod: image pull error"}), "retrying");
+    let status = |message| json!({"conditions": [condition(&format!("Ready=False NotReady: {message}"), 20)]});
+    check(json!({}), status("Deployment \"failed\" has 1 of 2 replicas"), "progressing");
+    check(json!({}), status("Deployment \"api\" has failed"), "retrying");
+}
+
+#[test]
+fn condition_that_was_left_behind_by_a_success_does_not_count() {
+    let status = |other, age| json!({"conditions": [condition("Ready=True", 300), condition(other, age)]});
+    check(json!({}), status("Error=True CreateFailed", 900), "healthy");
+    check(json!({}), status("Error=True CreateFailed", 100), "retrying");
+    check(json!({}), status("Degraded=True", 900), "retrying");
+    check(json!({}), status("Reconciling=True", 900), "progressing");
+}
+
+#[test]
+fn ready_of_an_earlier_generation_is_not_covered_by_another_condition() {
+    let of = |name, generation| json!({"type": name, "status": "True", "observedGeneration": generation});
+    check(json!({}), json!({"conditions": [of("Accepted", 2), of("Ready", 1)]}), "progressing");
+    check(json!({}), json!({"conditions": [of("WorkloadReady", 1)]}), "progressing");
+    check(json!({}), json!({"conditions": [of("Installed", 1), of("Ready", 2)]}), "healthy");
+}
+
+#[test]
+fn failure_in_the_first_generation_counts_though_the_generation_is_not_recorded() {
+    let mut object = thing(json!({}), json!({"observedGeneration": 0, "phase": "Failed"}));
+    assert_eq!(verdict(&object), "progressing");
+    object["metadata"]["generation"] = 1.into();
+    assert_eq!(verdict(&object), "retrying");
+}
+
+#[test]
+fn error_fields_and_flags_are_read() {
+    check(json!({}), json!({"syncError": "no such bucket"}), "retrying");
+    check(json!({}), json!({"error": "none", "errors": []}), "healthy");
+    check(json!({}), json!({"lastError": "no such bucket"}), "retrying");
+    check(json!({}), json!({"lastError": "no such bucket", "phase": "Active"}), "healthy");
+    check(json!({}), json!({"message": "Unable to reach the server"}), "retrying");
+    check(json!({}), json!({"ready": "False"}), "progressing");
+    check(json!({}), json!({"tlsStatus": "NotConfigured"}), "healthy");
+}
+
+#[test]
+fn new_resource_is_not_green_before_its_controller_could_answer() {
+    let mut object = thing(json!({}), Value::Null);
+    object["metadata"]["creationTimestamp"] = ago(2);
+    assert_eq!(verdict(&object), "progressing");
+    (object["apiVersion"], object["kind"]) = ("monitoring.coreos.com/v1".into(), "ServiceMonitor".into());
+    assert_eq!(verdict(&object), "healthy");
 }

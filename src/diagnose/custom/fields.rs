@@ -1,36 +1,47 @@
-//! What a status says outside its conditions: phases, states, flags, errors and counts.
+//! Reads what a status says outside its conditions: phases, states, flags, errors and counts.
 
 use serde_json::Value;
 
 use super::convention::Sign;
-use super::vocabulary::{Sense, sense, words};
+use super::vocabulary::{Sense, is_off, sense, tells_of_failure, without_names, words};
 use crate::diagnose::finding::from_fields;
 use crate::model::object::items;
 use crate::model::{Kind, Object, Stamp};
 
 const STATES: [&str; 5] = ["phase", "state", "status", "health", "compliant"];
-const ERRORS: [&str; 6] = ["error", "errors", "errorMessage", "errorDescription", "failureMessage", "failureReason"];
-const DETAILS: [&str; 6] = ["message", "reason", "errorMessage", "errorDescription", "description", "statusMessage"];
+const ERRORS: [&str; 5] = ["err", "error", "errors", "failure", "problems"];
+const DETAILS: [&str; 7] =
+    ["message", "reason", "phaseReason", "errorMessage", "errorDescription", "description", "statusMessage"];
+
+/// Words that can come before `phase` or `state` in the name of a field that describes the whole resource.
+const WHOLE: [&str; 7] = ["cluster", "current", "lifecycle", "overall", "printable", "provisioning", "resource"];
+
+/// Phases that say that a resource is well. In a condition's type or reason, these words say nothing.
+const AT_REST: [&str; 6] = ["active", "enabled", "online", "operational", "serving", "stable"];
 
 pub fn signs(object: &Object) -> Vec<Sign> {
     let status = object.at("/status");
     let mut signs = of_holder(status, "");
     for (key, part) in parts(status).filter(|(key, _)| *key != "conditions") {
-        // `applicationState.state` and `ceph.health` speak for the whole; `members[0].state` does not.
+        // `applicationState.state` and `ceph.health` describe the whole resource, and `members[0].state` one part.
         let is_whole = |sign: &Sign| {
-            status[key].is_object() && (is_state(key) || sign.evidence.text.starts_with(&format!("{key}.health:")))
+            status[key].is_object()
+                && !key.starts_with("last")
+                && (is_state(key) || sign.evidence.text.starts_with(&format!("{key}.health:")))
         };
         for mut sign in of_holder(part, &format!("{key}.")) {
-            sign.is_partial = !is_whole(&sign);
-            signs.extend((!sign.is_partial || sign.sense == Sense::Bad).then_some(sign));
+            let is_of_part = !is_whole(&sign);
+            sign.is_partial |= is_of_part;
+            signs.extend((!is_of_part || [Sense::Bad, Sense::Unready].contains(&sign.sense)).then_some(sign));
         }
     }
-    // A budget may ask for more pods than there will ever be, and that holds up no rollout.
+    // A PodDisruptionBudget may ask for more pods than there will ever be, and that holds up no rollout.
     signs.extend(shortfall(object).filter(|_| object.kind != Kind::DISRUPTION_BUDGET));
     signs
 }
 
-/// The objects one level down in a status, each with its field, less those that tell of the past.
+/// The objects one level down in a status, each with the name of its field. Those that describe the past or a goal,
+/// such as `history` and `desiredState`, are left out.
 pub fn parts(status: &Value) -> impl Iterator<Item = (&str, &Value)> {
     let fields = status.as_object().into_iter().flatten().filter(|(key, _)| is_of_now(key));
     let parts = fields.flat_map(|(key, value)| {
@@ -50,28 +61,94 @@ fn is_state(key: &str) -> bool {
     is_of_now(key) && words(key).last().is_some_and(|last| STATES.contains(&last.as_str()))
 }
 
+/// Whether a field is the resource's own state, such as `phase`, and not that of a feature, such as `backupStatus`.
+fn is_main_state(key: &str) -> bool {
+    is_state(key) && words(key).iter().rev().skip(1).all(|word| WHOLE.contains(&word.as_str()))
+}
+
+/// Whether the resource's own phase names an activity, as `Setting up primary` does. So does `Listening`, so this only
+/// tells why a resource is not ready, and never that it is not.
+pub fn names_activity(object: &Object) -> bool {
+    let fields = object.at("/status").as_object().into_iter().flatten();
+    let phases = fields.filter(|(key, _)| is_main_state(key)).filter_map(|(_, value)| value.as_str());
+    phases.filter(|it| sense(it) == Sense::Neutral).flat_map(words).any(|word| word.ends_with("ing"))
+}
+
+/// The sense of a state field, and whether it counts only if nothing says that the resource is well.
+fn of_state(key: &str, text: &str) -> (Sense, bool) {
+    let words = words(&without_names(text));
+    let is_denial = words.len() > 2 && words.iter().any(|word| word == "not");
+    match sense(text) {
+        Sense::Neutral if is_main_state(key) && words == ["unknown"] => (Sense::Busy, true),
+        // A sentence such as `Credentials are not set`.
+        Sense::Neutral if is_main_state(key) && is_denial => (Sense::Unready, true),
+        // A feature can be off or stopped, and the last backup can have failed, in a resource that is well.
+        Sense::Unready if !is_main_state(key) && is_off(text) => (Sense::Neutral, true),
+        Sense::Neutral if is_main_state(key) && matches!(&words[..], [word] if AT_REST.contains(&word.as_str())) => {
+            (Sense::Good, false)
+        }
+        sense @ (Sense::Held | Sense::Unready) => (sense, !is_main_state(key)),
+        sense => (sense, key.starts_with("last") || key.starts_with("backup")),
+    }
+}
+
+/// Whether a field holds an error, as `errors`, `syncError` and `failureMessage` do.
+fn is_error(key: &str) -> bool {
+    let mut words = words(key);
+    words.pop_if(|last| ["description", "details", "message", "msg", "reason"].contains(&last.as_str()));
+    is_of_now(key) && words.last().is_some_and(|last| ERRORS.contains(&last.as_str()))
+}
+
+/// The text or first item of an error field, unless it says that there is no error.
+fn error_in(value: &Value) -> Option<&Value> {
+    match value {
+        Value::String(text) => {
+            let is_none = matches!(
+                words(text).join(" ").as_str(),
+                "" | "0" | "false" | "nil" | "none" | "null" | "ok" | "no error" | "no errors"
+            );
+            (!is_none).then_some(value)
+        }
+        Value::Array(errors) => errors.first(),
+        Value::Object(error) => error_in(error.get("message")?),
+        _ => None,
+    }
+}
+
+/// The sense of a flag such as `ready: false`, and whether it counts only if nothing says that the resource is well.
+fn of_flag(key: &str, value: &Value) -> Option<(Sense, bool)> {
+    let is_set = value.as_bool().or_else(|| value.as_str()?.to_lowercase().parse().ok())?;
+    Some(match (key, is_set) {
+        ("healthy" | "ready" | "isReady" | "readyToUse", true) => (Sense::Good, false),
+        ("healthy" | "valid", false) => (Sense::Bad, false),
+        ("ready" | "isReady" | "readyToUse", false) => (Sense::Busy, false),
+        ("available" | "provisioned" | "reconciled" | "synced", false) => (Sense::Busy, true),
+        ("degraded" | "error" | "failed", true) => (Sense::Bad, true),
+        _ => return None,
+    })
+}
+
 fn of_holder(holder: &Value, prefix: &str) -> Vec<Sign> {
     let of_field = |(key, value): (&String, &Value)| {
-        let is_error = ERRORS.contains(&key.as_str());
-        let (sense, value) = match (key.as_str(), value) {
-            (_, Value::String(text)) if is_state(key) => (sense(text), value),
-            (_, Value::String(text)) if is_error && !text.is_empty() => (Sense::Bad, value),
-            (_, Value::Array(errors)) if is_error => (Sense::Bad, errors.first()?),
-            (_, Value::Object(error)) if is_error => (Sense::Bad, error.get("message")?),
-            ("healthy" | "ready" | "readyToUse", Value::Bool(true)) => (Sense::Good, value),
-            ("healthy", Value::Bool(false)) => (Sense::Bad, value),
-            ("ready" | "readyToUse", Value::Bool(false)) => (Sense::Busy, value),
+        let ((sense, is_partial), value) = match value.as_str() {
+            _ if let Some(flag) = of_flag(key, value) => (flag, value),
+            Some(text) if is_state(key) => (of_state(key, text), value),
+            // A field such as `lastError` may be kept after a later success.
+            _ if is_error(key) => ((Sense::Bad, key.starts_with("last")), error_in(value)?),
+            Some(text) if ["message", "reason"].contains(&key.as_str()) && tells_of_failure(text) => {
+                ((Sense::Bad, true), value)
+            }
             _ => return None,
         };
         let field = format!("{prefix}{key}");
         let details = DETAILS.into_iter().filter(|detail| detail != key).map(|detail| (detail, holder[detail].clone()));
         let evidence = from_fields("status", [(field.as_str(), value.clone())].into_iter().chain(details));
-        Some(Sign { sense, evidence, since: Stamp(None), is_partial: false })
+        Some(Sign { sense, evidence, since: Stamp(None), is_partial })
     };
     holder.as_object().into_iter().flatten().filter_map(of_field).collect()
 }
 
-/// Fewer of something are ready than are wanted.
+/// A count in the status, such as `readyReplicas`, that is below the number wanted.
 fn shortfall(object: &Object) -> Option<Sign> {
     let count = |marks: &[&str]| {
         let fields = object.at("/status").as_object()?.iter();

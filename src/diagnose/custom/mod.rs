@@ -1,34 +1,49 @@
-//! Custom resources: by convention, and with knowledge of the few kinds that most clusters have.
+//! Judges custom resources: most by the conventions of their status, and those of common operators by their own rules.
 
+use std::collections::BTreeSet;
+
+use self::conditions::Conditions;
 use self::operators::first_answer;
 use super::finding::{Assessment, MergeScope, Need, Symptom, from_event};
 use super::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Kind, Object, Stamp};
 use crate::report::{Code, Evidence};
 
+mod conditions;
 mod convention;
 mod fields;
 mod operators;
 mod vocabulary;
 
-/// How far references from one resource to the next are followed.
-const LONGEST_CHAIN: usize = 5;
+/// How far references from one resource to the next are followed in search of a cause. The verdict does not depend on it.
+const LONGEST_CHAIN: usize = 8;
+
+/// How long the API server keeps an event, unless it is configured otherwise.
+const EVENT_SECONDS: i64 = 60 * 60;
 
 /// What a status says.
 #[derive(Debug)]
 enum Reading {
-    /// Nothing wrong, and nothing else either.
+    /// The status says neither that the resource is well nor that it is not.
     Silent,
     Well,
     UnderWay(Evidence),
     Held(Evidence),
+    /// The evidence, and when the failure began.
     Failing(Vec<Evidence>, Stamp),
 }
 
-/// Returns whether the resource says outright that it is well.
+impl Reading {
+    /// For a state that is normal for `seconds`, and a failure if it lasts longer.
+    fn normal_for(cluster: &ClusterView<'_>, seconds: i64, since: Stamp, evidence: Evidence) -> Self {
+        if cluster.has_lasted(since, seconds) { Self::Failing(vec![evidence], since) } else { Self::UnderWay(evidence) }
+    }
+}
+
+/// Adds what the resource's own status and events say. Returns whether it says outright that it is well.
 pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mut Assessment) -> bool {
     let title = object.title();
-    let reading = read(object);
+    let reading = read(cluster, object);
     let is_well = matches!(reading, Reading::Well);
     if let Reading::UnderWay(evidence) = &reading {
         assessment
@@ -38,6 +53,13 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mu
     let symptom = match reading {
         Reading::Well => None,
         _ if let Some(symptom) = first_answer(|it| it.symptom(cluster, object)) => Some(symptom.at(cluster, &[object])),
+        Reading::Held(evidence) if vocabulary::awaits_person(&format!("{} {}", evidence.from, evidence.text)) => Some(
+            Symptom::waiting(Code::ResourceSuspended, format!("{title} waits for a person"))
+                .evidence(evidence)
+                .step("It is held until someone does what its status asks for.")
+                .run("To see it:", cluster.describe(object))
+                .at(cluster, &[object]),
+        ),
         Reading::Held(evidence) => Some(
             Symptom::waiting(Code::ResourceSuspended, format!("{title} is suspended"))
                 .evidence(evidence)
@@ -56,32 +78,78 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mu
     is_well
 }
 
-fn read(object: &Object) -> Reading {
-    first_answer(|it| it.read(object)).unwrap_or_else(|| convention::read(object))
+/// Lowers `blocked` to `retrying` for what was found under a custom resource whose controller has not yet seen its
+/// present spec. The new spec may be the fix.
+pub fn allow_for_new_spec(cluster: &ClusterView<'_>, object: &Object, assessment: &mut Assessment) {
+    let is_behind = || {
+        first_answer(|it| it.is_behind(cluster, object))
+            .unwrap_or_else(|| object.has_status_of_earlier_spec() || Conditions::of(object).outdated.is_some())
+    };
+    if object.kind.api().is_none() && assessment.has_failure() && is_behind() {
+        assessment.symptoms.iter_mut().for_each(Symptom::at_most_retrying);
+    }
 }
 
-/// The deepest failure behind the last object of the chain, or else its own.
+/// For each Secret that a symptom lacks, adds the failure of the custom resource that should make it. That resource need
+/// not be a target. Folding then makes it the cause.
+pub fn explain_missing_secrets(cluster: &ClusterView<'_>, assessment: &mut Assessment) {
+    let needs = assessment.symptoms.iter().flat_map(|symptom| &symptom.needs);
+    let secrets: BTreeSet<_> = needs
+        .filter_map(|need| match need {
+            Need::Existence(it) if it.group.is_empty() && it.kind == "Secret" => Some((&it.namespace, &it.name)),
+            _ => None,
+        })
+        .collect();
+    let mut found = Assessment::default();
+    for (namespace, name) in secrets {
+        if let Some(maker) = first_answer(|it| it.maker_of(cluster, namespace, name)) {
+            assess(cluster, maker, &mut found);
+        }
+    }
+    assessment.symptoms.extend(found.symptoms.into_iter().filter(|it| it.finding.verdict.is_failure()));
+}
+
+fn read(cluster: &ClusterView<'_>, object: &Object) -> Reading {
+    first_answer(|it| it.read(cluster, object)).unwrap_or_else(|| convention::read(cluster, object))
+}
+
+/// Whether the events about a resource that is not well are worth a request.
+fn needs_events(cluster: &ClusterView<'_>, object: &Object, reading: &Reading) -> bool {
+    let reader = cluster.reader;
+    match reading {
+        Reading::Failing(..) => true,
+        // A file of one object has no events, and that is not worth reporting for a resource that shows nothing wrong.
+        _ if reader.dump().is_some() => reader.list(&cluster.scope(Kind::EVENT, "")).found().is_some(),
+        // A warning about the last change to a resource with no status has expired by now.
+        Reading::Silent if cluster.has_lasted(object.meta.last_written(), EVENT_SECONDS) => {
+            !cluster.reads_narrowly(Kind::EVENT, &object.meta.namespace)
+        }
+        _ => true,
+    }
+}
+
+/// The deepest failure among the resources that the last object of the chain waits for, or else its own.
 fn failure<'a>(cluster: &ClusterView<'a>, chain: Vec<&'a Object>, reading: Reading) -> Option<Symptom> {
     let object = *chain.last()?;
-    let (said, since, is_failing) = match reading {
+    let (said, since, is_failing) = match &reading {
         Reading::Well | Reading::Held(_) => return None,
-        // A status that shows nothing wrong is believed. With no status at all, only events can speak.
-        Reading::Silent if object.at("/status").as_object().is_some_and(|status| !status.is_empty()) => return None,
+        // A status that shows nothing wrong is believed. Without any status, only events can show a failure.
+        Reading::Silent if object.has_status() => return None,
         Reading::Silent => (Vec::new(), Stamp(None), false),
-        Reading::UnderWay(evidence) => (vec![evidence], Stamp(None), false),
-        Reading::Failing(said, since) => (said, since, true),
+        Reading::UnderWay(evidence) => (vec![evidence.clone()], Stamp(None), false),
+        Reading::Failing(said, since) => (said.clone(), *since, true),
     };
     let related = if chain.len() < LONGEST_CHAIN { first_answer(|it| it.related(cluster, object)) } else { None };
-    if let Some(deeper) =
-        related.into_iter().flatten().find_map(|next| failure(cluster, [&chain[..], &[next]].concat(), read(next)))
+    let related = related.map(|all| all.into_iter().filter(|next| !chain.iter().any(|it| std::ptr::eq(*it, *next))));
+    if let Some(deeper) = related
+        .into_iter()
+        .flatten()
+        .find_map(|next| failure(cluster, [&chain[..], &[next]].concat(), read(cluster, next)))
     {
         return Some(deeper.evidences(said.into_iter().take(usize::from(chain.len() == 1))));
     }
-    // A file of one object has no events, and that is not worth saying of a resource that shows nothing wrong.
-    let has_events =
-        is_failing || cluster.reader.dump().is_none_or(|objects| objects.iter().any(|it| it.event().is_some()));
-    let events = if has_events { cluster.events(object) } else { Vec::new() };
-    // A warning counts while it is the controller's last word, and is either fresh or about the object as it still is.
+    let events = if needs_events(cluster, object, &reading) { cluster.events(object) } else { Vec::new() };
+    // A warning counts if it is the latest event, and is either recent or about the object as it still is.
     let warning = events.last().filter(|event| {
         let version = &event.involved_object.resource_version;
         let is_unchanged =

@@ -1,146 +1,33 @@
 //! What the words of condition types, reasons and phases mean, whatever operator wrote them.
 
+mod lists;
+
+use self::lists::{BAD, BUSY, GOOD, HELD};
+
+/// What a word or phrase says about a resource. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sense {
     Neutral,
     Good,
+    /// Work is under way, as in `Provisioning`.
     Busy,
+    /// Only that something is not ready, as in `NotReady`. That is as true of a normal start as of a failure.
+    Unready,
+    /// Stopped on purpose, or waiting for a person.
     Held,
     Bad,
 }
 
-const BAD: &[&str] = &[
-    "aborted",
-    "backoff",
-    "broken",
-    "conflict",
-    "conflicted",
-    "crash",
-    "crashed",
-    "critical",
-    "degraded",
-    "denied",
-    "err",
-    "error",
-    "errored",
-    "errors",
-    "exceeded",
-    "expired",
-    "fail",
-    "failed",
-    "failing",
-    "failure",
-    "fatal",
-    "faulty",
-    "forbidden",
-    "incompatible",
-    "insufficient",
-    "invalid",
-    "lost",
-    "misconfigured",
-    "missing",
-    "offline",
-    "red",
-    "refused",
-    "rejected",
-    "stalled",
-    "timeout",
-    "unable",
-    "unauthorized",
-    "unavailable",
-    "unhealthy",
-    "unreachable",
-    "unrecoverable",
-    "unschedulable",
-    "unsupported",
-    "cannot",
-    "down",
-    "incorrect",
-    "mismatch",
-    "noncompliant",
-    "terminal",
-    "violation",
-    "violations",
-    "warn",
-];
-const HELD: &[&str] = &["paused", "suspended", "hibernated", "hibernating", "halted", "stopped"];
-const BUSY: &[&str] = &[
-    "applying",
-    "awaiting",
-    "bootstrapping",
-    "building",
-    "configuring",
-    "connecting",
-    "creating",
-    "deleting",
-    "deploying",
-    "expanding",
-    "importing",
-    "initialising",
-    "initializing",
-    "installing",
-    "issuing",
-    "migrating",
-    "modifying",
-    "pausing",
-    "pending",
-    "preparing",
-    "processing",
-    "progress",
-    "progressing",
-    "provisioning",
-    "queued",
-    "reconciling",
-    "recovering",
-    "replacing",
-    "resizing",
-    "restarting",
-    "restoring",
-    "rolling",
-    "scaling",
-    "scheduling",
-    "starting",
-    "stopping",
-    "submitted",
-    "syncing",
-    "terminating",
-    "updating",
-    "upgrading",
-    "wait",
-    "waiting",
-    "yellow",
-];
-const GOOD: &[&str] = &[
-    "accepted",
-    "admitted",
-    "applied",
-    "available",
-    "bound",
-    "complete",
-    "completed",
-    "compliant",
-    "configured",
-    "deployed",
-    "established",
-    "green",
-    "healthy",
-    "initialized",
-    "installed",
-    "ok",
-    "programmed",
-    "provisioned",
-    "ready",
-    "reconciled",
-    "resolved",
-    "running",
-    "succeeded",
-    "success",
-    "successful",
-    "synced",
-    "valid",
-];
+const WAITS: &[&str] = &["awaiting", "needs", "pending", "requires", "wait", "waiting"];
 
-/// Splits `ReconcileError`, `HEALTH_ERR` and `waiting for pods` alike.
+/// Words that say who a resource is waiting for.
+const PERSON: &[&str] = &["approval", "confirmation", "human", "manual", "promotion", "user"];
+
+/// Participles that only report the fault before them, as in `ErrorOccurred`.
+const REPORTED: &[&str] =
+    &["detected", "encountered", "observed", "occurred", "occured", "raised", "reached", "reported", "triggered"];
+
+/// Splits a name or phrase into lower-case words: `ReconcileError`, `HEALTH_ERR` and `waiting for pods` alike.
 pub fn words(text: &str) -> Vec<String> {
     let characters: Vec<char> = text.chars().collect();
     let mut spaced = String::new();
@@ -159,24 +46,111 @@ pub fn words(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// The worst that any word says. `NotReady` is bad, and `NoErrors` is not.
+/// The worst that any word of a reason or phase says. `ProvisioningFailed` is bad, and `NoErrors` is neutral.
 pub fn sense(text: &str) -> Sense {
-    let words = words(text);
-    let of_word = |(index, word): (usize, &String)| {
-        let is_negated = index > 0 && ["no", "non", "not", "without"].contains(&words[index - 1].as_str());
-        let lists = [(BAD, Sense::Bad), (HELD, Sense::Held), (BUSY, Sense::Busy), (GOOD, Sense::Good)];
-        let plain =
-            lists.iter().find(|(list, _)| list.contains(&word.as_str())).map_or(Sense::Neutral, |(_, sense)| *sense);
-        match (plain, is_negated) {
-            (Sense::Good, true) => Sense::Bad,
-            (Sense::Neutral, true) if ["found", "allowed", "permitted", "supported"].contains(&word.as_str()) => {
-                Sense::Bad
-            }
-            (_, true) => Sense::Neutral,
-            (plain, false) => plain,
-        }
+    let words = words(&without_names(text));
+    let senses: Vec<_> = (0..words.len()).map(|index| of_word(&words[..index], &words[index])).collect();
+    let has = |choice: &[&str]| words.iter().any(|word| choice.contains(&word.as_str()));
+    match senses.iter().copied().max().unwrap_or(Sense::Neutral) {
+        Sense::Bad => Sense::Bad,
+        _ if awaits_person(text) => Sense::Held,
+        // `ProvisioningSucceeded` tells of work that is over, and `WaitingForReady` does not.
+        Sense::Busy if senses.last() == Some(&Sense::Good) && words.len() == 2 && !has(WAITS) => Sense::Good,
+        // `NotReadyInProgress` and `NotYetReady` say why.
+        Sense::Unready if senses.contains(&Sense::Busy) || has(&["yet"]) => Sense::Busy,
+        worst => worst,
+    }
+}
+
+/// A sentence without the names in it. Those are chosen by the user, and a pod may well be called `error-pages-0`.
+pub fn without_names(text: &str) -> String {
+    if !text.trim().contains(' ') {
+        return text.to_owned();
+    }
+    let is_word = |token: &&str| {
+        let token = token.trim_matches(['(', ')', ',', '.', ':', ';', '!']).to_lowercase();
+        ["0", "back-off", "non-compliant"].contains(&token.as_str()) || token.chars().all(char::is_alphabetic)
     };
-    words.iter().enumerate().map(of_word).max().unwrap_or(Sense::Neutral)
+    text.split_whitespace().filter(is_word).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether a message says in so many words that something went wrong. This is stricter than `sense`, since a message
+/// about normal progress can mention a timeout or something that is still missing.
+pub fn tells_of_failure(message: &str) -> bool {
+    const PHRASES: [&str; 6] = ["failed to ", "unable to ", "could not ", "error: ", " is forbidden", " is invalid"];
+    let text = without_names(message).to_lowercase();
+    ["failed ", "error ", "cannot ", "invalid "].iter().any(|start| text.starts_with(start))
+        || PHRASES.iter().any(|phrase| text.contains(phrase))
+}
+
+/// Whether a reason or state says that a feature is not wanted, as `Disabled`, `NotConfigured` and `NoUpgradeNeeded` do.
+pub fn is_off(text: &str) -> bool {
+    let wanted = ["applicable", "configured", "enabled", "needed", "requested", "required", "specified", "used"];
+    mentions(text, &["disabled", "skipped", "unconfigured", "unmanaged", "unused"])
+        || mentions(text, &["no", "not"]) && mentions(text, &wanted)
+}
+
+pub fn mentions(text: &str, choice: &[&str]) -> bool {
+    words(text).iter().any(|word| choice.contains(&word.as_str()))
+}
+
+/// Whether a phrase is such as `Waiting for user action` or `RequiresApproval`.
+pub fn awaits_person(text: &str) -> bool {
+    let words = words(&without_names(text));
+    let has = |choice: &[&str]| words.iter().any(|word| choice.contains(&word.as_str()));
+    // `WaitingForUser` can be about a database's user.
+    has(WAITS) && has(PERSON) && (!has(&["user"]) || has(&["action", "approval", "confirmation", "input"]))
+}
+
+/// What a condition of this type says when it is true. The last word decides if it is a good one, since the words
+/// before it only name the subject: `FailureDomainsReady` is good.
+pub fn sense_of_type(name: &str) -> Sense {
+    let words = words(name);
+    let Some((last, before)) = words.split_last() else { return Sense::Neutral };
+    let is_verb_phrase =
+        before.iter().any(|word| ["to", "for"].contains(&word.as_str()) || WAITS.contains(&word.as_str()));
+    match (of_word(before, last), sense(name)) {
+        (Sense::Good, _) if !is_verb_phrase => Sense::Good,
+        // `ProvisioningStarted` records an event, and `ScalingActive` a feature. Both stay true.
+        (Sense::Neutral, Sense::Busy) if !is_verb_phrase && (last.ends_with("ed") || last == "active") => {
+            Sense::Neutral
+        }
+        (_, sense) => sense,
+    }
+}
+
+/// Whether a condition's type only mentions a fault as the thing that was dealt with, as `ExpiredBackupsDeleted` does.
+pub fn only_mentions_fault(name: &str) -> bool {
+    let words = words(name);
+    let is_deed = |last: &String| last.ends_with("ed") && !REPORTED.contains(&last.as_str()) || last == "over";
+    words.split_last().is_some_and(|(last, before)| is_deed(last) && of_word(before, last) == Sense::Neutral)
+}
+
+/// The sense of one word, given the words before it.
+fn of_word(before: &[String], word: &str) -> Sense {
+    let previous = before.last().map_or("", String::as_str);
+    let lists = [(BAD, Sense::Bad), (HELD, Sense::Held), (BUSY, Sense::Busy), (GOOD, Sense::Good)];
+    let plain = match (previous, word) {
+        ("back", "off") | ("timed" | "time", "out") => Sense::Bad,
+        ("of", "sync") => Sense::Unready,
+        ("of", "memory") => Sense::Bad,
+        ("in", "sync") => Sense::Good,
+        // In `ScaledDown` and `ShutDown` the word belongs to the verb.
+        ("scale" | "scaled" | "scaling" | "shut" | "shutting" | "cool" | "step" | "stepped" | "spun", "down") => {
+            Sense::Neutral
+        }
+        (_, "down") => Sense::Bad,
+        _ if word.strip_prefix("un").is_some_and(|rest| GOOD.contains(&rest)) && !BAD.contains(&word) => Sense::Unready,
+        _ => lists.iter().find(|(list, _)| list.contains(&word)).map_or(Sense::Neutral, |(_, sense)| *sense),
+    };
+    let is_negated = ["0", "never", "no", "non", "not", "without"].contains(&previous);
+    match plain {
+        // `NotAllPodsReady` negates a word further on.
+        Sense::Good if is_negated || before.iter().any(|word| word == "not") => Sense::Unready,
+        Sense::Neutral if is_negated && ["found", "allowed", "permitted", "supported"].contains(&word) => Sense::Bad,
+        _ if is_negated => Sense::Neutral,
+        plain => plain,
+    }
 }
 
 #[cfg(test)]
@@ -188,13 +162,24 @@ mod tests {
         for (text, expected) in [
             ("ProvisioningFailed", Sense::Bad),
             ("HEALTH_ERR", Sense::Bad),
-            ("NotReady", Sense::Bad),
+            ("NotReady", Sense::Unready),
+            ("NotAllPodsReady", Sense::Unready),
+            ("Unbound", Sense::Unready),
+            ("NotYetReady", Sense::Busy),
+            ("ImagePullBackOff", Sense::Bad),
+            ("BrokerDown", Sense::Bad),
+            ("ScaledDown", Sense::Neutral),
+            ("ProvisioningSucceeded", Sense::Good),
+            ("PendingApproval", Sense::Held),
+            ("WaitingForUser", Sense::Busy),
             ("ErrRegisterACMEAccount", Sense::Bad),
             ("NoErrors", Sense::Neutral),
             ("Terraformed", Sense::Neutral),
             ("Waiting for pods to be ready", Sense::Busy),
             ("ReconcilePaused", Sense::Held),
             ("Cluster in healthy state", Sense::Good),
+            ("Waiting for pod error-pages-0", Sense::Busy),
+            ("3 succeeded, 0 failed", Sense::Good),
         ] {
             assert_eq!(sense(text), expected, "{text}");
         }

@@ -1,10 +1,11 @@
 //! Argo Rollouts: paused steps, aborts and failed analyses.
 
-use super::Operator;
-use crate::diagnose::custom::Reading;
-use crate::diagnose::custom::convention::{self, number};
+use super::{Operator, optional};
+use crate::diagnose::custom::{Reading, convention};
+use crate::diagnose::finding::messages::between;
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields, plain};
 use crate::diagnose::read::ClusterView;
+use crate::model::custom::generation;
 use crate::model::object::items;
 use crate::model::time::parse_duration;
 use crate::model::{Condition, Kind, Object, Stamp};
@@ -14,29 +15,40 @@ use crate::report::{Code, Evidence, NextStep};
 pub struct ArgoRollouts;
 
 impl Operator for ArgoRollouts {
-    fn read(&self, object: &Object) -> Option<Reading> {
-        read(object)
+    fn read(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
+        read(cluster, object)
+    }
+
+    fn is_behind(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<bool> {
+        object.is_argo_rollout().then(|| !is_observed(cluster, object))
     }
 
     fn symptom(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
         let rules = [invalid, aborted, past_deadline, paused];
-        rules.iter().filter(|_| is_rollout(object) && is_observed(object)).find_map(|rule| rule(cluster, object))
+        let is_current = object.is_argo_rollout() && is_observed(cluster, object);
+        rules.iter().filter(|_| is_current).find_map(|rule| rule(cluster, object))
     }
 }
 
-fn is_rollout(object: &Object) -> bool {
-    object.kind.is("argoproj.io", "Rollout")
-}
-
-fn is_observed(rollout: &Object) -> bool {
-    number(rollout.at("/status/observedGeneration")).is_none_or(|observed| observed >= rollout.meta.generation)
+/// Whether the status describes the present pod template. The Deployment that `workloadRef` names is read too, since
+/// nothing in the Rollout changes until its controller has noticed an edit there.
+fn is_observed(cluster: &ClusterView<'_>, rollout: &Object) -> bool {
+    let is_template_newer = || {
+        let name = rollout.at("/spec/workloadRef/name").as_str();
+        let name = name.filter(|_| rollout.at("/spec/workloadRef/kind") == "Deployment")?;
+        let (observed, namespace) =
+            (generation(rollout.at("/status/workloadObservedGeneration"))?, &rollout.meta.namespace);
+        let lookup = cluster.reader.get(&cluster.scope(Kind::DEPLOYMENT, namespace), name);
+        Some(optional(cluster, &Kind::DEPLOYMENT, namespace, lookup)?.meta.generation > observed)
+    };
+    rollout.is_rollout_observed() && is_template_newer() != Some(true)
 }
 
 fn state(object: &Object) -> Evidence {
     from_fields("status", ["phase", "message"].map(|field| (field, object.at("/status")[field].clone())))
 }
 
-fn read(object: &Object) -> Option<Reading> {
+fn read(cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
     let (status, phase) = (object.at("/status"), object.text_at("/status/phase"));
     let is_run = ["AnalysisRun", "Experiment", "Workflow"].iter().any(|name| object.kind.is("argoproj.io", name));
     if is_run {
@@ -46,19 +58,21 @@ fn read(object: &Object) -> Option<Reading> {
             _ => None,
         };
     }
-    if !is_rollout(object) {
+    if !object.is_argo_rollout() {
         return None;
     }
     let count = |field: &str| status[field].as_i64().unwrap_or(0);
     let wanted = object.at("/spec/replicas").as_i64().unwrap_or(1);
     let is_scaled = count("updatedReplicas") >= wanted && count("availableReplicas") >= wanted;
-    Some(match (phase, convention::read(object)) {
-        _ if !is_observed(object) => {
+    Some(match (phase, convention::read(cluster, object)) {
+        _ if !is_observed(cluster, object) => {
             Reading::UnderWay(Evidence::new("status", "its controller has not yet seen the new spec"))
         }
         ("Healthy", _) if object.at("/spec/paused") != true => Reading::Well,
-        ("Degraded", _) => Reading::Failing(vec![state(object)], Stamp(None)),
-        // Before 1.0 there was no phase.
+        ("Degraded", _) if !is_deadline_of_earlier_revision(object) => {
+            Reading::Failing(vec![state(object)], Stamp(None))
+        }
+        // Argo Rollouts writes a phase only from version 1.0.
         ("", Reading::Well) if is_scaled && status["pauseConditions"][0].is_null() => Reading::Well,
         _ => Reading::UnderWay(Evidence::new(
             "status",
@@ -71,7 +85,7 @@ fn plugin(cluster: &ClusterView<'_>, rollout: &Object, verb: &[&str]) -> Option<
     cluster.kubectl(&rollout.meta.namespace, &[&["argo", "rollouts"], verb, &[&rollout.meta.name]].concat())
 }
 
-/// A Service or template that is not there yet also makes the spec invalid, so this does not block.
+/// A Service or AnalysisTemplate that has not been applied yet also makes the spec invalid, so this does not block.
 fn invalid(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     let conditions = rollout.conditions();
     let condition = Condition::find(&conditions, "InvalidSpec").filter(|condition| condition.is_true())?;
@@ -80,7 +94,8 @@ fn invalid(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     Some(symptom.since(condition.last_transition_time).step(format!("Correct it {}.", cluster.in_source())))
 }
 
-/// Nothing but a new revision or a person starts an aborted rollout again.
+/// The controller keeps `status.abort` until there is a new revision or someone retries, so this blocks. See
+/// `CalculatePauseStatus` in <https://github.com/argoproj/argo-rollouts/blob/v1.8.3/rollout/pause.go>.
 fn aborted(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     if rollout.at("/status/abort") != true {
         return None;
@@ -97,9 +112,20 @@ fn aborted(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     Some(symptom.run("This tries the same version again (it writes):", plugin(cluster, rollout, &["retry", "rollout"])))
 }
 
+/// The message of a passed deadline names the ReplicaSet that timed out.
+fn is_deadline_of_earlier_revision(rollout: &Object) -> bool {
+    let conditions = rollout.conditions();
+    let condition = Condition::find(&conditions, "Progressing").filter(|it| it.reason == "ProgressDeadlineExceeded");
+    let set = condition.and_then(|it| between(&it.message, "ReplicaSet \"", "\""));
+    set.is_some_and(|name| !name.ends_with(rollout.text_at("/status/currentPodHash")))
+}
+
 fn past_deadline(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     let conditions = rollout.conditions();
     let condition = Condition::find(&conditions, "Progressing").filter(|it| it.reason == "ProgressDeadlineExceeded")?;
+    if is_deadline_of_earlier_revision(rollout) {
+        return None;
+    }
     let symptom = Symptom::blocked(Code::DeadlineExceeded, format!("{} passed its progress deadline", rollout.title()))
         .evidence(from_condition(condition))
         .since(condition.last_update_time)
@@ -111,7 +137,11 @@ fn past_deadline(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom>
 
 fn paused(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     let pause = rollout.at("/status/pauseConditions/0");
-    if pause.is_null() && rollout.at("/spec/paused") != true && rollout.at("/status/phase") != "Paused" {
+    let is_paused_by_hand = rollout.at("/spec/paused") == true;
+    // A promotion clears `pauseConditions`, and the phase stays Paused until the controller has seen that. See
+    // `IsUnpausing` in <https://github.com/argoproj/argo-rollouts/blob/v1.8.3/utils/rollout/rolloututil.go>.
+    let says_paused = rollout.at("/status/phase") == "Paused" && rollout.at("/status/controllerPause") != true;
+    if pause.is_null() && !is_paused_by_hand && !says_paused {
         return None;
     }
     let (steps, index) =
@@ -122,7 +152,15 @@ fn paused(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     let since = Stamp::of(&pause["startTime"]);
     let length = step
         .map_or(rollout.at("/spec/strategy/blueGreen/autoPromotionSeconds"), |(_, step)| &step["pause"]["duration"]);
-    let end = parse_duration(&plain(length)).and_then(|length| since.plus(length.as_secs().try_into().ok()?).0);
+    // `autoPromotionSeconds` has no effect when `autoPromotionEnabled` is false, and no timer ends a pause that a person
+    // or an inconclusive analysis began. See `CompletedBlueGreenPause` in
+    // <https://github.com/argoproj/argo-rollouts/blob/v1.8.3/rollout/pause.go>.
+    let needs_person = is_paused_by_hand
+        || rollout.at("/spec/strategy/blueGreen/autoPromotionEnabled") == false
+        || plain(&pause["reason"]).starts_with("Inconclusive");
+    let end = parse_duration(&plain(length))
+        .filter(|length| !needs_person && !length.is_zero())
+        .and_then(|length| since.plus(length.as_secs().try_into().ok()?).0);
     let place = step.map(|(number, _)| format!(" at step {number} of {}", steps.len())).unwrap_or_default();
     let fields = [
         ("reason", pause["reason"].clone()),
@@ -138,14 +176,12 @@ fn paused(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     Some(symptom.since(since).run("This promotes it now (it writes):", plugin(cluster, rollout, &["promote"])))
 }
 
-/// What the analysis of the current version measured.
+/// What the newest failed analysis of the current revision measured.
 fn failed_metrics(cluster: &ClusterView<'_>, rollout: &Object) -> Vec<Evidence> {
-    let runs = cluster.search(Kind::new("argoproj.io", "AnalysisRun"), &rollout.meta.namespace).iter();
+    let runs = cluster.owned_by(Kind::new("argoproj.io", "AnalysisRun"), &rollout.meta.namespace, rollout).into_iter();
     let hash = rollout.text_at("/status/currentPodHash");
     let has_failed = |it: &serde_json::Value| it["phase"] == "Failed" || it["phase"] == "Error";
-    let runs = runs.filter(|run| {
-        run.meta.is_owned_by(rollout) && run.meta.label("rollouts-pod-template-hash").is_none_or(|it| it == hash)
-    });
+    let runs = runs.filter(|run| run.meta.label("rollouts-pod-template-hash").is_none_or(|it| it == hash));
     let Some(run) = runs.filter(|run| has_failed(run.at("/status"))).max_by_key(|run| run.meta.creation_timestamp)
     else {
         return Vec::new();

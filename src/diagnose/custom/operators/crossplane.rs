@@ -1,11 +1,14 @@
 //! Crossplane: from a claim or a composite to the resources that it composes.
 
+use serde_json::Value;
+
 use super::{Operator, not_reported, referred};
+use crate::diagnose::custom::conditions::Conditions;
 use crate::diagnose::custom::{Reading, convention};
 use crate::diagnose::finding::{from_condition, from_fields};
 use crate::diagnose::read::ClusterView;
 use crate::model::object::items;
-use crate::model::{Condition, Kind, Object};
+use crate::model::{Kind, Object};
 
 const PAUSED: &str = "crossplane.io/paused";
 
@@ -15,26 +18,31 @@ pub struct Crossplane;
 pub struct PauseAnnotation;
 
 impl Operator for PauseAnnotation {
-    fn read(&self, object: &Object) -> Option<Reading> {
+    fn read(&self, _cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
         let said = || from_fields("metadata.annotations", [(PAUSED, "true".into())]);
         (object.meta.annotation(PAUSED) == Some("true")).then(|| Reading::Held(said()))
     }
 }
 
 impl Operator for Crossplane {
-    fn read(&self, object: &Object) -> Option<Reading> {
-        let conditions = is_crossplanes(object).then(|| object.conditions())?;
-        let ready = Condition::find(&conditions, "Ready");
-        if let Some(ready) = ready.filter(|it| it.is_false() && it.message.starts_with("Unready resources"))
-            && conditions.iter().all(|it| it.r#type != "Synced" || it.is_true())
+    fn read(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
+        let conditions = is_crossplanes(object).then(|| Conditions::of(object))?;
+        let is_false = |name| conditions.find(name).filter(|it| it.is_false());
+        if let Some(ready) = is_false("Ready").filter(|it| it.message.starts_with("Unready resources"))
+            && conditions.find("Synced").is_none_or(|it| it.is_true())
         {
             return Some(Reading::UnderWay(from_condition(ready)));
         }
-        match convention::read(object) {
-            Reading::Silent => Some(not_reported()),
-            Reading::Well if ready.is_none() => Some(not_reported()),
-            _ => None,
-        }
+        // An Upjet provider applies a change in the background, and older ones leave Ready and Synced true meanwhile and
+        // after a failure: <https://github.com/crossplane/upjet/blob/v1.1.0/pkg/resource/conditions.go>.
+        Some(match (convention::read(cluster, object), is_false("LastAsyncOperation"), is_false("AsyncOperation")) {
+            (Reading::Well | Reading::Silent | Reading::UnderWay(_), Some(failed), _) => {
+                Reading::Failing(vec![from_condition(failed)], failed.last_transition_time)
+            }
+            (Reading::Well, _, Some(ongoing)) => Reading::UnderWay(from_condition(ongoing)),
+            (Reading::Well | Reading::Silent, ..) if conditions.find("Ready").is_none() => not_reported(),
+            (reading, ..) => reading,
+        })
     }
 
     fn provides<'a>(&self, object: &'a Object) -> Option<&'a str> {
@@ -44,17 +52,34 @@ impl Operator for Crossplane {
     fn related<'a>(&self, cluster: &ClusterView<'a>, object: &Object) -> Option<Vec<&'a Object>> {
         let spec = is_crossplanes(object).then(|| object.at("/spec"))?;
         let composed = items(&spec["resourceRefs"]).iter().chain(items(&spec["crossplane"]["resourceRefs"]));
-        let references = composed.chain([&spec["resourceRef"]]);
-        Some(references.filter_map(|reference| referred(cluster, object, reference, &Kind::default())).collect())
+        let composed = composed.filter_map(|it| referred(cluster, &object.meta.namespace, it, &Kind::default()));
+        // A claim's composite is cluster-scoped. An error in choosing a Composition is reported only on the composite:
+        // <https://github.com/crossplane/crossplane/blob/v1.20.0/internal/controller/apiextensions/composite/reconciler.go>.
+        Some(composed.chain(referred(cluster, "", &spec["resourceRef"], &Kind::default())).collect())
     }
 
     fn advice(&self, object: &Object) -> Option<&'static str> {
-        is_crossplanes(object).then_some("Check the parameters, and the credentials of its ProviderConfig.")
+        is_crossplanes(object).then(|| match object.at("/spec/forProvider") {
+            Value::Null => "Check the parameters, and that a Composition for this kind exists and accepts them.",
+            _ => "Check the parameters, and the credentials of its ProviderConfig.",
+        })
     }
 }
 
 /// Crossplane's kinds are in the providers' and users' own groups, so they are known by their fields.
 fn is_crossplanes(object: &Object) -> bool {
     let spec = object.at("/spec");
-    ["forProvider", "compositionRef", "resourceRefs", "crossplane"].iter().any(|field| !spec[field].is_null())
+    let fields = [
+        "forProvider",
+        "compositionRef",
+        "compositionSelector",
+        "compositionUpdatePolicy",
+        "compositeDeletePolicy",
+        "resourceRefs",
+        "crossplane",
+    ];
+    // Other operators have a `resourceRef` or `claimRef` too, but not beside Crossplane's Synced condition.
+    let is_bound = ["resourceRef", "claimRef"].iter().any(|field| spec[field]["apiVersion"].is_string())
+        && object.conditions().iter().any(|it| it.r#type == "Synced" && it.reason.starts_with("Reconcile"));
+    is_bound || fields.iter().any(|field| !spec[field].is_null())
 }

@@ -1,12 +1,23 @@
 //! Sealed Secrets: a SealedSecret makes the Secret of its own name.
 
-use super::Operator;
-use crate::model::Object;
+use super::{Operator, optional};
+use crate::diagnose::read::ClusterView;
+use crate::model::{Kind, Object};
 
 pub struct SealedSecrets;
 
 impl Operator for SealedSecrets {
     fn provides<'a>(&self, object: &'a Object) -> Option<&'a str> {
         (object.kind.name == "SealedSecret").then_some(&object.meta.name)
+    }
+
+    fn maker_of<'a>(&self, cluster: &ClusterView<'a>, namespace: &str, secret: &str) -> Option<&'a Object> {
+        let kind = Kind::new("bitnami.com", "SealedSecret");
+        optional(cluster, &kind, namespace, cluster.reader.get(&cluster.scope(kind.clone(), namespace), secret))
+    }
+
+    fn advice(&self, object: &Object) -> Option<&'static str> {
+        (object.kind.name == "SealedSecret")
+            .then_some("Check that it was sealed for this name and namespace, with this cluster's certificate.")
     }
 }
