@@ -1,6 +1,7 @@
 //! Hides env values, arguments, Helm values and credentials as objects are read, so that a live run and the replay of
 //! its recording see the same data.
 
+pub mod hosts;
 mod known;
 mod last_applied;
 mod logs;
@@ -46,7 +47,7 @@ impl Redactor {
         let applied = last_applied::take(&mut value);
         summarize_managed_fields(&mut value);
         drop_bulk(&mut value);
-        let global_projects = global_projects(&value);
+        let (global_projects, hosts) = (global_projects(&value), self.host_fields(&value));
         // Most objects are as they were applied, and then the applied copy need not be redacted and compared.
         let applied = applied.filter(|applied| !last_applied::is_contained(applied, &value));
         self.hide_in_object(&mut value);
@@ -58,6 +59,7 @@ impl Redactor {
         if let Some(fields) = value.as_object_mut() {
             fields.extend(drift.filter(|drift| !drift.is_empty()).map(|drift| (DRIFT.into(), json!(drift))));
             fields.extend(global_projects.map(|projects| (GLOBAL_PROJECTS.into(), projects)));
+            fields.extend(hosts);
         }
         Object::new(value)
     }
@@ -144,10 +146,14 @@ impl Redactor {
         drop_nulls(value);
         let text = value.to_string();
         if !["null", "\"\"", "[]", "{}"].contains(&text.as_str()) {
-            let hash = hmac::sign(&self.salt, text.as_bytes());
-            let start = hash.as_ref().iter().take(6).fold(0, |start: u64, byte| start << 8 | u64::from(*byte));
-            *value = format!("{HIDDEN}{start:012x}").into();
+            *value = self.hash(&text).into();
         }
+    }
+
+    fn hash(&self, text: &str) -> String {
+        let hash = hmac::sign(&self.salt, text.as_bytes());
+        let start = hash.as_ref().iter().take(6).fold(0, |start: u64, byte| start << 8 | u64::from(*byte));
+        format!("{HIDDEN}{start:012x}")
     }
 }
 
