@@ -50,9 +50,9 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch]
-  # Only a ClusterRoleBinding grants this one.
+  # Only a ClusterRoleBinding grants all of these.
   - apiGroups: [""]
-    resources: [nodes]
+    resources: [nodes, namespaces]
     verbs: [get, list, watch]
 ---
 # Optional, for --refresh. Whoever may patch an Application may change what it deploys.
@@ -64,4 +64,33 @@ metadata:
 rules:
   - apiGroups: [argoproj.io]
     resources: [applications]
+    verbs: [patch]
+---
+# Only with Flux. Bind it in the namespaces of the Kustomizations, the HelmReleases and their sources.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollout-why-flux
+rules:
+  - apiGroups: [kustomize.toolkit.fluxcd.io]
+    resources: [kustomizations]
+    verbs: [get, list, watch]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get, list, watch]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, ocirepositories, helmrepositories, helmcharts, buckets, externalartifacts]
+    verbs: [get, list, watch]
+---
+# Optional, for --refresh with Flux. Whoever may patch a source may change what is deployed from it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollout-why-flux-refresh
+rules:
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, ocirepositories, helmrepositories, helmcharts, buckets]
+    verbs: [patch]
+  - apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
+    resources: [kustomizations, helmreleases]
     verbs: [patch]

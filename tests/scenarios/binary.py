@@ -50,7 +50,7 @@ class Binary:
         try:
             report = json.loads(first.stdout)
             faults = list(compare_report(expect, report, first.returncode))
-            faults += compare_text(expect, text.stdout, len(report["targets"]))
+            faults += compare_text(expect, text.stdout)
         except (ValueError, KeyError, TypeError) as error:
             return [f"no usable report ({error!r}): {first.stderr.strip()[-200:]}"]
         if replay.stdout != first.stdout or {replay.returncode, text.returncode} != {first.returncode}:

@@ -60,9 +60,9 @@ def compare_report(expect: Json, report: Json, status: int) -> Iterator[str]:
         yield f"report lacks {json.dumps(expect['exact'])}"
 
 
-def compare_text(expect: Json, text: str, targets: int) -> Iterator[str]:
+def compare_text(expect: Json, text: str) -> Iterator[str]:
     lines = sum(1 + len(line) // TEXT_COLUMNS for line in text.splitlines())
-    if lines > TEXT_LINES * max(targets, 1):
+    if lines > TEXT_LINES:
         yield f"text takes {lines} lines"
     unwrapped = " ".join(text.split())
     yield from (f"text does not say {words!r}" for words in expect.get("mentions", []) if words not in unwrapped)

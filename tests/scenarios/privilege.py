@@ -10,7 +10,6 @@ from scenario import PROJECT, lab_state
 ACCOUNT = "rollout-why"
 HOME = "default"
 RBAC = "rbac.authorization.k8s.io"
-OPTIONAL = "rollout-why-refresh"
 ARGO_CD_KINDS = {"Application", "ApplicationSet", "AppProject"}
 
 
@@ -22,7 +21,7 @@ def _kubectl(context: str, *args: str, given: Json | None = None) -> str:
 def _documented_roles() -> list[Json]:
     file = str(PROJECT / "docs" / "rbac.yaml")
     lines = _kubectl("hub", "create", "--dry-run=client", "-f", file, "-o", 'jsonpath={@}{"\\n"}').splitlines()
-    return [role for role in map(json.loads, lines) if role["metadata"]["name"] != OPTIONAL]
+    return [role for role in map(json.loads, lines) if not role["metadata"]["name"].endswith("-refresh")]
 
 
 def _custom_role(context: str) -> Json:
@@ -31,7 +30,7 @@ def _custom_role(context: str) -> Json:
     rules = [
         {"apiGroups": [spec["group"]], "resources": [spec["names"]["plural"]], "verbs": ["get", "list", "watch"]}
         for spec in (definition["spec"] for definition in definitions)
-        if spec["names"]["kind"] not in ARGO_CD_KINDS
+        if spec["names"]["kind"] not in ARGO_CD_KINDS and not spec["group"].endswith(".toolkit.fluxcd.io")
     ]
     return {
         "apiVersion": f"{RBAC}/v1",

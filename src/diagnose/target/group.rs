@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{Assessed, owners};
-use crate::diagnose::deployer::{self, Descent, argocd, selection};
+use crate::diagnose::deployer::{self, Descent, argocd, flux, selection};
 use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, fold};
 use crate::diagnose::read::{ClusterView, Extent};
 use crate::model::Object;
@@ -69,7 +69,8 @@ impl<'a> Group<'a> {
 fn deployed_by<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mut Assessment) -> Option<Manager> {
     let top = owners::chain(cluster, object).pop()?;
     let manager = owners::deployer(cluster, top)?;
-    if assessment.verdict() == Verdict::Blocked && argocd::tracking::may_be_replaced(cluster, top) {
+    let may_be_replaced = || argocd::tracking::may_be_replaced(cluster, top) || flux::may_be_replaced(cluster, top);
+    if assessment.verdict() == Verdict::Blocked && may_be_replaced() {
         let state = DeployState { freshness: Freshness::Current, phase: Phase::NeverRan, newer_waits: true };
         assessment.apply(Situation::Deploying { state: &state, now: cluster.now() });
     }

@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use self::repeats::Repeats;
 use super::credentials::scrub;
 use super::{Snapshot, yaml};
-use crate::model::object::items;
+use crate::model::object::{drop_nulls, items};
 use crate::model::{Object, Stamp};
 
 /// What a hidden value starts with. The rest is a hash, which is equal for equal values within one run.
@@ -158,17 +158,6 @@ impl Redactor {
 }
 
 /// Argo CD writes its status by merge patch, which drops the nulls that a `valuesObject` in the spec keeps.
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|_, value| !value.is_null());
-            fields.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
-    }
-}
-
 fn ends_with_any(key: &str, endings: &[&str]) -> bool {
     let ends_with = |ending: &str| {
         key.get(key.len().saturating_sub(ending.len())..).is_some_and(|end| end.eq_ignore_ascii_case(ending))
