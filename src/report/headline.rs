@@ -30,7 +30,10 @@ pub(super) fn state(target: &Target, now: Time) -> String {
 
 /// `None` where the words for a single object fit a sweep as well.
 fn state_of_sweep(target: &Target) -> Option<String> {
-    let workloads = Some(&target.resources).filter(|all| target.form == Form::Sweep && !all.is_empty())?;
+    let workloads: Vec<_> = target.resources.iter().filter(|it| it.is_workload()).collect();
+    if target.form != Form::Sweep || workloads.is_empty() {
+        return None;
+    }
     let failures: Vec<&Finding> = target.findings.iter().filter(|it| it.verdict.is_failure()).collect();
     let blamed = failures.iter().flat_map(|it| [&it.resource].into_iter().chain(&it.also));
     let blamed: BTreeSet<_> = blamed.map(|it| (&it.kind, &it.namespace, &it.name)).collect();

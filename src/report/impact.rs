@@ -115,7 +115,8 @@ impl Report {
         let Some(target) = self.targets.first() else { return String::new() };
         let fleet = (self.targets.len() > 1).then(|| overview::fleet_headline(&self.targets));
         let is_explained = target.summary.is_some() && first.is_none();
-        let Some(first) = first.or(target.findings.first()).filter(|_| !is_explained) else {
+        let causes: Vec<_> = overview::causes(&self.targets).iter().filter_map(|cause| cause.finding).collect();
+        let Some(first) = first.or(causes.first().copied()).filter(|_| !is_explained) else {
             return match (fleet, &target.summary, &target.outcome) {
                 (Some(fleet), Some(why), _) => format!("{fleet}; {}: {why}", target.title()),
                 (Some(fleet), None, _) => fleet,
@@ -132,7 +133,7 @@ impl Report {
             }),
         };
         let cause = format!("{} [{}]", super::cut::characters(&first.summary, 200), first.code.name());
-        match overview::causes(&self.targets).iter().filter(|cause| cause.finding.is_some()).count() {
+        match causes.len() {
             ..=1 => format!("{impact}. Cause: {cause}"),
             count => format!("{impact}. First cause: {cause}; {}", counted(count - 1, "more cause")),
         }

@@ -352,6 +352,13 @@ impl Target {
     }
 }
 
+impl Resource {
+    /// Whether it runs pods, itself or through what it owns.
+    pub fn is_workload(&self) -> bool {
+        self.ready.is_some() || !self.images.is_empty()
+    }
+}
+
 impl Reference {
     pub fn title(&self) -> String {
         format!("{}/{}", self.kind, self.name)

@@ -1,4 +1,5 @@
-//! The table that opens the report of a sweep or of several targets: one row for each cause, worst first.
+//! The table that opens the report of a sweep or of several targets: one row for each cause, worst first, under
+//! whatever deployed it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +32,10 @@ enum Key<'a> {
     Summary(Verdict, Option<&'a str>),
 }
 
+pub(super) fn has_table(targets: &[Target]) -> bool {
+    !matches!(targets, [only] if only.form != Form::Sweep)
+}
+
 pub(super) fn causes(targets: &[Target]) -> Vec<Cause<'_>> {
     let (mut causes, mut places) = (Vec::<Cause<'_>>::new(), BTreeMap::new());
     for target in targets.iter().filter(|target| target.verdict != Verdict::Healthy) {
@@ -56,7 +61,13 @@ pub(super) fn causes(targets: &[Target]) -> Vec<Cause<'_>> {
             cause.add(target, finding, &workloads);
         }
     }
-    causes.sort_by_key(|cause| Reverse(cause.verdict));
+    if has_table(targets) {
+        // Among causes of one verdict, an outage comes first, and a failure that follows from another comes last.
+        causes.sort_by_cached_key(|cause| {
+            let is_effect = cause.finding.is_some_and(|finding| finding.follows_from.is_some());
+            (Reverse(cause.verdict), is_effect, Reverse(cause.serving.iter().filter(|it| it.is_down()).count()))
+        });
+    }
     causes
 }
 
@@ -89,14 +100,9 @@ impl<'a> Cause<'a> {
         }
     }
 
-    /// `Deployment/api and 11 more (Application argocd/shop)`. The revision is left to the details.
-    fn subject(&self) -> String {
-        let names = listed(self.names.iter().map(String::as_str), 1);
-        let managers = self.managers.iter().map(|it| Manager { revision: None, ..(*it).clone() }.title());
-        match self.managers.is_empty() {
-            true => names,
-            false => format!("{names} ({})", listed(managers, 1)),
-        }
+    /// `Application argocd/shop at 1ccf462`. Empty if nothing is known to have deployed it.
+    pub fn deployers(&self) -> String {
+        listed(self.managers.iter().map(|it| it.title()), 1)
     }
 }
 
@@ -147,14 +153,28 @@ pub(super) fn table(screen: &mut Screen, causes: &[Cause<'_>], most: usize) {
         };
         row.iter().zip(widths).filter_map(cell).collect::<Vec<_>>().join(" ")
     };
-    screen.hanging(&head(&header), Style::new().bold(), "WHAT");
-    for (cause, row) in shown.iter().zip(&rows) {
-        let head = head(row);
-        screen.hanging(&head, colour(cause.verdict), &cause.subject());
-        screen.hanging(&format!("{:>1$} ", "why:", widths[0].unwrap_or(1) - 1), Style::new(), &cause.words());
+    let is_grouped = shown.iter().any(|cause| !cause.managers.is_empty());
+    let indent = if is_grouped { "  " } else { "" };
+    screen.hanging(&format!("{indent}{}", head(&header)), Style::new().bold(), "WHAT");
+    let mut above = None;
+    for index in grouped(shown) {
+        let cause = &shown[index];
+        if is_grouped && above.replace(&cause.managers) != Some(&cause.managers) {
+            let deployers = Some(cause.deployers()).filter(|it| !it.is_empty());
+            screen.hanging("Under", Style::new(), &format!("{}:", deployers.as_deref().unwrap_or("no known deployer")));
+        }
+        let names = listed(cause.names.iter().map(String::as_str), 1);
+        screen.hanging(&format!("{indent}{}", head(&rows[index])), colour(cause.verdict), &names);
+        screen.hanging(&format!("{indent}{:>1$} ", "why:", widths[0].unwrap_or(1) - 1), Style::new(), &cause.words());
     }
     if causes.len() > shown.len() {
-        let more = format!("{} more, in -o yaml", causes.len() - shown.len());
-        screen.hanging("and", Style::new(), &more);
+        screen.hanging("and", Style::new(), &format!("{} more, in -o yaml", causes.len() - shown.len()));
     }
+}
+
+/// The order of the rows: among causes of one verdict, those of one deployer are together.
+fn grouped(causes: &[Cause<'_>]) -> Vec<usize> {
+    let (mut order, mut firsts) = (Vec::from_iter(0..causes.len()), BTreeMap::new());
+    order.sort_by_cached_key(|at| *firsts.entry((causes[*at].verdict, &causes[*at].managers)).or_insert(*at));
+    order
 }

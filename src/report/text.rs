@@ -122,8 +122,8 @@ fn single(screen: &mut Screen, report: &Report, target: &Target, plan: Plan) {
 fn sweep(screen: &mut Screen, report: &Report, target: &Target, causes: &[Cause<'_>], plan: Plan) {
     top(screen, report, target, None);
     table_and_details(screen, report, causes, plan);
-    screen.block("Left out", headline::left_out(target, screen.detail.items));
     bottom(screen, target);
+    screen.block("Left out", headline::left_out(target, screen.detail.items));
 }
 
 fn fleet(screen: &mut Screen, report: &Report, causes: &[Cause<'_>], plan: Plan) {
@@ -174,7 +174,7 @@ fn table_and_details(screen: &mut Screen, report: &Report, causes: &[Cause<'_>],
     if found.len() > plan.in_full {
         let rest = counted(found.len() - plan.in_full, "other cause");
         screen.blank();
-        screen.labelled("More", &format!("For the details of {rest}, name what is failing, or use -o yaml."));
+        screen.labelled("More", &format!("For {rest} in full, name what is failing, or use -o yaml."));
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Images {
 impl Images {
     /// Makes each `image-pending` finding block whose image was in place before.
     pub fn weigh(&mut self, target: &mut Target) {
-        let workloads = target.resources.iter().filter(|it| !it.hook && (it.ready.is_some() || !it.images.is_empty()));
+        let workloads = target.resources.iter().filter(|it| !it.hook && it.is_workload());
         let workloads: Workloads = workloads.map(|it| (it.into(), it.images.clone())).collect();
         let (mut pending, mut is_any_replaced, is_all_read) = (BTreeMap::new(), false, target.unread.is_empty());
         for finding in target.findings.iter_mut().filter(|it| it.code == Code::ImagePending) {

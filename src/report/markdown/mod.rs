@@ -2,6 +2,8 @@
 
 mod syntax;
 
+use std::collections::BTreeSet;
+
 use self::syntax::{code, fenced, list, more, prose, table};
 use super::headline::{self, revisions};
 use super::impact::{Workloads, serving_cell, serving_line};
@@ -84,7 +86,7 @@ fn table_of_causes(report: &Report, causes: &[Cause<'_>]) -> String {
         [
             name_of(cause.verdict),
             listed(cause.names.iter().map(String::as_str), 1),
-            listed(cause.managers.iter().map(|it| it.title()), 1),
+            cause.deployers(),
             serving_cell(&cause.serving).unwrap_or_default().to_lowercase(),
             cause.since.map(|since| span((report.time - since).num_seconds())).unwrap_or_default(),
             cause.words(),
@@ -131,7 +133,8 @@ fn evidence(evidence: &Evidence) -> String {
         true => fenced("text", &evidence.text),
         false => format!("> {}", code(&evidence.text)),
     };
-    format!("From {}:\n\n{quoted}", prose(&evidence.from))
+    let times = evidence.count.map(|count| format!(", {count} times")).unwrap_or_default();
+    format!("From {}{times}:\n\n{quoted}", prose(&evidence.from))
 }
 
 /// A block holds only its command, so that all of it can be pasted.
@@ -145,18 +148,20 @@ fn steps(steps: &[NextStep]) -> String {
 }
 
 fn resources(resources: &[Resource]) -> String {
+    let namespaces: BTreeSet<_> = resources.iter().map(|it| &it.namespace).filter(|it| !it.is_empty()).collect();
     let mut resources: Vec<_> = resources.iter().collect();
-    resources.sort_by_key(|it| it.health.as_deref().is_none_or(|health| health == "Healthy"));
+    resources.sort_by_key(|it| (it.health.as_deref().is_none_or(|health| health == "Healthy"), it.ready.is_none()));
     let row = |it: &Resource| {
         let ready = it.ready_pods().map(|pods| match pods.old {
             0 => format!("{} of {}", pods.new, pods.wanted),
             old => format!("new: {} of {}; old: {old}", pods.new, pods.wanted),
         });
         let name = Some(format!("{}/{}", it.kind, it.name));
-        [name, it.sync.clone(), it.health.clone(), ready, it.change.map(name_of)].map(Option::unwrap_or_default)
+        let namespace = (namespaces.len() > 1).then(|| it.namespace.clone());
+        [name, namespace, it.sync.clone(), it.health.clone(), ready, it.change.map(name_of)].map(Option::unwrap_or_default)
     };
     let rows: Vec<_> = resources.into_iter().map(row).collect();
-    folded("Resources", rows.len(), table(["Resource", "Sync", "Health", "Ready pods", "Last sync"], &rows))
+    folded("Resources", rows.len(), table(["Resource", "Namespace", "Sync", "Health", "Ready pods", "Last sync"], &rows))
 }
 
 fn targets(targets: &[Target]) -> String {
@@ -172,6 +177,7 @@ fn targets(targets: &[Target]) -> String {
 fn folded(title: &str, rows: usize, table: String) -> String {
     match rows > OPEN_ROWS {
         true => format!("<details><summary>{title}</summary>\n\n{table}\n\n</details>"),
-        false => table,
+        false if table.is_empty() => table,
+        false => format!("### {title}\n\n{table}"),
     }
 }

@@ -17,8 +17,11 @@ pub fn prose(text: &str) -> String {
         let core = word.trim_end_matches([',', '.', ':', ';']);
         // A number that starts a paragraph could start a list.
         let is_number = index > 0 && (1..7).contains(&core.len()) && core.bytes().all(|it| it.is_ascii_digit());
-        if is_number || is_plain_word(core.trim_start_matches('(').trim_end_matches(')')) {
+        let bare = core.trim_start_matches('(').trim_end_matches(')');
+        if is_number || is_plain_word(bare) || is_duration(bare) {
             written.extend([flush(&mut pending), word.to_owned()]);
+        } else if let Some(inner) = core.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
+            written.extend([flush(&mut pending), format!("({}){}", code(inner), &word[core.len()..])]);
         } else if core.is_empty() || core == word {
             pending.push(word);
         } else {
@@ -37,6 +40,13 @@ fn is_plain_word(word: &str) -> bool {
     let word = word.strip_suffix("'s").unwrap_or(word);
     let is_identifier = word.len() > 2 && word.bytes().skip(1).any(|it| it.is_ascii_uppercase());
     !word.is_empty() && word.bytes().all(|it| it.is_ascii_alphabetic()) && !is_identifier && !is_commit
+}
+
+/// As `span` writes it: `45s`, `1h14m`. It is too short to be a commit.
+fn is_duration(word: &str) -> bool {
+    let is_part = |it: char| it.is_ascii_digit() || "dhms".contains(it);
+    let has_ends = word.starts_with(|it: char| it.is_ascii_digit()) && word.ends_with(['d', 'h', 'm', 's']);
+    has_ends && word.len() < 7 && word.chars().all(is_part)
 }
 
 /// More backticks than the text has in a row.
@@ -96,6 +106,7 @@ mod tests {
             prose("Pod/a needs 2 keys (now): ask @ops, see #12 www.x.io or deadbeef."),
             "`Pod/a` needs 2 keys (now): ask `@ops`, see `#12 www.x.io` or `deadbeef`."
         );
+        assert_eq!(prose("for 1h14m (BackOff), not 1234567d"), "for 1h14m (`BackOff`), not `1234567d`");
         assert_eq!(prose("1. *a* :smile: <b>"), "`1`. `*a* :smile`: `<b>`");
     }
 }
