@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::words::counted;
-use super::{Finding, Reference, Report, Resource, Serving, Target, Verdict, overview};
+use super::{Finding, Form, Reference, Report, Resource, Serving, Target, Verdict, overview};
 
 /// The kinds that are known to keep serving pods even where the report has no row for them, as under a child deployer.
 const SERVING_KINDS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "Rollout"];
@@ -129,7 +129,8 @@ impl Report {
         let impact = match (fleet, impact(self)) {
             (Some(fleet), Some(impact)) => format!("{fleet}; {impact}"),
             (fleet, impact) => fleet.or(impact).unwrap_or_else(|| {
-                format!("{} {}", target.title(), target.outcome.as_deref().unwrap_or("is not rolled out"))
+                let usual = if target.form == Form::Sweep { "needs attention" } else { "is not rolled out" };
+                format!("{} {}", target.title(), target.outcome.as_deref().unwrap_or(usual))
             }),
         };
         let cause = format!("{} [{}]", super::cut::characters(&first.summary, 200), first.code.name());

@@ -338,8 +338,10 @@ impl Target {
 
     /// `argocd/shop` for an Application, and `Deployment/api in shop` or `Helm release web in shop` for anything else.
     pub fn title(&self) -> String {
-        let object = match (self.kind.contains(' '), self.name.as_str()) {
+        let is_no_kind = self.kind.contains(' ') || self.kind == "Cluster" && self.form == Form::Sweep;
+        let object = match (is_no_kind, self.name.as_str()) {
             (_, "") => self.kind.clone(),
+            (_, name) if self.kind == "Manifests" => format!("{name} (manifests)"),
             (true, name) => format!("{} {name}", self.kind),
             (false, name) => format!("{}/{name}", self.kind),
         };
@@ -349,6 +351,13 @@ impl Target {
             (false, "") => object,
             (false, namespace) => format!("{object} in {namespace}"),
         }
+    }
+}
+
+impl Finding {
+    /// The evidence that says most about the cause: the program's own log, or else the first.
+    pub fn telling_evidence(&self) -> Option<&Evidence> {
+        self.evidence.iter().find(|evidence| evidence.is_log).or(self.evidence.first())
     }
 }
 

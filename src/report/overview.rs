@@ -136,7 +136,7 @@ pub(super) fn shared(targets: &[Target], lines: impl Fn(&Target) -> Vec<String>)
 }
 
 /// Names and causes can be of any length, so the name is in the last column, and the cause has a line of its own.
-pub(super) fn table(screen: &mut Screen, causes: &[Cause<'_>], most: usize) {
+pub(super) fn table(screen: &mut Screen, causes: &[Cause<'_>], most: usize, is_quoted: impl Fn(&Cause<'_>) -> bool) {
     let shown = &causes[..causes.len().min(most)];
     let cells =
         |it: &Cause<'_>| [Some(name_of(it.verdict)), serving_cell(&it.serving), it.since.map(|at| screen.age(at))];
@@ -166,6 +166,9 @@ pub(super) fn table(screen: &mut Screen, causes: &[Cause<'_>], most: usize) {
         let names = listed(cause.names.iter().map(String::as_str), 1);
         screen.hanging(&format!("{indent}{}", head(&rows[index])), colour(cause.verdict), &names);
         screen.hanging(&format!("{indent}{:>1$} ", "why:", widths[0].unwrap_or(1) - 1), Style::new(), &cause.words());
+        if let Some(finding) = cause.finding.filter(|_| is_quoted(cause)) {
+            screen.brief_quote(indent.len() + widths[0].unwrap_or(0) + 1, finding);
+        }
     }
     if causes.len() > shown.len() {
         screen.hanging("and", Style::new(), &format!("{} more, in -o yaml", causes.len() - shown.len()));

@@ -6,7 +6,7 @@ use owo_colors::{OwoColorize, Style};
 use textwrap::core::display_width;
 
 use super::words::{inert, name_of, span};
-use super::{Evidence, NextStep, Time, Verdict, cut};
+use super::{Evidence, Finding, NextStep, Time, Verdict, cut};
 
 pub(super) const USUAL_COLUMNS: usize = 80;
 const LABEL_WIDTH: usize = 8;
@@ -105,6 +105,15 @@ impl Screen {
     pub fn quote(&mut self, evidence: &Evidence) {
         for line in cut::lines(evidence.text.lines().collect(), self.detail.quoted_lines) {
             self.hanging("  |", Style::new(), line);
+        }
+    }
+
+    /// A few lines of a finding's evidence, for a finding that is not given in full.
+    pub fn brief_quote(&mut self, indent: usize, finding: &Finding) {
+        let (least, bar) = (Detail::LEAST, format!("{:indent$}|", ""));
+        let lines = finding.telling_evidence().map(|evidence| evidence.text.lines().collect()).unwrap_or_default();
+        for line in cut::lines::<&str>(lines, least.quoted_lines) {
+            self.hanging(&bar, Style::new(), &cut::characters(line, least.characters));
         }
     }
 

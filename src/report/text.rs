@@ -25,18 +25,21 @@ struct Plan {
     named: usize,
     /// The causes that are also given in full.
     in_full: usize,
+    /// Whether the table quotes evidence for the causes that are not given in full.
+    quotes_rows: bool,
     detail: Detail,
 }
 
 /// From the most to the least. To name every cause matters more than to give a second one in full.
 fn plans() -> impl Iterator<Item = Plan> {
-    let plan = |detail| move |(named, in_full)| Plan { named, in_full, detail };
-    let full = [(20, 3), (20, 2), (20, 1), (16, 1), (13, 1), (11, 1), (9, 1), (8, 1), (7, 1), (6, 1), (5, 1)];
+    let plan = |detail| move |(named, in_full)| Plan { named, in_full, quotes_rows: false, detail };
+    let quoting = [3, 2, 1].map(|in_full| Plan { named: 20, in_full, quotes_rows: true, detail: Detail::FULL });
+    let full = [(20, 2), (20, 1), (16, 1), (13, 1), (11, 1), (9, 1), (8, 1), (7, 1), (6, 1), (5, 1)];
     let short = [(8, 1), (6, 1), (5, 1), (4, 1), (3, 1)];
     let least = [(5, 1), (3, 1), (2, 1), (1, 1)];
     let [full, short, least] = [(&full[..], Detail::FULL), (&short, Detail::SHORT), (&least, Detail::LEAST)]
         .map(|(sizes, detail)| sizes.iter().copied().map(plan(detail)).collect::<Vec<_>>());
-    full.into_iter().chain(short).chain(least)
+    quoting.into_iter().chain(full).chain(short).chain(least)
 }
 
 /// With ANSI styles, and with no line wrapped, so that `grep` finds a phrase in a log.
@@ -71,7 +74,10 @@ pub fn render_for(report: &Report, columns: Option<usize>) -> String {
     let measured = Some(columns.unwrap_or_default().max(USUAL_COLUMNS));
     match plans().find(|plan| lay_out(*plan, measured, usize::MAX).height() <= room) {
         Some(plan) => lay_out(plan, columns, usize::MAX).finish(),
-        None => lay_out(Plan { named: 1, in_full: 1, detail: Detail::LEAST }, columns, LAST_ROW_OF_CUT_REPORT).finish(),
+        None => {
+            let least = Plan { named: 1, in_full: 1, quotes_rows: false, detail: Detail::LEAST };
+            lay_out(least, columns, LAST_ROW_OF_CUT_REPORT).finish()
+        }
     }
 }
 
@@ -99,9 +105,7 @@ fn single(screen: &mut Screen, report: &Report, target: &Target, plan: Plan) {
             screen.headline(finding.verdict, &why(finding));
         }
         if index >= plan.in_full {
-            let detail = std::mem::replace(&mut screen.detail, Detail::LEAST);
-            finding.evidence.iter().take(1).for_each(|evidence| screen.quote(evidence));
-            screen.detail = detail;
+            screen.brief_quote(2, finding);
             continue;
         }
         if index > 0 {
@@ -155,8 +159,9 @@ fn table_and_details(screen: &mut Screen, report: &Report, causes: &[Cause<'_>],
         return;
     }
     screen.blank();
-    overview::table(screen, causes, plan.named);
     let found: Vec<_> = causes.iter().filter_map(|cause| Some((cause, cause.finding?))).collect();
+    let is_in_full = |cause: &Cause<'_>| found.iter().take(plan.in_full).any(|(it, _)| std::ptr::eq(*it, cause));
+    overview::table(screen, causes, plan.named, |cause| plan.quotes_rows && !is_in_full(cause));
     for (cause, finding) in found.iter().take(plan.in_full) {
         screen.blank();
         screen.headline(finding.verdict, &why(finding));
@@ -164,7 +169,7 @@ fn table_and_details(screen: &mut Screen, report: &Report, causes: &[Cause<'_>],
             let others = cause.names.iter().filter(|name| **name != cause.target.title()).map(String::as_str);
             let others = Some(listed(others, screen.detail.items)).filter(|it| !it.is_empty());
             let others = others.map(|others| format!("the same cause is in {others}"));
-            screen.block("Shown", [format!("as in {}", cause.target.title())].into_iter().chain(others));
+            screen.block("In", [cause.target.title()].into_iter().chain(others));
             deployer(screen, report, cause.target);
         }
         let affected = Workloads::of(cause.target).affected_by(finding);

@@ -80,7 +80,7 @@ impl Narrator {
             let status = Some(Status { verdict: target.verdict, summary });
             if std::mem::replace(&mut told.status, status) != told.status && !is_silent {
                 let summary = target.summary.as_deref().or(target.outcome.as_deref()).unwrap_or("rolled out");
-                statuses.push(Line::of(target.verdict, format!("{}: {summary}", target.title())));
+                statuses.push(Line::of(target.verdict, format!("{}{summary}", prefix(target, count))));
             }
         }
         lines.extend(at_most(MOST, statuses));
@@ -100,7 +100,12 @@ impl Narrator {
             self.targets.entry((*target).into()).and_modify(|told| told.status = None);
             if index < MOST {
                 let outlook = outlook.as_ref().map(|outlook| format!("; {outlook}")).unwrap_or_default();
-                let text = format!("{}: {}  [{}]{outlook}", target.title(), finding.summary, finding.code.name());
+                let text = format!(
+                    "{}{}  [{}]{outlook}",
+                    prefix(target, self.targets.len()),
+                    finding.summary,
+                    finding.code.name()
+                );
                 lines.push(Line::of(finding.verdict, text));
             }
             if *has_new_cause && index < MOST_QUOTED {
@@ -113,6 +118,11 @@ impl Narrator {
         lines.extend((news.len() > MOST).then(|| Line::Detail(format!("and {} more", news.len() - MOST))));
         lines
     }
+}
+
+/// The target's title, to start a line. A lone target that deploys nothing needs none, since the line names the workload.
+fn prefix(target: &Target, targets: usize) -> String {
+    if targets > 1 || target.deployer.is_some() { format!("{}: ", target.title()) } else { String::new() }
 }
 
 fn at_most(most: usize, lines: impl IntoIterator<Item = Line>) -> Vec<Line> {

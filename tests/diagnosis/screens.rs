@@ -1,6 +1,8 @@
 //! The layout of text and Markdown.
 
-use rollout_why::report::{Deployer, Evidence, Form, Manager, Report, Resource, Target, Verdict, markdown, text};
+use rollout_why::report::{
+    Deployer, Evidence, Form, Manager, Report, Resource, Serving, Target, Verdict, markdown, text,
+};
 use serde_json::json;
 
 use crate::recorded::{fixtures, load, plain, plain_text};
@@ -92,6 +94,26 @@ fn sweep_of_many_causes_is_cut_and_says_how_many_there_are() {
     let last = text.lines().last().unwrap();
     assert!(last.contains("1200 workloads serve nothing. First cause: Container") && last.ends_with("39 more causes"));
     assert_eq!(json!(report)["targets"][0]["findings"].as_array().unwrap().len(), 40);
+}
+
+#[test]
+fn table_puts_an_outage_first_names_each_deployer_once_and_quotes_each_cause() {
+    let mut report = sweep(&[
+        ("image-tag-missing", 1),
+        ("configmap-missing", 1),
+        ("readiness-probe-fails", 1),
+        ("crash-cause-in-log", 1),
+    ]);
+    let findings = &mut report.targets[0].findings;
+    findings[0].serving = Some(Serving { old: 1, new: 0, wanted: 1 });
+    findings[2].managed_by[0].name = "other".into();
+    assert_fits(&report);
+    let text = plain_text(&report);
+    let starts =
+        ["Under Application argocd/shop", "needs ConfigMap", "exits with", "FATAL", "old pods", "argocd/other"];
+    assert!(starts.map(|words| text.find(words).expect(&text)).is_sorted(), "{text}");
+    assert_eq!(text.matches("Under ").count(), 2, "{text}");
+    assert!(text.lines().last().unwrap().contains("[missing-reference]; 3 more causes"), "{text}");
 }
 
 #[test]

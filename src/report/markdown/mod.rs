@@ -158,10 +158,15 @@ fn resources(resources: &[Resource]) -> String {
         });
         let name = Some(format!("{}/{}", it.kind, it.name));
         let namespace = (namespaces.len() > 1).then(|| it.namespace.clone());
-        [name, namespace, it.sync.clone(), it.health.clone(), ready, it.change.map(name_of)].map(Option::unwrap_or_default)
+        [name, namespace, it.sync.clone(), it.health.clone(), ready, it.change.map(name_of)]
+            .map(Option::unwrap_or_default)
     };
     let rows: Vec<_> = resources.into_iter().map(row).collect();
-    folded("Resources", rows.len(), table(["Resource", "Namespace", "Sync", "Health", "Ready pods", "Last sync"], &rows))
+    folded(
+        "Resources",
+        rows.len(),
+        table(["Resource", "Namespace", "Sync", "Health", "Ready pods", "Last sync"], &rows),
+    )
 }
 
 fn targets(targets: &[Target]) -> String {
