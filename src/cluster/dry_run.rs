@@ -13,8 +13,20 @@ use super::api_server::ApiServer;
 use super::{Fetcher, Route};
 use crate::model::Kind;
 use crate::model::kind::Api;
+use crate::model::object::items;
 use crate::snapshot::preflight::{self, DryRun, Trial, text};
 use crate::snapshot::{Answer, Cause, Cluster, Failure, Scope};
+
+/// The names under which deployers appear in `managedFields`.
+const DEPLOYERS: [&str; 7] = [
+    "argocd-application-controller",
+    "argocd-controller",
+    "helm",
+    "helm-controller",
+    "kubectl",
+    "kubectl-client-side-apply",
+    "kustomize-controller",
+];
 
 #[derive(Default)]
 pub struct Manifests {
@@ -46,11 +58,17 @@ impl Fetcher {
         let version = text(&body["apiVersion"]).rsplit('/').next().unwrap_or_default().to_owned();
         let request = Request::new(verb, Api { version, ..collection.api }, body.clone())?;
         Ok(match request.send(&server.transport).await? {
-            Outcome::Accepted(object) => {
+            Outcome::Accepted(mut object, warnings) => {
                 let is_the_manifest = matches!(dry_run.trial, Trial::Apply | Trial::Overwrite | Trial::Create);
                 if is_the_manifest && preflight::pod_template(&object).is_some() {
                     self.manifests.admitted.borrow_mut().insert(dry_run.manifest, object.clone());
                 }
+                if dry_run.trial == Trial::Apply && preflight::kind_of(&body) == Kind::CONFIG_MAP {
+                    drop_removed_keys(&mut object, &body);
+                }
+                let warnings =
+                    warnings.iter().map(|it| message::redacted(it, &body, &self.redactor).replace('\n', " "));
+                object[preflight::WARNINGS] = Some(warnings.collect::<Vec<_>>()).filter(|it| !it.is_empty()).into();
                 Answer::Objects(vec![self.redactor.object(object)])
             }
             Outcome::Refused(message) => Answer::Lines(vec![message::redacted(&message, &body, &self.redactor)]),
@@ -70,7 +88,7 @@ impl Fetcher {
         };
         let review = json!({"apiVersion": api.api_version(), "kind": api.kind.name});
         Ok(match Request::new(Verb::Create, api, review)?.send(&server.transport).await? {
-            Outcome::Accepted(review) => Answer::Lines(vec![text(&review["status"]["userInfo"]["username"]).into()]),
+            Outcome::Accepted(review, _) => Answer::Lines(vec![text(&review["status"]["userInfo"]["username"]).into()]),
             Outcome::Refused(_) | Outcome::NotServed => Answer::Absent,
         })
     }
@@ -83,18 +101,36 @@ impl Fetcher {
     }
 }
 
+/// Our apply keeps every key of a ConfigMap. The deployer's own would remove those that it has set before and that the
+/// manifest no longer has, and would keep those of other programs.
+fn drop_removed_keys(merged: &mut Value, manifest: &Value) {
+    let managers = merged["metadata"]["managedFields"].clone();
+    let deployers: Vec<_> = items(&managers).iter().filter(|it| DEPLOYERS.contains(&text(&it["manager"]))).collect();
+    for field in ["data", "binaryData"] {
+        let was_deployed =
+            |key: &str| deployers.iter().any(|it| it["fieldsV1"][format!("f:{field}")][format!("f:{key}")].is_object());
+        if let Some(keys) = merged.get_mut(field).and_then(Value::as_object_mut) {
+            keys.retain(|key, _| manifest[field].get(key).is_some() || !was_deployed(key));
+        }
+    }
+}
+
 impl Manifests {
     fn verb_and_body(&self, dry_run: &DryRun) -> Result<(Verb, Value), Failure> {
         let (admitted, written) = (self.admitted.borrow(), self.written.get(dry_run.manifest));
+        let merged = admitted.get(&dry_run.manifest);
         let (verb, source) = match dry_run.trial {
             Trial::Apply => (Verb::Apply, written),
-            Trial::Overwrite => (Verb::Overwrite, written),
+            Trial::Overwrite => (Verb::Overwrite { has_all_annotations: merged.is_some() }, written),
             Trial::Create => (Verb::Create, written),
-            Trial::Child | Trial::Pod { .. } | Trial::Claim { .. } => {
-                (Verb::Create, admitted.get(&dry_run.manifest).or(written))
-            }
+            Trial::Child | Trial::Pod { .. } | Trial::Claim { .. } => (Verb::Create, merged.or(written)),
         };
         let body = source.and_then(|source| preflight::body(source, dry_run));
-        Ok((verb, body.ok_or_else(|| Failure::new(Cause::Other, "the manifest lacks what this is built from"))?))
+        let mut body = body.ok_or_else(|| Failure::new(Cause::Other, "the manifest lacks what this is built from"))?;
+        // A patch cannot add one annotation to an object that has none, but the apply has shown them all.
+        if let (Trial::Overwrite, Some(merged)) = (dry_run.trial, merged) {
+            body["metadata"]["annotations"] = merged["metadata"]["annotations"].clone();
+        }
+        Ok((verb, body))
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
-use http::{HeaderValue, Method, Request, StatusCode};
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::client::legacy::connect::{CaptureConnection, Connect, HttpConnector, capture_connection};
@@ -89,11 +89,11 @@ impl Http {
     }
 
     pub async fn get(&self, path: &str, accept: &str) -> Result<Response, Failure> {
-        self.exchange(Method::GET, path, accept, None).await
+        Ok(self.exchange(Method::GET, path, accept, None).await?.0)
     }
 
     pub async fn merge_patch(&self, path: &str, patch: &Value) -> Result<Response, Failure> {
-        self.send_body(Method::PATCH, path, "application/merge-patch+json", &patch.to_string()).await
+        Ok(self.send_body(Method::PATCH, path, "application/merge-patch+json", &patch.to_string()).await?.0)
     }
 
     pub async fn send_body(
@@ -102,27 +102,33 @@ impl Http {
         path: &str,
         content_type: &str,
         body: &str,
-    ) -> Result<Response, Failure> {
+    ) -> Result<(Response, HeaderMap), Failure> {
         self.exchange(method, path, JSON, Some((content_type, body))).await
     }
 
     /// Opens a streamed response, such as a watch. It has no time limit.
     pub async fn stream(&self, path: &str, accept: &str) -> Result<Body, Failure> {
         match self.send(Method::GET, path, accept, None).await.map_err(|error| self.broken(&*error))? {
-            (status, body) if status.is_success() => Ok(body),
-            (status, body) => Err(collect(status, body).await.map_err(|error| self.broken(&*error))?.failure()),
+            (status, _, body) if status.is_success() => Ok(body),
+            (status, _, body) => Err(collect(status, body).await.map_err(|error| self.broken(&*error))?.failure()),
         }
     }
 
-    async fn exchange(&self, method: Method, path: &str, accept: &str, body: Content<'_>) -> Result<Response, Failure> {
+    async fn exchange(
+        &self,
+        method: Method,
+        path: &str,
+        accept: &str,
+        body: Content<'_>,
+    ) -> Result<(Response, HeaderMap), Failure> {
         let queued = Instant::now();
         let _slot = self.slots.acquire().await;
         // Time in the queue does not count while other requests are being answered. If none was for a whole timeout,
         // fail at once: otherwise a server that never answers would cost one timeout for every `AT_ONCE` requests.
         let is_mute = queued.max(self.last_answer.get()).elapsed() >= self.timeout;
         let exchange = async {
-            let (status, body) = self.send(method, path, accept, body).await?;
-            collect(status, body).await
+            let (status, headers, body) = self.send(method, path, accept, body).await?;
+            collect(status, body).await.map(|response| (response, headers))
         };
         let limited = tokio::time::timeout(if is_mute { Duration::ZERO } else { self.timeout }, exchange).await;
         let response = limited.unwrap_or_else(|_| Err(format!("no answer in {:?}", self.timeout).into()));
@@ -149,12 +155,16 @@ impl Http {
         path: &str,
         accept: &str,
         body: Content<'_>,
-    ) -> Result<(StatusCode, Body), BoxError> {
+    ) -> Result<(StatusCode, HeaderMap, Body), BoxError> {
         let mut retries = 0..RETRIES;
         loop {
             if let Some((until, status)) = self.retry_after.get().filter(|(until, _)| *until > Instant::now()) {
                 if until - Instant::now() > self.timeout / 2 {
-                    return Ok((status, b"the server asked for a pause (Retry-After)".to_vec().into()));
+                    return Ok((
+                        status,
+                        HeaderMap::new(),
+                        b"the server asked for a pause (Retry-After)".to_vec().into(),
+                    ));
                 }
                 tokio::time::sleep_until(until).await;
             }
@@ -172,7 +182,7 @@ impl Http {
                 seconds.filter(|_| is_passing).map(|seconds| LONGEST_RETRY_AFTER.min(Duration::from_secs(seconds)));
             self.retry_after.set(self.retry_after.get().max(pause.map(|pause| (Instant::now() + pause, head.status))));
             if pause.is_none() || retries.next().is_none() {
-                return Ok((head.status, body));
+                return Ok((head.status, head.headers, body));
             }
         }
     }

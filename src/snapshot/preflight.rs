@@ -11,6 +11,9 @@ use super::{Cluster, Redactor};
 use crate::model::object::items;
 use crate::model::{Kind, Object};
 
+/// A field that we add to what a dry run returns: the warnings that came with it.
+pub const WARNINGS: &str = "admissionWarnings";
+
 /// The manifests of `--preflight`. Each is read with `Query::Manifest`.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Preflight {

@@ -133,7 +133,8 @@ impl Question {
 
     /// Lays what is asked now over what a recording was made for.
     pub fn amend(&mut self, now: &Self) {
-        if !now.targets.is_empty() || self.targets.is_empty() {
+        // A preflight's answers hold only for the namespace and the Application that it was made for.
+        if self.preflight.is_none() && (!now.targets.is_empty() || self.targets.is_empty()) {
             (self.targets, self.namespace) = (now.targets.clone(), now.namespace.clone());
         }
         if !now.revisions.is_empty() {

@@ -32,6 +32,12 @@ pub fn of_kubectl(stderr: &str, file: &str) -> Option<String> {
     })
 }
 
+/// The text of a `Warning` header, which the API server writes as `299 - "TEXT"`.
+pub fn of_warning(header: &str) -> Option<String> {
+    let quoted = header.strip_prefix("299 - \"")?.strip_suffix('"')?;
+    Some(quoted.replace("\\\"", "\"").replace("\\\\", "\\"))
+}
+
 /// A policy or a validation error can quote any part of the object that was sent. Its env values and arguments are masked,
 /// unless the object also shows them openly, as it does its own name.
 pub fn redacted(message: &str, sent: &Value, redactor: &Redactor) -> String {

@@ -3,6 +3,7 @@
 
 use std::io::Write;
 
+use http::header::WARNING;
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
@@ -11,8 +12,9 @@ use crate::cluster::kubectl::{self, Kubectl};
 use crate::cluster::response::{JSON, Response, parse, segment, with_query};
 use crate::cluster::trace;
 use crate::cluster::transport::Transport;
+use crate::model::Kind;
 use crate::model::kind::Api;
-use crate::snapshot::preflight::{is_secret, text};
+use crate::snapshot::preflight::{is_secret, kind_of, text};
 use crate::snapshot::{Cause, Failure};
 
 const FIELD_MANAGER: &str = "rollout-why";
@@ -20,7 +22,10 @@ const FIELD_MANAGER: &str = "rollout-why";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verb {
     Apply,
-    Overwrite,
+    /// The annotations are added one by one, unless the object holds all that it is to have.
+    Overwrite {
+        has_all_annotations: bool,
+    },
     Create,
 }
 
@@ -31,7 +36,8 @@ pub struct Request {
 }
 
 pub enum Outcome {
-    Accepted(Value),
+    /// With the warnings of the API server and of admission.
+    Accepted(Value, Vec<String>),
     /// With the API server's message, which may quote the object.
     Refused(String),
     NotServed,
@@ -52,7 +58,9 @@ impl Request {
         match transport {
             Transport::Direct(http) => {
                 let (method, content_type) = self.method();
-                outcome(http.send_body(method, &self.path(), content_type, &self.body()).await?)
+                let (response, headers) = http.send_body(method, &self.path(), content_type, &self.body()).await?;
+                let warnings = headers.get_all(WARNING).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
+                outcome(response, warnings.filter_map(|it| message::of_warning(&it)).collect())
             }
             Transport::Kubectl(kubectl) => self.send_through(kubectl).await,
         }
@@ -61,7 +69,7 @@ impl Request {
     fn method(&self) -> (Method, &'static str) {
         match self.verb {
             Verb::Apply => (Method::PATCH, "application/apply-patch+yaml"),
-            Verb::Overwrite => (Method::PATCH, "application/json-patch+json"),
+            Verb::Overwrite { .. } => (Method::PATCH, "application/json-patch+json"),
             Verb::Create => (Method::POST, JSON),
         }
     }
@@ -89,7 +97,10 @@ impl Request {
     }
 
     fn body(&self) -> String {
-        if self.verb == Verb::Overwrite { overwriting_patch(&self.object).to_string() } else { self.object.to_string() }
+        match self.verb {
+            Verb::Overwrite { has_all_annotations } => overwriting_patch(&self.object, has_all_annotations).to_string(),
+            Verb::Apply | Verb::Create => self.object.to_string(),
+        }
     }
 
     /// `kubectl --raw` cannot send a patch. The body goes in a file that only its owner can read, since arguments show
@@ -105,7 +116,11 @@ impl Request {
         traced.end(if output.code == Some(0) { "accepted" } else { "not accepted" });
         match message::of_kubectl(&output.stderr, &path).filter(|_| output.code != Some(0)) {
             Some(message) => Ok(refusal(message)),
-            None => outcome(kubectl::response(output)?),
+            None => {
+                let warnings = output.stderr.lines().filter_map(|line| line.strip_prefix("Warning: "));
+                let warnings = warnings.map(str::to_owned).collect();
+                outcome(kubectl::response(output)?, warnings)
+            }
         }
     }
 
@@ -114,7 +129,7 @@ impl Request {
         let object = format!("{}.{}.{}/{name}", api.plural, api.version, api.kind.group);
         let own: &[&str] = match self.verb {
             Verb::Apply => &["apply", "--server-side", "--force-conflicts", "--filename", file],
-            Verb::Overwrite => &["patch", &object, "--type=json", "--patch-file", file],
+            Verb::Overwrite { .. } => &["patch", &object, "--type=json", "--patch-file", file],
             Verb::Create => &["create", "--filename", file],
         };
         let shared = ["--dry-run=server", "--output=json", "--field-manager", FIELD_MANAGER];
@@ -124,18 +139,25 @@ impl Request {
 }
 
 /// The fields of the spec that the manifest leaves out are kept, since they may be an autoscaler's or the server's.
-fn overwriting_patch(object: &Value) -> Value {
+fn overwriting_patch(object: &Value, has_all_annotations: bool) -> Value {
     let escaped = |key: &str| key.replace('~', "~0").replace('/', "~1");
     let mut parts = vec![("/metadata/labels".to_owned(), &object["metadata"]["labels"])];
     for (key, value) in object.as_object().into_iter().flatten() {
         match (key.as_str(), value) {
             ("apiVersion" | "kind" | "metadata", _) => {}
+            // The API server has put labels into a Job's template, and no update may remove them.
+            ("spec", _) if kind_of(object) == Kind::JOB => {
+                parts.push(("/spec/template/spec".to_owned(), &value["template"]["spec"]));
+                let others = value.as_object().into_iter().flatten().filter(|(key, _)| *key != "template");
+                parts.extend(others.map(|(key, value)| (format!("/spec/{}", escaped(key)), value)));
+            }
             ("spec", Value::Object(spec)) => {
                 parts.extend(spec.iter().map(|(key, value)| (format!("/spec/{}", escaped(key)), value)));
             }
             _ => parts.push((format!("/{}", escaped(key)), value)),
         }
     }
+    parts.extend(has_all_annotations.then(|| ("/metadata/annotations".to_owned(), &object["metadata"]["annotations"])));
     parts.retain(|(_, value)| !value.is_null());
     // Other programs keep their own annotations on an object, so those of the manifest are only added.
     let annotations = object["metadata"]["annotations"].as_object().into_iter().flatten();
@@ -144,11 +166,11 @@ fn overwriting_patch(object: &Value) -> Value {
 }
 
 /// A webhook may deny with any status code, so it is the message that tells a refusal's kind.
-fn outcome(response: Response) -> Result<Outcome, Failure> {
+fn outcome(response: Response, warnings: Vec<String>) -> Result<Outcome, Failure> {
     if response.status.is_success() {
         let object: Value = parse(&response.body)?;
         return match object["metadata"].is_object() && object["kind"] != "Status" {
-            true => Ok(Outcome::Accepted(object)),
+            true => Ok(Outcome::Accepted(object, warnings)),
             false => Err(Failure::new(Cause::Other, "the answer is not the object that was sent")),
         };
     }
@@ -168,7 +190,6 @@ fn refusal(message: String) -> Outcome {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Kind;
 
     fn request(verb: Verb, kind: &Kind, name: &str) -> Result<Request, Failure> {
         let object = json!({"apiVersion": "v1", "kind": kind.name, "metadata": {"name": name, "namespace": name}});
@@ -177,7 +198,7 @@ mod tests {
 
     #[test]
     fn every_verb_is_a_dry_run_whatever_the_manifest_holds() {
-        for verb in [Verb::Apply, Verb::Overwrite, Verb::Create] {
+        for verb in [Verb::Apply, Verb::Overwrite { has_all_annotations: true }, Verb::Create] {
             for name in ["api", "api?dryRun=#", "--dry-run=none", "--"] {
                 let request = request(verb, &Kind::POD, name).unwrap();
                 let uri: http::Uri = request.path().parse().unwrap();

@@ -40,6 +40,11 @@ pub(super) fn assess_target<'a>(
     assessment
 }
 
+/// The cluster that an Application deploys to, by a kubeconfig context only. Argo CD's own login is not tried.
+pub fn destination_by_kubeconfig<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> ClusterView<'a> {
+    destination::find(home, &Descent::from_target(home, app.object), app, true)
+}
+
 pub(super) fn assess_child<'a>(
     home: &ClusterView<'a>,
     descent: &Descent<'a>,
