@@ -11,7 +11,7 @@ use super::response::{JSON, Response, parse, segment};
 use super::transport::Transport;
 use super::{Fetcher, Route};
 use crate::model::Kind;
-use crate::model::application::REFRESH;
+use crate::model::application::{HYDRATE, REFRESH};
 use crate::model::flux::REQUESTED_AT;
 use crate::snapshot::{Cause, Cluster, Failure, Refresh, Scope};
 
@@ -41,26 +41,38 @@ impl ApiServer {
         let scope = Scope::new(&Cluster::Home, kind.clone(), namespace);
         let Some(collection) = self.collection(&scope).await? else { return Ok(()) };
         let path = format!("{}/{}", collection.path, segment(name));
-        let mut response = self.annotate(refresh, &path).await?;
+        let request = match kind.is_flux() {
+            true => json!({REQUESTED_AT: Utc::now().to_rfc3339_opts(SecondsFormat::Nanos, true)}),
+            false => json!({REFRESH: "normal"}),
+        };
+        let mut body = self.annotate(refresh, &path, request).await?.found()?;
+        // A refresh reads only the hydrated branch, so Argo CD's own `RefreshApp` asks for a hydration too. Without a
+        // hydrator nothing would remove that annotation. https://github.com/argoproj/argo-cd/blob/v3.4.0/util/argo/argo.go
+        if let Some(object) = &body
+            && parse::<Value>(object)?["spec"]["sourceHydrator"].is_object()
+        {
+            body = self.annotate(refresh, &path, json!({HYDRATE: "normal"})).await?.found()?;
+        }
         let patience = if kind.is_flux_deployer() { self.timeout.min(ROUTINE_RUN) } else { self.timeout };
         let (deadline, mut pause) = (Instant::now() + patience, Duration::from_millis(50));
-        while let Some(body) = response.found()? {
-            if is_answered(kind, &parse(&body)?) || Instant::now() > deadline {
+        while let Some(object) = body {
+            if is_answered(kind, &parse(&object)?) || Instant::now() > deadline {
                 break;
             }
             tokio::time::sleep(pause).await;
             pause = LONGEST_POLL.min(pause * 3 / 2);
-            response = self.transport.get(&path, JSON).await?;
+            body = self.transport.get(&path, JSON).await?.found()?;
         }
         Ok(())
     }
 
     /// Flux's `forceAt` and `resetAt` are never set, since they would deploy.
-    async fn annotate(&self, Refresh { kind, namespace, name }: &Refresh, path: &str) -> Result<Response, Failure> {
-        let annotation = match kind.is_flux() {
-            true => json!({REQUESTED_AT: Utc::now().to_rfc3339_opts(SecondsFormat::Nanos, true)}),
-            false => json!({REFRESH: "normal"}),
-        };
+    async fn annotate(
+        &self,
+        Refresh { kind, namespace, name }: &Refresh,
+        path: &str,
+        annotation: Value,
+    ) -> Result<Response, Failure> {
         let patch = json!({"metadata": {"annotations": annotation}});
         match &self.transport {
             Transport::Direct(http) => http.merge_patch(path, &patch).await,
@@ -83,5 +95,7 @@ impl ApiServer {
 /// Argo CD removes its annotation, and Flux copies its own into the status.
 fn is_answered(kind: &Kind, object: &Value) -> bool {
     let asked = &object["metadata"]["annotations"][if kind.is_flux() { REQUESTED_AT } else { REFRESH }];
-    asked.is_null() || kind.is_flux() && *asked == object["status"]["lastHandledReconcileAt"]
+    let awaits_hydrator =
+        object["spec"]["sourceHydrator"].is_object() && object["metadata"]["annotations"][HYDRATE].is_string();
+    asked.is_null() && !awaits_hydrator || kind.is_flux() && *asked == object["status"]["lastHandledReconcileAt"]
 }

@@ -1,13 +1,17 @@
 //! Argo CD's Application.
 
+mod hydrator;
+mod operation;
+
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::hydrator::{HYDRATE, Hydration, Hydrator};
+pub use self::operation::{Operation, OperationState, Outcome};
 use super::diff::same_but_for_defaults;
-use super::time::parse_duration;
 use super::{Condition, Kind, Stamp, Typed};
 
-/// Present from a request to look at the source until the controller has done so.
+/// This annotation is present from a request to look at the source until the controller has done so.
 pub const REFRESH: &str = "argocd.argoproj.io/refresh";
 pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
 /// What Argo CD calls the cluster that it runs in.
@@ -58,9 +62,10 @@ pub struct Sources {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct SyncPolicy {
     automated: Option<Automated>,
+    sync_options: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -83,7 +88,7 @@ pub struct Status {
     pub history: Vec<Deployed>,
     pub reconciled_at: Stamp,
     pub controller_namespace: String,
-    pub source_hydrator: Hydrator,
+    source_hydrator: hydrator::HydratorStatus,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -111,23 +116,6 @@ pub struct Health {
     pub last_transition_time: Stamp,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Hydrator {
-    pub current_operation: Hydration,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Hydration {
-    pub phase: String,
-    pub message: String,
-    #[serde(rename = "drySHA")]
-    pub dry_sha: String,
-    #[serde(rename = "hydratedSHA")]
-    pub hydrated_sha: String,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(default)]
 pub struct Id {
@@ -144,91 +132,23 @@ pub struct Resource {
     pub id: Id,
     pub version: String,
     pub status: String,
-    /// Kept by Argo CD 2; by Argo CD 3 only on request.
+    /// Argo CD 2 keeps each resource's health here. Argo CD 3 does so only if it is configured to.
     pub health: Option<Health>,
     pub hook: bool,
     requires_pruning: bool,
+    pub requires_deletion_confirmation: bool,
     pub sync_wave: i64,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Operation {
-    pub sync: SyncRequest,
-    pub initiated_by: Initiator,
-    retry: Retry,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct SyncRequest {
-    #[serde(flatten)]
-    at: Sources,
-    pub dry_run: bool,
-    pub resources: Vec<Id>,
-    pub auto_heal_attempts_count: u32,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Initiator {
-    pub automated: bool,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Retry {
-    limit: i64,
-    backoff: Backoff,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Backoff {
-    duration: String,
-    factor: Option<u32>,
-    max_duration: String,
-}
-
-/// The latest sync that was started, however old.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct OperationState {
-    pub phase: String,
-    pub message: String,
-    pub operation: Operation,
-    pub retry_count: u32,
-    pub started_at: Stamp,
-    pub finished_at: Stamp,
-    pub sync_result: SyncResult,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct SyncResult {
-    #[serde(flatten)]
-    at: Sources,
-    pub resources: Vec<Outcome>,
-}
-
-/// What a sync did to one resource.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Outcome {
-    #[serde(flatten)]
-    pub id: Id,
-    pub version: String,
-    pub status: String,
-    pub message: String,
-    pub hook_type: String,
-    pub hook_phase: String,
-    pub sync_phase: String,
 }
 
 impl Application {
     /// The policy, if automatic sync is on.
     pub fn automated(&self) -> Option<&Automated> {
         self.spec.sync_policy.automated.as_ref().filter(|automated| automated.enabled != Some(false))
+    }
+
+    /// The value of a sync option of the whole Application, such as `confirm` for `Prune`.
+    pub fn sync_option(&self, key: &str) -> Option<&str> {
+        self.spec.sync_policy.sync_options.iter().find_map(|option| option.strip_prefix(key)?.strip_prefix('='))
     }
 
     pub fn is_synced(&self) -> bool {
@@ -304,8 +224,10 @@ impl Application {
 
     fn has_sources_of(&self, other: &Sources) -> bool {
         let (ours, theirs) = (self.spec.from.sources(), other.sources());
-        !self.spec.source_hydrator.is_null()
-            || ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| same_but_for_defaults(a, b))
+        match self.hydrator() {
+            Some(hydrator) => theirs.iter().all(|source| hydrator.syncs_from(source)),
+            None => ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| same_but_for_defaults(a, b)),
+        }
     }
 }
 
@@ -319,8 +241,13 @@ impl Typed<'_, Application> {
         self.meta().annotation(REFRESH).is_some()
     }
 
+    /// Whether Argo CD passes over commits that touch none of the Application's paths.
+    pub fn skips_commits(&self) -> bool {
+        self.meta().annotation("argocd.argoproj.io/manifest-generate-paths").is_some()
+    }
+
     pub fn skips_reconcile(&self) -> bool {
-        // Read with Go's `strconv.ParseBool`.
+        // Argo CD reads the annotation with Go's `strconv.ParseBool`.
         let value = self.meta().annotation(SKIP_RECONCILE);
         matches!(value, Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
     }
@@ -375,60 +302,9 @@ impl Resource {
         self.status == "OutOfSync"
     }
 
-    /// In the cluster but no longer in the source. Hooks, and everything under a comparison error, also carry the flag.
+    /// Whether it is in the cluster but no longer in the source. `requiresPruning` alone does not tell, since hooks, and all
+    /// resources under a comparison error, have it too.
     pub fn is_extraneous(&self) -> bool {
         self.requires_pruning && self.is_out_of_sync() && !self.hook
-    }
-}
-
-impl OperationState {
-    pub fn is_running(&self) -> bool {
-        self.phase == "Running" || self.phase == "Terminating"
-    }
-
-    pub fn has_succeeded(&self) -> bool {
-        self.phase == "Succeeded"
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.phase == "Failed" || self.phase == "Error"
-    }
-
-    pub fn is_between_tries(&self) -> bool {
-        self.phase == "Running" && self.finished_at.0.is_some()
-    }
-
-    /// Whether a failure now would be followed by another try.
-    pub fn will_retry(&self) -> bool {
-        let limit = self.operation.retry.limit;
-        self.is_between_tries() || self.phase == "Running" && (limit < 0 || i64::from(self.retry_count) < limit)
-    }
-
-    pub fn is_self_heal(&self) -> bool {
-        self.operation.initiated_by.automated && !self.operation.sync.resources.is_empty()
-    }
-
-    pub fn revisions(&self) -> &[String] {
-        let result = self.sync_result.at.revisions();
-        if result.iter().all(String::is_empty) { self.operation.sync.at.revisions() } else { result }
-    }
-
-    /// Worked out as the controller does. The time in its message is one step too early.
-    pub fn next_try(&self) -> Stamp {
-        let backoff = &self.operation.retry.backoff;
-        let seconds = |text: &str, default| parse_duration(text).map_or(default, |duration| duration.as_secs());
-        let factor = u64::from(backoff.factor.unwrap_or(2)).saturating_pow(self.retry_count);
-        let pause = seconds(&backoff.duration, 5).saturating_mul(factor).min(seconds(&backoff.max_duration, 180));
-        self.finished_at.plus(pause.try_into().unwrap_or(i64::MAX))
-    }
-}
-
-impl Outcome {
-    pub fn is_hook(&self) -> bool {
-        !self.hook_type.is_empty()
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.status == "SyncFailed" || self.hook_phase == "Failed" || self.hook_phase == "Error"
     }
 }

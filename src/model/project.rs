@@ -1,7 +1,9 @@
-//! An AppProject's sync windows.
+//! An AppProject's sync windows, matched and timed as by `SyncWindows` in
+//! <https://github.com/argoproj/argo-cd/blob/v3.4.0/pkg/apis/application/v1alpha1/types.go>.
 
 use std::str::FromStr;
 
+use chrono::{Offset, TimeDelta};
 use chrono_tz::Tz;
 use croner::Cron;
 use globset::Glob;
@@ -38,19 +40,21 @@ impl Window {
         windows.map(|window| Self { project: project.meta.name.clone(), ..window }).collect()
     }
 
+    /// Argo CD matches the destination as it is written, so a cluster's name does not match a destination given by address.
     pub fn applies_to(&self, application: &str, destination: &Destination) -> bool {
         let tests = [
             (&self.applications, vec![application]),
-            (&self.clusters, vec![&destination.name, &destination.server, destination.cluster()]),
+            (
+                &self.clusters,
+                [&*destination.name, &*destination.server].into_iter().filter(|it| !it.is_empty()).collect(),
+            ),
             (&self.namespaces, vec![&destination.namespace]),
         ];
         let matches =
             |pattern: &String, name: &str| Glob::new(pattern).is_ok_and(|it| it.compile_matcher().is_match(name));
         let given = tests.iter().filter(|(patterns, _)| !patterns.is_empty());
         let results: Vec<bool> = given
-            .map(|(patterns, names)| {
-                patterns.iter().any(|it| names.iter().any(|name| !name.is_empty() && matches(it, name)))
-            })
+            .map(|(patterns, names)| patterns.iter().any(|it| names.iter().any(|name| matches(it, name))))
             .collect();
         results.contains(&true) && !(self.and_operator && results.contains(&false))
     }
@@ -64,8 +68,17 @@ impl Window {
     }
 
     fn start_after(&self, time: Time) -> Option<Time> {
-        let local = time.with_timezone(&self.time_zone.parse().unwrap_or(Tz::UTC));
-        Some(Cron::from_str(&self.schedule).ok()?.find_next_occurrence(&local, false).ok()?.to_utc())
+        let ((cron, own_zone), zone) = (parse_schedule(&self.schedule)?, self.time_zone.parse().unwrap_or(Tz::UTC));
+        // Argo CD applies `timeZone` by shifting the clock, so it adds to a zone that the schedule names itself.
+        let offset = own_zone.map_or(0, |_| time.with_timezone(&zone).offset().fix().local_minus_utc());
+        let shift = TimeDelta::seconds(offset.into());
+        let local = time.checked_add_signed(shift)?.with_timezone(&own_zone.unwrap_or(zone));
+        cron.find_next_occurrence(&local, false).ok()?.to_utc().checked_sub_signed(shift)
+    }
+
+    /// Argo CD allows no sync while a window that applies has a schedule or a duration that does not parse.
+    pub fn is_malformed(&self) -> bool {
+        parse_schedule(&self.schedule).is_none() || self.seconds().is_none()
     }
 
     /// When the oldest opening that covers `time` ends. `None` if the window is not active then.
@@ -76,8 +89,34 @@ impl Window {
     }
 }
 
-/// The windows that forbid a sync at `time`: the active denies; else, unless an allow is active, every allow.
+/// Reads a schedule as Argo CD's parser does, and returns the zone of its `CRON_TZ=` or `TZ=` prefix with it:
+/// <https://github.com/robfig/cron/blob/v3.0.1/parser.go>
+fn parse_schedule(schedule: &str) -> Option<(Cron, Option<Tz>)> {
+    const HIGHEST: [u8; 5] = [59, 23, 31, 12, 6];
+    let (zone, fields) = match schedule.strip_prefix("CRON_TZ=").or(schedule.strip_prefix("TZ=")) {
+        Some(rest) => rest.split_once(' ').and_then(|(zone, fields)| Some((Some(zone.parse().ok()?), fields)))?,
+        None => (None, schedule),
+    };
+    let fields: [&str; 5] = fields.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
+    // That parser reads `?` as `*`, skips empty items, and takes `N/step` to run from N to the field's highest value.
+    let spelt_out = |(field, highest): (&str, u8)| {
+        let item = |item: &str| match item.split_once('/') {
+            Some(("*", "1")) => "*".into(),
+            Some((start, step)) if !start.contains(['*', '-']) => format!("{start}-{highest}/{step}"),
+            _ => item.to_owned(),
+        };
+        field.replace('?', "*").split(',').filter(|it| !it.is_empty()).map(item).collect::<Vec<_>>().join(",")
+    };
+    let fields: Vec<_> = fields.into_iter().zip(HIGHEST).map(spelt_out).collect();
+    Some((Cron::from_str(&fields.join(" ")).ok()?, zone))
+}
+
+/// The windows that forbid a sync at `time`. These are the malformed ones, or else the active denies. If there are neither
+/// and no allow is active, they are all the allows.
 pub fn forbidding(windows: &[Window], time: Time) -> Vec<&Window> {
+    if windows.iter().any(Window::is_malformed) {
+        return windows.iter().filter(|window| window.is_malformed()).collect();
+    }
     let (denies, allows): (Vec<_>, Vec<_>) = windows.iter().partition(|window| window.is_deny());
     let is_active = |window: &&Window| window.active_until(time).is_some();
     let denying: Vec<_> = denies.into_iter().filter(is_active).collect();
@@ -90,6 +129,7 @@ pub fn next_opening(windows: &[Window], mut time: Time) -> Option<Time> {
         let closed = forbidding(windows, time);
         time = match closed.first() {
             None => return Some(time),
+            Some(first) if first.is_malformed() => return None,
             Some(first) if first.is_deny() => closed.iter().filter_map(|window| window.active_until(time)).max()?,
             Some(_) => closed.iter().filter_map(|window| window.start_after(time)).min()?,
         };
@@ -119,6 +159,49 @@ mod tests {
     fn schedule_is_read_in_the_windows_time_zone() {
         let windows = [Window { time_zone: "Asia/Tokyo".into(), ..window("allow", "0 9 * * *", "1h") }];
         assert_eq!(opening(&windows, "2026-01-05T09:10:00Z").unwrap(), "2026-01-06T00:00:00+00:00");
+    }
+
+    #[test]
+    fn schedules_are_read_as_argo_cd_reads_them() {
+        for (schedule, expected) in [
+            ("0 0/8 * * *", "2026-01-05T16:00"),
+            ("5/20 * ? * ?", "2026-01-05T09:25"),
+            ("0 3,12/6 * * *", "2026-01-05T12:00"),
+            ("0 0 * * fri/2", "2026-01-09T00:00"),
+            ("0 0 * * 3/4", "2026-01-07T00:00"),
+            ("0 0 */1 * SAT", "2026-01-10T00:00"),
+            ("0 0 */10 * SAT", "2026-01-10T00:00"),
+            ("0 0 */5 * SAT", "2026-01-06T00:00"),
+            ("CRON_TZ=Europe/Berlin 0 12 * * *", "2026-01-05T11:00"),
+            ("TZ=America/New_York  0 12 * * MON-FRI", "2026-01-05T17:00"),
+        ] {
+            let opens = opening(&[window("allow", schedule, "1m")], "2026-01-05T09:10:00Z");
+            assert_eq!(opens, Some(format!("{expected}:00+00:00")), "{schedule}");
+        }
+    }
+
+    #[test]
+    fn time_zone_adds_to_the_schedules_own() {
+        let windows =
+            [Window { time_zone: "Asia/Tokyo".into(), ..window("allow", "TZ=Europe/Berlin 0 12 * * *", "1h") }];
+        assert_eq!(opening(&windows, "2026-01-05T00:00:00Z").unwrap(), "2026-01-05T02:00:00+00:00");
+    }
+
+    #[test]
+    fn malformed_window_forbids_every_sync() {
+        for (schedule, duration) in [("@daily", "1h"), ("0 0 0 * * *", "1h"), ("TZ=Nowhere", "1h"), ("0 0 * * *", "1d")]
+        {
+            assert_eq!(opening(&[window("deny", schedule, duration)], "2026-01-05T09:10:00Z"), None, "{schedule}");
+        }
+        assert!(opening(&[window("deny", "0 0 * * *", "1h")], "2026-01-05T09:10:00Z").is_some());
+    }
+
+    #[test]
+    fn cluster_is_matched_as_the_destination_spells_it() {
+        let named = Window { clusters: vec!["in-cluster".into()], ..Window::default() };
+        let by_address = Destination { server: "https://kubernetes.default.svc".into(), ..Destination::default() };
+        assert!(!named.applies_to("web", &by_address));
+        assert!(named.applies_to("web", &Destination { name: "in-cluster".into(), ..Destination::default() }));
     }
 
     #[test]

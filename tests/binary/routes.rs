@@ -1,6 +1,7 @@
 //! Reading through kubectl and through Argo CD's API, against stand-ins for both.
 
 mod projects;
+mod refresh;
 mod tracing;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

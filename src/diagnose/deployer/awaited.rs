@@ -59,7 +59,9 @@ pub fn weigh_health(question: &Question, healths: &[&str], assessment: &mut Asse
     let met =
         awaited.iter().rfind(|health| **health != "Healthy" && healths.contains(health)).filter(|_| other.is_none());
     // A failure must not end a wait for Degraded, since it is how the target gets there.
-    let is_on_its_way = awaited.contains(&"Degraded") && assessment.has_failure();
+    // A deployer that cannot read its source deploys nothing, so that failure still counts.
+    let is_stuck_at_source = assessment.is_stuck_at_source();
+    let is_on_its_way = awaited.contains(&"Degraded") && assessment.has_failure() && !is_stuck_at_source;
     if met.is_some() || is_on_its_way {
         set_aside(assessment);
     }
@@ -77,8 +79,9 @@ pub fn weigh_health(question: &Question, healths: &[&str], assessment: &mut Asse
 pub fn set_aside(assessment: &mut Assessment) {
     let goals = [Code::RevisionPending, Code::ImagePending];
     let pending: Vec<_> = assessment.symptoms.extract_if(.., |it| goals.contains(&it.finding.code)).collect();
+    let templates = std::mem::take(&mut assessment.templates);
     assessment.apply(Situation::NotAskedAbout);
-    assessment.symptoms = pending;
+    (assessment.symptoms, assessment.templates) = (pending, templates);
 }
 
 /// Applies the flags to a target that exists, once its rows are filled in. `object` is `None` for a group of objects.

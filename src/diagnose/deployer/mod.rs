@@ -35,6 +35,9 @@ fn assess_target_by_kind<'a>(cluster: &ClusterView<'a>, object: &'a Object, targ
     if let Some(app) = object.application() {
         return argocd::assess_target(cluster, &descent, app, target);
     }
+    if flux::is_at_work(object) {
+        return flux::assess_target(cluster, &descent, object, target);
+    }
     let (mut assessment, row) = assess(cluster, &descent, object, &object.meta.namespace);
     assessment.symptoms = fold(cluster, assessment.symptoms);
     target.resources = vec![row];
@@ -63,6 +66,9 @@ fn assess_by_kind<'a>(
     let assessment = match object.application() {
         Some(app) => assess_child(cluster, descent, object, |below| argocd::assess_child(cluster, below, app)),
         None if is_live_set => argocd::assess_set(cluster, descent, object),
+        None if flux::is_at_work(object) => {
+            assess_child(cluster, descent, object, |below| flux::assess_child(cluster, below, object))
+        }
         None => return resource::assess(cluster, object, namespace),
     };
     let row = resource::row(object, &[], &assessment);
@@ -100,5 +106,7 @@ fn assess_child<'a>(
 pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
     if object.application().is_some() {
         reader.want_refresh(object);
+    } else if flux::is_at_work(object) {
+        flux::want_refreshes(reader, object);
     }
 }

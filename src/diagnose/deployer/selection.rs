@@ -35,6 +35,7 @@ pub struct Selection {
     /// Running totals. A caller compares them before and after it assesses a child, to learn what is under that child.
     times_selected: Cell<usize>,
     times_left_out: Cell<usize>,
+    times_failing: Cell<usize>,
     targets_left_out: Cell<usize>,
 }
 
@@ -49,6 +50,7 @@ impl Selection {
             ignored: ignored.map(|ignored| (ignored, Cell::default())).collect(),
             times_selected: Cell::default(),
             times_left_out: Cell::default(),
+            times_failing: Cell::default(),
             targets_left_out: Cell::default(),
         })
     }
@@ -65,6 +67,11 @@ impl Selection {
 
     pub fn times_left_out(&self) -> usize {
         self.times_left_out.get()
+    }
+
+    /// How often a resource that is left out was found to be failing.
+    pub fn times_failing(&self) -> usize {
+        self.times_failing.get()
     }
 
     /// The standing of a resource whose deployer has the standing `above`. An exclusion wins over an inclusion, as in
@@ -111,6 +118,7 @@ pub(super) fn apply<'a>(
     // The members of an ApplicationSet that is the target are targets of their own, so nothing is found under it here.
     let holds_selected = selection.times_selected.get() > selected_before || descent.is_root(object);
     if standing == Standing::LeftOut || standing == Standing::Searched && !holds_selected {
+        selection.times_failing.update(|count| count + usize::from(assessment.has_failure()));
         assessment.apply(Situation::Ignored);
         row.ignored = true;
     }
@@ -141,7 +149,7 @@ pub fn conclude(reader: &Reader<'_>, targets: &mut [report::Target]) {
     }
     for target in targets.iter_mut().filter(|target| target.was_read()) {
         let note = note(reader, selection.standing_at_top(), &target.resources);
-        target.notes.extend(note.as_deref().map(printable));
+        target.notes.extend(note.as_deref().map(printable).filter(|note| !target.notes.contains(note)));
     }
     let unmatched = |excludes: bool| {
         let patterns = selection.patterns.iter().filter(move |(it, matched)| it.excludes == excludes && !matched.get());
@@ -151,8 +159,11 @@ pub fn conclude(reader: &Reader<'_>, targets: &mut [report::Target]) {
     let unused = listed(unused.map(|(it, _)| format!("--ignore {}", it.text)).chain(unmatched(true)), 8);
     let fault = match listed(unmatched(false), 8) {
         names if !names.is_empty() => Some(printable(&format!("No resource matches {names}"))),
-        _ => (selection.targets_left_out.get() == targets.len())
-            .then(|| "Every target is left out, so nothing was judged".into()),
+        _ if selection.targets_left_out.get() == targets.len() => {
+            Some("Every target is left out, so nothing was judged".into())
+        }
+        _ => (selection.times_selected.get() == 0 && selection.times_left_out() > 0)
+            .then(|| "Every resource is left out, so nothing was judged".into()),
     };
     for (index, target) in targets.iter_mut().filter(|target| target.was_read()).enumerate() {
         if index == 0 && !unused.is_empty() {

@@ -124,6 +124,11 @@ impl DeployState {
 }
 
 impl Assessment {
+    /// Whether a symptom keeps a deployer from reading its source.
+    pub fn is_stuck_at_source(&self) -> bool {
+        self.symptoms.iter().any(|symptom| BEFORE_THE_SOURCE.contains(&symptom.finding.code))
+    }
+
     /// Turns the symptoms that do not count into notes, and lowers those that may yet be cured.
     pub fn apply(&mut self, situation: Situation<'_>) {
         let mut noted: BTreeSet<_> = self.notes.iter().cloned().collect();
@@ -131,6 +136,7 @@ impl Assessment {
             Relevance::Counts => true,
             Relevance::MayBeCured => {
                 symptom.at_most_retrying();
+                symptom.finding.may_be_replaced = true;
                 true
             }
             Relevance::Note(preface) => {

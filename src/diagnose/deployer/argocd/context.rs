@@ -1,15 +1,17 @@
-//! An Application with its destination and its resources: what the rules for Argo CD's side are handed.
+//! The rules for Argo CD's side are handed an `AppContext`, which holds an Application, its destination and its resources.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::messages::declines_to_repeat;
-use crate::diagnose::deployer::Descent;
+use super::rules::hydration::Stage;
+use crate::diagnose::deployer::selection::Standing;
+use crate::diagnose::deployer::{Descent, awaited};
 use crate::diagnose::finding::{DeployState, Freshness, Phase, Symptom, from_condition};
 use crate::diagnose::read::Lookup;
 use crate::diagnose::read::{ClusterView, Extent, command};
 use crate::model::application::{Id, OperationState, Outcome, Resource};
-use crate::model::{Application, Object, Typed};
+use crate::model::{Application, Condition, Meta, Object, Typed};
 use crate::report::{self, Evidence, NextStep, Reference};
 use crate::snapshot::Aspect;
 
@@ -29,7 +31,7 @@ pub struct AppContext<'a> {
 pub struct ManagedResource<'a> {
     pub id: &'a Id,
     pub version: &'a str,
-    /// As last compared. `None` for what only the last sync knows of.
+    /// The entry of the last comparison. It is `None` for a resource that only the last sync lists.
     pub resource: Option<&'a Resource>,
     pub outcome: Option<&'a Outcome>,
     /// `None` if it was not looked at.
@@ -37,6 +39,10 @@ pub struct ManagedResource<'a> {
     pub row: Option<report::Resource>,
     /// Whether what was read of it shows a failure, even one that does not count.
     pub is_failing: bool,
+    /// Whether `--resource` or `--ignore` takes its say in the verdict away.
+    pub is_left_out: bool,
+    /// Whether it is a child deployer with such a resource under it.
+    pub holds_left_out: bool,
 }
 
 impl<'a> AppContext<'a> {
@@ -54,6 +60,8 @@ impl<'a> AppContext<'a> {
             live: None,
             row: None,
             is_failing: false,
+            is_left_out: false,
+            holds_left_out: false,
         };
         let mut resources = BTreeMap::new();
         for resource in &app.view.status.resources {
@@ -67,7 +75,16 @@ impl<'a> AppContext<'a> {
             // A hook can run in several phases.
             managed.outcome = managed.outcome.filter(|earlier| earlier.has_failed()).or(Some(outcome));
         }
-        let members = resources.keys().map(|id| (id.kind(), id.namespace.clone(), id.name.clone()));
+        for (id, managed) in &mut resources {
+            let standing = descent.standing_of(home.reader, &id.kind(), &id.namespace, &id.name);
+            managed.is_left_out = standing != Standing::Selected;
+        }
+        let is_pruned =
+            |it: &ManagedResource<'_>| it.resource.is_none() && it.outcome.is_some_and(|it| it.status == "Pruned");
+        let members = resources
+            .iter()
+            .filter(|(_, it)| !is_pruned(it))
+            .map(|(id, _)| (id.kind(), id.namespace.clone(), id.name.clone()));
         destination.extent = Extent::Listed(Rc::new(members.collect()));
         destination.source = Some(source_of(&app));
         Self {
@@ -96,6 +113,10 @@ impl<'a> AppContext<'a> {
         self.argocd("get", &["-o", "tree=detailed"])
     }
 
+    pub fn terminate(&self) -> NextStep {
+        self.argocd("terminate-op", &[])
+    }
+
     pub fn list_windows(&self) -> NextStep {
         command(["argocd", "proj", "windows", "list", &self.app.spec.project])
     }
@@ -105,9 +126,28 @@ impl<'a> AppContext<'a> {
         self.app.status.conditions.iter().filter(|condition| condition.r#type == r#type).map(from_condition).collect()
     }
 
-    /// False for the half that `--sync-only` or `--health-only` leaves out.
+    /// Returns false for an aspect that the flags leave out of the question, as `--sync-only` leaves out health.
     pub fn asks_for(&self, aspect: Aspect) -> bool {
-        self.home.reader.question().only.is_none_or(|only| only == aspect)
+        awaited::asks_for(self.home.reader.question(), aspect)
+    }
+
+    /// Whether green needs the Application to be Synced. A revision is rolled out only once it is synced.
+    pub fn needs_sync(&self) -> bool {
+        self.asks_for(Aspect::Sync) || !self.asked_revisions().is_empty() && !self.asks_only_for_hydration()
+    }
+
+    pub fn hydration(&self) -> Option<Stage> {
+        Stage::of(&self.home, self.app)
+    }
+
+    /// Whether a sync is about to replace resources, so that their present health says nothing.
+    pub fn is_applying(&self) -> bool {
+        self.app.has_operation() && self.failed_sync().is_none() && self.differing().any(|it| !it.is_extraneous())
+    }
+
+    /// The resources and hooks that the latest sync has applied, and has not yet seen succeed or fail.
+    pub fn awaited(&self) -> impl Iterator<Item = &ManagedResource<'a>> {
+        self.resources.iter().filter(|it| it.outcome.is_some_and(|outcome| outcome.hook_phase == "Running"))
     }
 
     /// What `--revision` demands of this Application. It demands nothing of a child, which may follow another source.
@@ -116,7 +156,8 @@ impl<'a> AppContext<'a> {
     }
 
     pub fn deploy_state(&self) -> DeployState {
-        let freshness = match (self.app.skips_reconcile(), self.is_fresh()) {
+        let is_fresh = self.is_fresh() && self.hydration().and_then(Stage::under_way).is_none();
+        let freshness = match (self.app.skips_reconcile(), is_fresh) {
             (true, _) => Freshness::Suspended,
             (false, true) => Freshness::Current,
             (false, false) => Freshness::Stale,
@@ -139,7 +180,7 @@ impl<'a> AppContext<'a> {
 
     /// Whether Argo CD has compared, found a difference, and started no sync.
     pub fn is_left_out_of_sync(&self) -> bool {
-        self.app.is_out_of_sync() && !self.app.has_operation() && self.is_fresh() && !self.app.skips_reconcile()
+        self.is_out_of_sync() && !self.app.has_operation() && self.is_fresh() && !self.app.skips_reconcile()
     }
 
     /// Whether the difference has outlasted the comparison that follows a sync or an edit.
@@ -151,9 +192,8 @@ impl<'a> AppContext<'a> {
     /// Whether the last sync applied what is wanted now. Under `manifest-generate-paths` a commit elsewhere in the
     /// repository moves the revision, and starts no sync.
     pub fn was_synced_as_it_is(&self) -> bool {
-        let skips_commits = self.app.meta().annotation("argocd.argoproj.io/manifest-generate-paths").is_some();
         self.app.last_sync_is_current()
-            || skips_commits && self.app.automated().is_some() && self.app.last_sync().is_some()
+            || self.app.skips_commits() && self.app.automated().is_some() && self.app.last_sync().is_some()
     }
 
     /// Whether a dry run, or a sync of chosen resources, has left differences that automatic sync takes as attempted.
@@ -168,8 +208,11 @@ impl<'a> AppContext<'a> {
     pub fn newer_is_waiting(&self) -> bool {
         let app = self.app;
         let is_asked_for = app.operation.is_some() && app.running_sync().is_none();
-        // Automatic sync has then decided that the new revision changes nothing for this Application.
-        let has_declined = self.said("SyncError").iter().any(|error| declines_to_repeat(&error.text));
+        // Automatic sync declines a new revision that changes nothing for this Application. While a sync window is closed
+        // it does not run at all, and its condition still describes the revision before.
+        let is_of_revision =
+            |error: &Evidence| app.skips_commits() || app.compared().iter().all(|it| error.text.contains(it));
+        let has_declined = self.said("SyncError").iter().any(|it| declines_to_repeat(&it.text) && is_of_revision(it));
         is_asked_for || app.is_out_of_sync() && !app.last_sync_is_current() && !has_declined
     }
 
@@ -183,15 +226,16 @@ impl<'a> AppContext<'a> {
         // Self-healing that failed has nothing left to do once the difference is gone.
         let is_over = state.is_self_heal()
             || !app.last_sync_is_current() && !state.sync_result.resources.iter().any(is_standing_hook);
-        (state.is_running() || app.is_out_of_sync() || app.is_synced() && !is_over).then_some(state)
+        let counts = state.is_running() || self.is_out_of_sync() || self.is_synced() && !is_over;
+        (counts && !self.sync_is_held_by_left_out()).then_some(state)
     }
 
     /// The resources that differ from the source, and count.
     pub fn differing(&self) -> impl Iterator<Item = &ManagedResource<'a>> {
-        self.resources.iter().filter(|managed| managed.is_out_of_sync() && !self.is_left_behind(managed))
+        self.resources.iter().filter(|it| it.is_out_of_sync() && !it.is_left_out && !self.is_left_behind(it))
     }
 
-    /// No longer in the source, and marked as being of no concern.
+    /// Whether a resource is no longer in the source, and Argo CD was told to overlook that.
     pub fn is_left_behind(&self, managed: &ManagedResource<'_>) -> bool {
         managed.is_extraneous() && (self.app.is_synced() || managed.has_option("compare-options", "IgnoreExtraneous"))
     }
@@ -207,7 +251,7 @@ impl<'a> ManagedResource<'a> {
     }
 
     pub fn has_no_say_in_health(&self) -> bool {
-        self.is_hook() || self.row.as_ref().is_some_and(|row| row.ignored)
+        self.is_hook() || self.is_left_out || self.row.as_ref().is_some_and(|row| row.ignored)
     }
 
     pub fn is_out_of_sync(&self) -> bool {
@@ -218,7 +262,7 @@ impl<'a> ManagedResource<'a> {
         self.resource.is_some_and(Resource::is_extraneous)
     }
 
-    /// Deleted, but still there. Where it cannot be read, the sync's own word shows that.
+    /// Whether it was deleted and is still there. If it cannot be read, the sync result shows that.
     pub fn is_on_its_way_out(&self) -> bool {
         let was_pruned = self.is_extraneous() && self.outcome.is_some_and(|outcome| outcome.status == "Pruned");
         self.object().map_or(was_pruned, |object| object.meta.is_deleting())
@@ -226,10 +270,26 @@ impl<'a> ManagedResource<'a> {
 
     /// Whether the live object lists `option` in one of Argo CD's annotations.
     pub fn has_option(&self, annotation: &str, option: &str) -> bool {
+        self.options(annotation).any(|it| it == option)
+    }
+
+    /// The value of a sync option on the live object, such as `confirm` for `Prune`.
+    pub fn sync_option(&self, key: &str) -> Option<&'a str> {
+        self.options("sync-options").find_map(|option| option.strip_prefix(key)?.strip_prefix('='))
+    }
+
+    fn options(&self, annotation: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let options =
             self.object().and_then(|object| object.meta.annotation(&format!("argocd.argoproj.io/{annotation}")));
-        options.is_some_and(|options| options.split(',').any(|it| it.trim() == option))
+        options.unwrap_or_default().split(',').map(str::trim)
     }
+}
+
+/// Whether the object was written after a condition was set, and too recently for its controller to have answered. Argo
+/// CD's kinds have no `observedGeneration` that would say which spec a condition describes.
+pub fn was_just_edited(home: &ClusterView<'_>, meta: &Meta, condition: &Condition) -> bool {
+    condition.last_transition_time.plus(1).is_before(meta.last_written())
+        && home.is_within(meta.last_written(), SETTLING)
 }
 
 fn source_of(app: &Application) -> String {

@@ -1,5 +1,9 @@
 //! Checks Argo CD's own sync and health status. Even if no rule fires, we report healthy only when that status agrees.
+//!
+//! Argo CD takes the worst health of an Application's resources, and skips its hooks:
+//! <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/health.go>
 
+use super::rules::hydration::{self, Stage};
 use super::{AppContext, ManagedResource};
 use crate::diagnose::finding::Assessment;
 use crate::diagnose::finding::{Need, Symptom, from_fields};
@@ -13,12 +17,13 @@ use crate::snapshot::Aspect;
 /// Argo CD compares every three minutes unless it is set otherwise.
 const LONG_UNCOMPARED: i64 = 15 * 60;
 
-pub fn demand_proof(context: &AppContext<'_>, needs_sync: bool, assessment: &mut Assessment) {
-    // Health says nothing of what a sync is about to replace.
-    let is_applying = context.app.has_operation()
-        && context.failed_sync().is_none()
-        && context.differing().any(|managed| !managed.is_extraneous());
-    assessment.under_way.splice(0..0, sync_under_way(context).filter(|_| needs_sync || is_applying));
+pub fn demand_proof(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let needs_sync = context.needs_sync();
+    // Before a hydrator's first push an Application has no resources, and Argo CD calls that Healthy.
+    let is_empty = context.hydration().is_some() && context.resources.is_empty();
+    assessment
+        .under_way
+        .splice(0..0, sync_under_way(context).filter(|_| needs_sync || is_empty || context.is_applying()));
     if context.asks_for(Aspect::Health) {
         assessment.symptoms.extend(context.resources.iter().filter_map(|managed| kept_health(context, managed)));
         unexplained(context, assessment);
@@ -28,7 +33,6 @@ pub fn demand_proof(context: &AppContext<'_>, needs_sync: bool, assessment: &mut
         hook_in_doubt(context, assessment);
         not_started(context, assessment);
     }
-    not_refreshed(context, assessment);
     assessment.notes.extend(notes(context));
 }
 
@@ -62,8 +66,8 @@ fn hook_in_doubt(context: &AppContext<'_>, assessment: &mut Assessment) {
     );
 }
 
-/// A child that cannot be refreshed is waited for.
-fn not_refreshed(context: &AppContext<'_>, assessment: &mut Assessment) {
+/// Withholds green if `--refresh` failed for the target. A child that cannot be refreshed is waited for instead.
+pub fn not_refreshed(context: &AppContext<'_>, assessment: &mut Assessment) {
     let refresh = context.home.reader.refresh(context.app.object).filter(|_| context.descent.is_at_target());
     if let Some(Err(failure)) = refresh {
         context.home.note_unread("the source as it is now (--refresh)", &failure.why);
@@ -79,7 +83,8 @@ fn not_refreshed(context: &AppContext<'_>, assessment: &mut Assessment) {
 fn sync_under_way(context: &AppContext<'_>) -> Option<String> {
     let app = context.app;
     let differing = || listed(context.differing().map(|managed| managed.id.title()), 3);
-    Some(match app.running_sync() {
+    let is_set_aside = app.running_sync().is_some() && context.sync_is_held_by_left_out();
+    Some(match app.running_sync().filter(|_| !is_set_aside) {
         Some(state) => {
             let attempt = if state.retry_count > 0 {
                 format!(" after {}", counted(state.retry_count, "failed attempt"))
@@ -90,14 +95,12 @@ fn sync_under_way(context: &AppContext<'_>) -> Option<String> {
                 .trim_end_matches([':', ' '])
                 .to_owned()
         }
-        None if app.operation.is_some() => "A sync has been asked for".into(),
+        None if app.operation.is_some() && !is_set_aside => "A sync has been asked for".into(),
+        None if let Some(words) = context.hydration().and_then(Stage::under_way) => words.into(),
         None if app.awaits_refresh() => "Argo CD has been asked to look at the source, and has not answered yet".into(),
         None if !app.status_is_of_spec() => "Argo CD has not yet compared the present spec".into(),
-        None if app.is_out_of_sync() => format!("Argo CD is about to sync, or to compare again: {}", differing()),
-        None if !app.is_synced() => "Argo CD has not yet compared it with its source".into(),
-        None if app.status.source_hydrator.current_operation.phase == "Hydrating" => {
-            "Argo CD is hydrating a new commit".into()
-        }
+        None if context.is_out_of_sync() => format!("Argo CD is about to sync, or to compare again: {}", differing()),
+        None if !context.is_synced() => "Argo CD has not yet compared it with its source".into(),
         None => return None,
     })
 }
@@ -107,7 +110,7 @@ fn kept_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Optio
     let Health { status, message, .. } = managed.resource?.health.as_ref()?;
     let is_ignored = managed.has_no_say_in_health() || managed.is_extraneous();
     // Where it could not be read, the Application's own health shows whether it is marked as not counting.
-    if status != "Degraded" || is_ignored || managed.is_failing || context.app.status.health.status == "Healthy" {
+    if status != "Degraded" || is_ignored || managed.is_failing || context.health() == "Healthy" {
         return None;
     }
     let symptom = Symptom::retrying(Code::ResourceFailing, format!("Argo CD calls {} Degraded", managed.id.title()))
@@ -123,15 +126,16 @@ fn unread(context: &AppContext<'_>, assessment: &mut Assessment) {
     let is_unread = |managed: &&ManagedResource<'_>| {
         let is_vouched_for =
             managed.resource.is_none_or(|it| it.health.as_ref().is_some_and(|health| health.status == "Healthy"));
-        !is_vouched_for && (!cluster.is_reachable || managed.live.as_ref().is_some_and(|live| live.failure().is_some()))
+        !is_vouched_for
+            && !managed.is_left_out
+            && (!cluster.is_reachable || managed.live.as_ref().is_some_and(|live| live.failure().is_some()))
     };
     let unread: Vec<_> = context.resources.iter().filter(is_unread).map(|managed| managed.id.title()).collect();
     let awaits = app
         .running_sync()
         .map(|state| state.message.as_str())
         .filter(|message| unread.iter().any(|title| message.contains(title)));
-    let Some(state) =
-        awaits.or((app.status.health.status == "Progressing" && !unread.is_empty()).then_some("Progressing"))
+    let Some(state) = awaits.or((context.health() == "Progressing" && !unread.is_empty()).then_some("Progressing"))
     else {
         return;
     };
@@ -148,7 +152,7 @@ fn unread(context: &AppContext<'_>, assessment: &mut Assessment) {
 }
 
 fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
-    let health = &context.app.status.health;
+    let (health, status) = (&context.app.status.health, context.health());
     let has = |fits: &dyn Fn(&Symptom) -> bool| assessment.symptoms.iter().any(fits);
     let own = |symptom: Symptom| {
         let symptom = symptom.evidence(from_fields(
@@ -163,7 +167,7 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
     };
     let failing: Vec<_> = context.resources.iter().filter(|managed| managed.is_failing).collect();
     let counts = |managed: &&ManagedResource<'_>| !context.is_left_behind(managed) && !managed.has_no_say_in_health();
-    match health.status.as_str() {
+    match status {
         "Healthy" => {}
         "Degraded" if failing.iter().any(counts) || has(&|it| it.finding.code == Code::ResourceFailing) => {}
         "Degraded" => {
@@ -186,8 +190,8 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
         }
         _ => {}
     }
-    if health.status != "Healthy" && assessment.under_way.is_empty() {
-        let word = if health.status.is_empty() { "nothing yet" } else { &health.status };
+    if status != "Healthy" && assessment.under_way.is_empty() {
+        let word = if status.is_empty() { "nothing yet" } else { status };
         assessment.under_way.push(format!("All that was read is well, but Argo CD says {word}"));
         secrets_in_doubt(context, assessment);
     }
@@ -196,7 +200,7 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
 /// Argo CD calls a Secret that is stuck in deletion Progressing, and we read no Secret.
 fn secrets_in_doubt(context: &AppContext<'_>, assessment: &mut Assessment) {
     let health = &context.app.status.health;
-    let is_in_doubt = health.status == "Progressing"
+    let is_in_doubt = context.health() == "Progressing"
         && assessment.symptoms.is_empty()
         && context.home.has_lasted(health.last_transition_time, STALL_SECONDS);
     for managed in context.resources.iter().filter(|managed| is_in_doubt && managed.id.kind() == Kind::SECRET) {
@@ -223,6 +227,10 @@ fn notes(context: &AppContext<'_>) -> Vec<String> {
             state.message
         ));
     }
+    if let Some(state) = app.running_sync().filter(|_| context.sync_is_held_by_left_out()) {
+        notes.push(format!("The sync is still running, held up only by what is left out: {}", state.message));
+    }
+    notes.extend(hydration::note(&app).filter(|_| context.asked_revisions().is_empty()));
     let compared = app.status.reconciled_at;
     if let Some(time) = compared.0.filter(|_| context.home.has_lasted(compared, LONG_UNCOMPARED) && app.is_synced()) {
         notes.push(format!("Argo CD last compared it at {}; --refresh asks it to look now", instant(time)));

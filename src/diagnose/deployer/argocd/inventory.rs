@@ -1,4 +1,4 @@
-//! Every resource of an Application, once, with what the last sync did to it.
+//! Lists every resource of an Application once, with what the last sync did to it.
 
 use super::{AppContext, ManagedResource};
 use crate::diagnose::read::Lookup;
@@ -29,12 +29,12 @@ pub fn list(mut context: AppContext<'_>) -> Vec<Resource> {
                 .outcome
                 .filter(|it| it.is_hook() && !it.hook_phase.is_empty())
                 .map(|it| it.hook_phase.clone()),
-            ignored: row.ignored || context.is_left_behind(managed),
+            ignored: row.ignored || managed.is_left_out || context.is_left_behind(managed),
             ..row
         }
     };
     let mut rows: Vec<_> = context.resources.iter().zip(rows).map(complete).collect();
-    // In the order of a sync.
+    // The rows are in the order in which a sync applies them.
     let phases = ["PreSync", "Sync", "PostSync", "SyncFail"];
     rows.sort_by_key(|row| (phases.iter().position(|phase| row.phase.as_deref() == Some(phase)), row.wave));
     rows

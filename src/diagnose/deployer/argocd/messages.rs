@@ -1,6 +1,6 @@
-//! What Argo CD's messages mean. One that is not recognised is still quoted, and never proves `blocked`.
+//! Classifies Argo CD's messages. A message that is not recognised is still quoted, and never proves `blocked`.
 
-use crate::diagnose::finding::messages::between;
+use crate::diagnose::finding::messages::{between, tells_of_passing_fault};
 
 /// Why Argo CD could not apply a resource, where it was not for admission control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +11,7 @@ pub enum NotApplied<'a> {
     NamespaceTerminating,
     NoRight,
     NoCrd,
+    PassingFault,
     Other,
 }
 
@@ -24,7 +25,8 @@ impl<'a> NotApplied<'a> {
             ("is forbidden: User", NotApplied::NoRight),
             ("CRD is installed", NotApplied::NoCrd),
         ];
-        let marked = MARKERS.iter().find(|(marker, _)| message.contains(marker)).map_or(Self::Other, |(_, why)| *why);
+        let unmarked = if tells_of_passing_fault(message) { Self::PassingFault } else { Self::Other };
+        let marked = MARKERS.iter().find(|(marker, _)| message.contains(marker)).map_or(unmarked, |(_, why)| *why);
         between(message, "namespaces \"", "\" not found").map_or(marked, Self::NoNamespace)
     }
 }
@@ -34,102 +36,130 @@ pub fn declines_to_repeat(message: &str) -> bool {
     message.starts_with("Failed")
 }
 
-/// Why Argo CD could not get manifests, or compare them.
+/// Why Argo CD could not get manifests, or compare them. The repo server's messages are in
+/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/reposerver/repository/repository.go>.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceError {
     Cluster,
-    /// The address, the login or the revision.
+    /// The repository, or something else that rendering fetches, could not be read.
     Repository,
+    /// The branch or tag does not exist.
+    NoRevision,
+    /// The commit has no such folder.
+    NoPath,
+    /// No plugin answered, so nothing was rendered.
+    NoPlugin,
     Manifest,
     Unrecognised,
 }
 
+// Every marker below holds a space, so that the name of a file, a plugin or a repository is not taken for one.
+const CLUSTER: &[&str] = &[
+    "failed to get cluster info",
+    "error synchronizing cache state",
+    "failed to get cluster version",
+    "failed to sync cluster",
+];
+/// These are faults of the repo server's machine or connections, beyond those that `tells_of_passing_fault` knows.
+const PASSING: &[&str] = &[
+    "deadline exceeded",
+    "timeout running",
+    "status code 408",
+    "x509: certificate",
+    "signal: killed",
+    "signal: terminated",
+    "exit status 137",
+    "exit status 143",
+    "no space left",
+    "cannot allocate memory",
+    "too many open files",
+    "resource temporarily unavailable",
+    "unable to access",
+];
+const FETCHING: &[&str] = &[
+    "failed to list refs",
+    "unable to resolve",
+    "authentication required",
+    "repository not found",
+    "permission denied (publickey",
+    "ssh: handshake",
+    "ssh: connect",
+    "ssh: no key",
+    "git fetch",
+    "git checkout",
+    "failed to checkout",
+    "helm pull",
+    "helm dependency",
+    "helm repo add",
+    "helm registry",
+    "failed to get index",
+    "failed to fetch",
+    "unable to get tags",
+    "error fetching chart",
+    "not our ref",
+    "failed to run '/usr/bin/git",
+    "no version for constraint",
+    "cannot get digest",
+];
+const INVALID: &[&str] = &[
+    "app path is not a directory",
+    "failed to unmarshal",
+    "error converting yaml",
+    "error unmarshaling",
+    "yaml: line",
+    "yaml: unmarshal",
+    "yaml parse error",
+    "`helm template",
+    "`kustomize build",
+    "/kustomize build",
+    "kustomize edit",
+    "failed to evaluate jsonnet",
+    "static error: ",
+    "execution error at (",
+    "parse error at (",
+    "error: template: ",
+    "invalid kustomization",
+    "accumulating resources",
+    "is missing in",
+    "out-of-bounds symlink",
+    "outside repository root",
+    "unable to parse file",
+    "failed to execute go template",
+    "failed to parse template",
+    "error reading helm chart",
+    "typed value from config resource",
+    "does not contain declared merge key",
+    "$setelementorder",
+];
+
 impl SourceError {
     pub fn classify(message: &str) -> Self {
-        let lower = message.to_lowercase();
+        let lower = without_plugin_command(message).to_lowercase();
         let says = |markers: &[&str]| markers.iter().any(|marker| lower.contains(marker));
-        // Helm and Kustomize fetch too, so a network fault is looked for before their names.
-        let is_network = says(&[
-            "dial tcp",
-            "connection refused",
-            "connection reset",
-            "no such host",
-            "i/o timeout",
-            "deadline exceeded",
-            "x509:",
-            "code = unavailable",
-            "code = deadlineexceeded",
-            "code = canceled",
-            "timeout after",
-            "tls handshake",
-            "could not resolve host",
-            "get \"http",
-            "signal: killed",
-            "no space left",
-            "unable to access",
-            "unable to connect",
-            "too many requests",
-        ]);
-        if says(&[
-            "failed to get cluster info",
-            "error synchronizing cache state",
-            "failed to get cluster version",
-            "failed to sync cluster",
-        ]) {
-            Self::Cluster
-        } else if is_network
-            || says(&[
-                "failed to list refs",
-                "unable to resolve",
-                "authentication required",
-                "repository not found",
-                "permission denied (publickey",
-                "ssh: ",
-                "git fetch",
-                "git checkout",
-                "failed to checkout",
-                "helm pull",
-                "helm dependency",
-                "helm repo add",
-                "helm registry",
-                "failed to get index",
-                "failed to fetch",
-                "unable to get tags",
-                "error fetching chart",
-                "not our ref",
-                "failed to run '/usr/bin/git",
-                "no version for constraint",
-                "cannot get digest",
-            ])
-        {
-            Self::Repository
-        } else if says(&[
-            "app path does not exist",
-            "app path is not a directory",
-            "failed to unmarshal",
-            "error converting yaml",
-            "error unmarshaling",
-            "yaml: ",
-            "helm template",
-            "kustomize build",
-            "kustomize edit",
-            "jsonnet",
-            "is missing in",
-            "out-of-bounds symlink",
-            "outside repository root",
-            "unable to parse file",
-            "failed to execute go template",
-            "failed to parse template",
-            "error reading helm chart",
-            "typed value from config resource",
-            "does not contain declared merge key",
-            "$setelementorder",
-        ]) {
-            Self::Manifest
-        } else {
-            Self::Unrecognised
+        match () {
+            () if says(CLUSTER) => Self::Cluster,
+            // https://github.com/argoproj/argo-cd/blob/v2.13.0/util/app/discovery/discovery.go
+            () if says(&["find cmp-server plugin", "find plugin supporting"]) => Self::NoPlugin,
+            // Helm, Kustomize and plugins fetch too, so a passing fault is looked for before their own errors.
+            () if tells_of_passing_fault(&lower) || says(PASSING) => Self::Repository,
+            () if says(&["to a commit sha"]) => Self::NoRevision,
+            () if says(FETCHING) => Self::Repository,
+            () if says(&["app path does not exist"]) => Self::NoPath,
+            // Jsonnet writes this in capitals. In small letters it is a Go program's panic.
+            () if says(INVALID) || message.contains("RUNTIME ERROR: ") => Self::Manifest,
+            () => Self::Unrecognised,
         }
     }
+}
+
+/// A plugin's error repeats its command, which the user wrote. Only what the command printed says what went wrong:
+/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/cmpserver/plugin/plugin.go>
+fn without_plugin_command(message: &str) -> String {
+    let parts = message.split_once("plugin sidecar failed").and_then(|(before, rest)| {
+        let ((start, _), (_, output)) = (rest.split_once('`')?, rest.split_once("` failed")?);
+        Some(format!("{before}{start}{output}"))
+    });
+    parts.unwrap_or_else(|| message.to_owned())
 }
 
 #[cfg(test)]
@@ -146,9 +176,47 @@ mod tests {
                 NotApplied::Immutable,
             ),
             ("resource :Namespace is not permitted in project team", NotApplied::OutsideProject),
+            ("etcdserver: request timed out", NotApplied::PassingFault),
             ("Service \"api\" is invalid: spec.ports: Required value", NotApplied::Other),
         ] {
             assert_eq!(NotApplied::classify(message), expected, "{message}");
+        }
+    }
+
+    #[test]
+    fn fault_of_a_server_or_of_the_machine_is_no_invalid_manifest() {
+        for (output, expected) in [
+            (
+                "accumulating resources from 'https://a.example/b.yaml': HTTP Error: status code 502",
+                SourceError::Repository,
+            ),
+            ("accumulating resources: HTTP Error: status code 429 (Too Many Requests)", SourceError::Repository),
+            ("accumulating resources: hit 27s timeout running '/usr/bin/git remote'", SourceError::Repository),
+            ("fork/exec helm: cannot allocate memory", SourceError::Repository),
+            ("lstat pages/502-bad-gateway.html: no such file or directory", SourceError::Manifest),
+            ("lstat certs/x509: no such file or directory", SourceError::Manifest),
+            ("yaml: line 503: did not find expected key", SourceError::Manifest),
+        ] {
+            let message = format!("`kustomize build .` failed exit status 1: Error: {output}");
+            assert_eq!(SourceError::classify(&message), expected, "{message}");
+        }
+    }
+
+    #[test]
+    fn plugin_is_judged_by_its_output_and_not_by_its_name_or_command() {
+        for (rest, expected) in [
+            (
+                "couldn't find cmp-server plugin with name \"jsonnet\" supporting the given repository",
+                SourceError::NoPlugin,
+            ),
+            ("could not find cmp-server plugin with name \"kustomize build\" supporting", SourceError::NoPlugin),
+            ("`sh -c jsonnet main.jsonnet` failed exit status 127: sh: jsonnet: not found", SourceError::Unrecognised),
+            ("`helm template . | vault-plugin` failed exit status 1: Vault is sealed", SourceError::Unrecognised),
+            ("`render` failed exit status 2: panic: runtime error: index out of range", SourceError::Unrecognised),
+            ("`tk show .` failed exit status 1: RUNTIME ERROR: Field does not exist: a", SourceError::Manifest),
+            ("`sh -c git fetch; render` failed exit status 1: parse error at (a/b.yaml:3)", SourceError::Manifest),
+        ] {
+            assert_eq!(SourceError::classify(&format!("plugin sidecar failed. {rest}")), expected, "{rest}");
         }
     }
 

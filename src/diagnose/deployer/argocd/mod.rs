@@ -7,9 +7,11 @@ mod destination;
 mod health;
 mod inventory;
 mod messages;
+mod other_states;
 mod resources;
 mod revision;
 mod rules;
+mod selected;
 mod stale_child;
 mod superseded;
 pub mod tracking;
@@ -17,14 +19,15 @@ pub mod tracking;
 use context::{AppContext, ManagedResource};
 pub use rules::appset::{assess as assess_set_alone, members};
 
-use self::rules::{drift, hold, prune, reconcile, source, sync};
-use super::Descent;
+use self::rules::{drift, hold, hydration, prune, reconcile, source, stalled, sync};
+use super::{Descent, awaited, selection};
 use crate::diagnose::finding::{Assessment, Need, Situation, fold};
 use crate::diagnose::read::ClusterView;
 use crate::diagnose::workload::rules::deletion;
 use crate::model::{Application, Object, Typed};
+use crate::report::words::listed;
 use crate::report::{self, Code};
-use crate::snapshot::{Aspect, Cause};
+use crate::snapshot::{Aspect, Awaited, Cause};
 
 pub(super) fn assess_target<'a>(
     home: &ClusterView<'a>,
@@ -32,11 +35,15 @@ pub(super) fn assess_target<'a>(
     app: Typed<'a, Application>,
     target: &mut report::Target,
 ) -> Assessment {
-    let (assessment, resources) = assess(home, descent, app);
+    let Assessed { mut assessment, resources, outcome } = assess(home, descent, app);
     describe::describe(app, target);
     let is_refused = matches!(home.reader.refresh(app.object), Some(Err(failure)) if failure.cause == Cause::Forbidden);
-    target.is_fatal = is_refused && descent.goals.is_empty();
+    let cannot_be_hydrated = home.reader.question().awaited.contains(&Awaited::Hydrated) && app.hydrator().is_none();
+    target.is_fatal = is_refused && descent.goals.is_empty() || cannot_be_hydrated;
     target.resources = resources;
+    if let Some(outcome) = outcome {
+        awaited::announce(outcome, &mut assessment, target);
+    }
     assessment
 }
 
@@ -50,7 +57,9 @@ pub(super) fn assess_child<'a>(
     descent: &Descent<'a>,
     app: Typed<'a, Application>,
 ) -> Assessment {
-    let (mut assessment, _) = assess(home, descent, app);
+    let Assessed { mut assessment, resources, .. } = assess(home, descent, app);
+    let is_judged = resources.iter().any(|row| !row.ignored);
+    assessment.notes.extend(is_judged.then(|| selection::note(home.reader, descent.standing, &resources)).flatten());
     stale_child::allow_for(home, descent, app, &mut assessment);
     assessment
 }
@@ -68,12 +77,16 @@ pub(super) fn assess_set<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, set:
     assessment
 }
 
-/// `home` is the cluster that holds the Application. The symptoms come back folded.
-fn assess<'a>(
-    home: &ClusterView<'a>,
-    descent: &Descent<'a>,
-    app: Typed<'a, Application>,
-) -> (Assessment, Vec<report::Resource>) {
+struct Assessed {
+    /// Its symptoms are folded.
+    assessment: Assessment,
+    resources: Vec<report::Resource>,
+    /// The awaited state that the Application is in, if that is not "rolled out".
+    outcome: Option<String>,
+}
+
+/// `home` is the cluster that holds the Application.
+fn assess<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, app: Typed<'a, Application>) -> Assessed {
     let source_errors = source::errors(home, app);
     let is_cut_off = source_errors.iter().any(|symptom| symptom.finding.code == Code::ClusterUnreachable);
     let kinds = app.status.resources.iter().map(|resource| resource.id.kind());
@@ -81,19 +94,21 @@ fn assess<'a>(
     let mut context =
         AppContext::new(home, descent, app, destination::find(home, descent, app, is_cut_off).sized_for(size));
     let mut assessment = resources::assess(&mut context);
+    let mut outcome = None;
     if app.meta().is_deleting() {
         being_deleted(&context, &mut assessment);
     } else {
-        // A revision holds only once it is synced.
-        let needs_sync = context.asks_for(Aspect::Sync) || !context.asked_revisions().is_empty();
-        let pruned = context.resources.iter().filter_map(|managed| prune::pruned_in_vain(&context, managed));
+        let selected = context.resources.iter().filter(|managed| !managed.is_left_out);
+        let pruned = selected.filter_map(|managed| prune::pruned_in_vain(&context, managed));
         let mut failures: Vec<_> = sync::failures(&context).into_iter().chain(pruned).collect();
+        failures.extend(stalled::awaits_ended_hook(&context));
         let mut holds = hold::holds(&context);
         let is_held = holds.iter().any(|hold| hold.finding.code != Code::PrunePending);
         let mut own = source_errors;
         own.extend(reconcile::not_reconciled(&context));
+        own.extend(hydration::fault(&context));
         own.extend(drift::differences(&context, is_held));
-        if !context.asks_for(Aspect::Sync) && (!needs_sync || app.is_synced()) {
+        if !context.asks_for(Aspect::Sync) && (!context.needs_sync() || context.is_synced()) {
             // Without a comparison there is no health to speak of either.
             let has_health = !["", "Unknown"].contains(&app.status.health.status.as_str());
             let others = failures.drain(..).chain(holds.drain(..)).chain(own.extract_if(.., |_| has_health));
@@ -104,7 +119,9 @@ fn assess<'a>(
         assessment.symptoms.extend(failures);
         superseded::allow_for_what_is_to_come(&context, &mut assessment, holds);
         assessment.symptoms.extend(own);
-        health::demand_proof(&context, needs_sync, &mut assessment);
+        health::demand_proof(&context, &mut assessment);
+        outcome = other_states::demand(&context, &mut assessment);
+        health::not_refreshed(&context, &mut assessment);
         revision::demand(&context, &mut assessment);
     }
     assessment.symptoms = fold(&context.destination, assessment.symptoms);
@@ -117,13 +134,15 @@ fn assess<'a>(
             symptom.finding.path.insert(0, home.reference(app.object));
         }
     }
-    (assessment, inventory::list(context))
+    Assessed { assessment, resources: inventory::list(context), outcome }
 }
 
 fn being_deleted(context: &AppContext<'_>, assessment: &mut Assessment) {
     let (home, app) = (&context.home, context.app);
     assessment.apply(Situation::Deleting);
-    assessment.under_way = vec!["It is being deleted".into()];
+    let left = listed(context.resources.iter().filter(|it| it.object().is_some()).map(|it| it.id.title()), 3);
+    let left = (!left.is_empty()).then(|| format!("Not yet gone: {left}"));
+    assessment.under_way = [awaited::being_deleted(app.meta())].into_iter().chain(left).collect();
     let remaining = context.resources.iter().map(|managed| Need::Health(context.reference(managed.id)));
     let stuck = || {
         Some(

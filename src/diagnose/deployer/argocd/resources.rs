@@ -20,7 +20,7 @@ pub fn assess(context: &mut AppContext<'_>) -> Assessment {
         let is_quiet = assessment.symptoms.is_empty() && assessment.under_way.is_empty();
         let is_all_read = context.resources.iter().all(|managed| !matches!(managed.live, Some(Lookup::Pending)));
         // Plain configuration matters only if it is stuck in deletion, which Argo CD calls Progressing.
-        if is_quiet && is_all_read && ["Progressing", "Degraded"].contains(&context.app.status.health.status.as_str()) {
+        if is_quiet && is_all_read && ["Progressing", "Degraded"].contains(&context.health()) {
             look(context, &mut assessment, |_, managed| {
                 managed.live.is_none() && managed.resource.is_some() && !managed.is_hook()
             });
@@ -39,7 +39,7 @@ fn is_telling(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> bool {
         let is_of_sync =
             managed.outcome.is_some_and(|outcome| outcome.hook_type != "SyncFail" && outcome.hook_phase != "Succeeded");
         let is_awaited_away =
-            managed.resource.is_some() && app.running_sync().is_some_and(|it| it.message.contains("deletion"));
+            managed.resource.is_some() && app.running_sync().is_some_and(|it| it.message.contains("for deletion of"));
         return is_of_sync && (app.running_sync().is_some() || context.failed_sync().is_some())
             || is_awaited_away
             || app.is_after_dry_run();
@@ -83,7 +83,7 @@ fn look<'a>(
 
 fn missing(managed: &ManagedResource<'_>) -> Option<String> {
     let is_expected = managed.resource.is_some_and(|resource| resource.status == "Synced") && !managed.is_hook();
-    (is_expected && matches!(managed.live, Some(Lookup::Absent)))
+    (is_expected && !managed.is_left_out && matches!(managed.live, Some(Lookup::Absent)))
         .then(|| format!("{} is gone, and Argo CD has not noticed yet", managed.id.title()))
 }
 
@@ -91,9 +91,12 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
     let (app, managed) = (context.app, &context.resources[index]);
     let namespace =
         if object.meta.namespace.is_empty() { &app.view.spec.destination.namespace } else { &object.meta.namespace };
+    let selection = &context.descent.selection;
+    let (left_out_before, failing_before) = (selection.times_left_out(), selection.times_failing());
     let (mut assessment, mut row) = deployer::assess(&context.destination, &context.descent, object, namespace);
-    let is_failing = assessment.has_failure();
-    row.ignored =
+    let (is_left_out, holds_left_out) = (row.ignored, selection.times_left_out() > left_out_before);
+    let is_failing = assessment.has_failure() || is_left_out && selection.times_failing() > failing_before;
+    row.ignored |=
         object.meta.annotation("argocd.argoproj.io/ignore-healthcheck") == Some("true") && !app.meta().is_deleting();
     let started = app.last_sync().map(|state| state.started_at).unwrap_or_default();
     // A hook that is about to be replaced still shows how it ended last time.
@@ -129,4 +132,5 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
     all.absorb(assessment);
     let managed = &mut context.resources[index];
     (managed.row, managed.is_failing) = (Some(row), is_failing);
+    (managed.is_left_out, managed.holds_left_out) = (is_left_out, holds_left_out);
 }

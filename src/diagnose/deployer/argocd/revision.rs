@@ -1,12 +1,13 @@
-//! `--revision`: no green for the commit before.
+//! Applies `--revision`, which withholds green until the Application is at the revision that was asked for.
 
 use super::AppContext;
+use super::rules::hydration::{self, Stage};
 use crate::diagnose::deployer::revision::{is_descendant, is_same};
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
 use crate::diagnose::read::ClusterView;
 use crate::model::application::is_commit;
-use crate::model::{Application, Stamp};
+use crate::model::{Application, Stamp, Typed};
 use crate::report::words::{listed, short_revision, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
 use crate::snapshot::Query;
@@ -19,12 +20,15 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
     let app = context.app;
     let attempted = app.last_sync().map_or(&[][..], |state| state.revisions());
     let is_present = |asked: (&str, bool)| {
-        accepts(&context.home, &app, asked, app.compared())
-            || accepts(&context.home, &app, asked, app.synced())
+        accepts(&context.home, app, asked, app.compared())
+            || accepts(&context.home, app, asked, app.synced())
             || is_tag_followed(context, asked.0)
+            || context.asks_only_for_hydration() && is_hydrated(&context.home, app, asked)
     };
+    assessment.notes.splice(0..0, asked.iter().filter(|it| is_present(**it)).filter_map(|it| moved_on(context, it.0)));
     let (attempts, unseen): (Vec<_>, Vec<_>) = asked
-        .into_iter()
+        .iter()
+        .copied()
         .filter(|it| !is_present(*it))
         .map(|(id, _)| id)
         .partition(|it| attempted.iter().any(|other| is_same(it, other)));
@@ -38,9 +42,15 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
     let has_manifest_error = assessment.symptoms.iter().any(|it| it.finding.code == Code::ManifestError);
     let is_error_older = has_manifest_error && unseen.iter().any(|asked| is_newer_than_error(context, asked));
     assessment.apply(Situation::GoalNotSeen { deployer: &context.home.reference(app.object), is_error_older });
-    let pending = pending(context, &unseen);
+    let staged = asked.iter().find(|it| unseen.contains(&it.0) && is_hydrated(&context.home, app, **it));
+    let unpromoted = staged.and_then(|(id, _)| hydration::not_promoted(&app, short_revision(id)));
+    let pending =
+        unpromoted.map_or_else(|| pending(context, &unseen, staged.is_some()), |symptom| context.own(symptom));
     if assessment.symptoms.is_empty() {
         return assessment.symptoms.push(pending);
+    }
+    if failed_hydration(context).is_some_and(|dry| unseen.iter().any(|asked| is_same(asked, dry))) {
+        return;
     }
     assessment.notes.push(pending.finding.summary);
     for symptom in assessment.symptoms.iter_mut().filter(|it| it.finding.code == Code::ManifestError) {
@@ -60,31 +70,69 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
     }
 }
 
+/// Whether one of `revisions` is the one asked for. With a hydrator, the dry commits that they were made from count too.
 pub(super) fn accepts(
     home: &ClusterView<'_>,
-    app: &Application,
-    (asked, any_later): (&str, bool),
+    app: Typed<'_, Application>,
+    asked: (&str, bool),
     revisions: &[String],
 ) -> bool {
-    // With a hydrator, people push to one branch and Argo CD syncs from another.
-    let hydration = &app.status.source_hydrator.current_operation;
-    let dry = Some(&hydration.dry_sha)
-        .filter(|_| !hydration.hydrated_sha.is_empty() && revisions.contains(&hydration.hydrated_sha));
-    let revisions = || revisions.iter().chain(dry);
-    revisions().any(|actual| is_same(asked, actual))
-        || any_later && revisions().any(|actual| is_descendant(home, asked, actual))
+    fits(home, asked, &Vec::from_iter(revisions)) || is_hydrated(home, app, asked) && hydration::has_arrived(home, app)
 }
 
-/// A Git or OCI tag appears only in the spec; the status has what it resolved to.
+fn fits(home: &ClusterView<'_>, (asked, any_later): (&str, bool), revisions: &[&String]) -> bool {
+    revisions.iter().any(|actual| is_same(asked, actual))
+        || any_later && revisions.iter().any(|actual| is_descendant(home, asked, actual))
+}
+
+/// Whether the hydrator's last successful run stands for the dry commit or tag that was asked for.
+fn is_hydrated(home: &ClusterView<'_>, app: Typed<'_, Application>, asked: (&str, bool)) -> bool {
+    let dry = hydration::hydrated(home, app);
+    !dry.is_empty() && (follows(&app, asked.0) || fits(home, asked, &dry))
+}
+
+fn follows(app: &Application, asked: &str) -> bool {
+    app.sources().iter().any(|source| source["targetRevision"] == asked)
+}
+
+/// A Git or OCI tag appears only in the spec. The status has the commit or digest that it resolved to.
 fn is_tag_followed(context: &AppContext<'_>, asked: &str) -> bool {
     let app = context.app;
     let is_resolved = app.status_is_of_spec() && (app.is_synced() || app.is_out_of_sync());
-    is_resolved && app.sources().iter().any(|source| source["targetRevision"] == asked)
+    is_resolved && app.hydrator().is_none() && follows(&app, asked)
+}
+
+/// Says that the verdict describes a later revision than the one that was asked for and accepted.
+fn moved_on(context: &AppContext<'_>, asked: &str) -> Option<String> {
+    let (app, dry) = (context.app, hydration::hydrated(&context.home, context.app));
+    let is_asked = |revision: &String| is_same(asked, revision);
+    if follows(&app, asked) || app.compared().iter().chain(dry.iter().copied()).any(is_asked) {
+        return None;
+    }
+    let (asked, at) =
+        (short_revision(asked), short_revisions(if dry.is_empty() { Vec::from_iter(app.compared()) } else { dry }));
+    match (app.synced().iter().any(is_asked), app.is_synced()) {
+        // The report's first line names both revisions.
+        (true, true) => None,
+        (true, false) => {
+            Some(format!("{asked} was the last revision synced. Argo CD is now at {at}, which is to replace it"))
+        }
+        (false, _) => Some(format!("This is of {at}, a later revision that has replaced {asked} (--or-later)")),
+    }
+}
+
+/// The dry commit that the hydrator has failed on, if its status names one.
+fn failed_hydration<'a>(context: &AppContext<'a>) -> Option<&'a str> {
+    let run = context.app.view.hydrator()?.current().filter(|_| context.hydration() == Some(Stage::Failed))?;
+    Some(run.dry_sha.as_str()).filter(|dry| !dry.is_empty())
 }
 
 /// Under a manifest error the status names only the branch. It is known to be of another commit if the source is
 /// pinned, or if the commit asked for was made after Argo CD last looked.
 fn is_newer_than_error(context: &AppContext<'_>, asked: &str) -> bool {
+    if context.app.hydrator().is_some() {
+        return failed_hydration(context).is_none_or(|dry| !is_same(asked, dry));
+    }
     let is_pinned =
         context.app.compared().iter().all(|revision| is_commit(revision)) && !context.app.compared().is_empty();
     let made = || {
@@ -111,21 +159,28 @@ fn reverted(context: &AppContext<'_>, asked: &str) -> Option<Symptom> {
     Some(context.own(symptom.step("Push the change again, corrected, and ask about that commit.")))
 }
 
-fn pending(context: &AppContext<'_>, unseen: &[&str]) -> Symptom {
+fn pending(context: &AppContext<'_>, unseen: &[&str], is_hydrated: bool) -> Symptom {
     let app = context.app;
     let names = listed(unseen.iter().map(|asked| short_revision(asked)), 3);
     let mut history = app.status.history.iter().flat_map(|deployed| deployed.at.revisions());
     let was_synced = history.any(|revision| unseen.iter().any(|asked| is_same(asked, revision)));
     let followed: Vec<_> =
         app.sources().iter().map(|source| source["targetRevision"].as_str().unwrap_or("HEAD")).collect();
-    let at = Some(short_revisions(app.compared())).filter(|at| !at.is_empty()).unwrap_or("no revision".into());
+    let dry = hydration::hydrated(&context.home, app).pop();
+    let at = Some(short_revisions(dry.map_or(app.compared(), std::slice::from_ref)))
+        .filter(|at| !at.is_empty())
+        .unwrap_or("no revision".into());
     let fields = [
         ("targetRevision", followed.join(", ")),
         ("compared", app.compared().join(", ")),
         ("synced", app.synced().join(", ")),
     ];
     let summary = if was_synced {
-        format!("{names} was synced earlier, and Argo CD is now at {at}")
+        format!("{names} was synced earlier and has been replaced: Argo CD is now at {at}")
+    } else if is_hydrated {
+        format!("{names} is hydrated, and Argo CD has not yet compared the result")
+    } else if matches!(context.hydration(), Some(Stage::Due | Stage::Running)) {
+        format!("Argo CD has not yet hydrated {names}")
     } else {
         format!("Argo CD is at {at}, and has not seen {names}")
     };

@@ -11,7 +11,7 @@ use crate::diagnose::read::ClusterView;
 use crate::model::application::{IN_CLUSTER, is_commit};
 use crate::model::{Application, Object, Stamp, Typed};
 
-/// Applies only where `--revision` or `--refresh` asks about the newest commit.
+/// This applies only where `--revision` or `--refresh` asks about the newest commit.
 pub fn allow_for<'a>(
     home: &ClusterView<'a>,
     descent: &Descent<'a>,
@@ -44,7 +44,7 @@ fn is_behind(
         let mut of_root = root.sources().iter().zip(root.compared());
         (is_commit(at) || !was_refreshed)
             && of_root.any(|(other, tip)| branch(other) == branch(source) && is_commit(tip) && tip != at)
-            && !asked.iter().any(|asked| accepts(home, &child, *asked, std::slice::from_ref(at)))
+            && !asked.iter().any(|asked| accepts(home, child, *asked, std::slice::from_ref(at)))
     };
     (looked.is_before(pushed) || looked == pushed && !was_refreshed)
         && child.sources().iter().zip(child.compared()).any(differs)
@@ -59,7 +59,7 @@ fn pushed_by(root: &Application, asked: &[(&str, bool)]) -> Stamp {
     asked.iter().map(synced).max().unwrap_or(root.status.reconciled_at)
 }
 
-/// The same for the usual spellings of one repository and of its default branch.
+/// A key that is equal for the usual spellings of one repository and of its default branch.
 fn branch(source: &Value) -> (String, &str) {
     let address = source["repoURL"].as_str().unwrap_or_default().to_lowercase();
     let place = address.rsplit("://").next().and_then(|rest| rest.rsplit('@').next()).unwrap_or_default();

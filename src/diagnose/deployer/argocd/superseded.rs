@@ -4,9 +4,10 @@ use super::{AppContext, ManagedResource};
 use crate::diagnose::finding::Assessment;
 use crate::diagnose::finding::{Need, Situation, Symptom};
 use crate::report::Code;
-use crate::report::words::short_revisions;
+use crate::report::words::{listed, short_revisions};
 
-/// Lowers what may be outdated, says how to let a fix in, and adds the `holds` that are not thereby told.
+/// Lowers the failures that may be outdated, and says how to let a fix in. Each of `holds` becomes a symptom of its own
+/// unless that advice has already told of it.
 pub fn allow_for_what_is_to_come(context: &AppContext<'_>, assessment: &mut Assessment, mut holds: Vec<Symptom>) {
     let app = context.app;
     let state = context.deploy_state();
@@ -19,8 +20,11 @@ pub fn allow_for_what_is_to_come(context: &AppContext<'_>, assessment: &mut Asse
             context.resources.iter().find(|managed| context.reference(managed.id) == symptom.finding.resource);
         if let Some(step) = not_yet_applied(context, managed, symptom) {
             symptom.finding.next = vec![step.into()];
+        } else if let Some(step) = managed.and_then(|managed| holds_later_waves(context, managed)) {
+            symptom.finding.next.push(step.into());
         }
-        let advice = if symptom.is_inherited && !newer_is_waiting {
+        let advice = if symptom.is_inherited && !newer_is_waiting || symptom.finding.next.contains(&context.terminate())
+        {
             Vec::new()
         } else if app.running_sync().is_some() {
             let words = if newer_is_waiting {
@@ -31,7 +35,7 @@ pub fn allow_for_what_is_to_come(context: &AppContext<'_>, assessment: &mut Asse
                 "A pushed fix has to wait for the sync that is running. To let it in, end that sync (this writes):"
                     .into()
             };
-            vec![words.into(), context.argocd("terminate-op", &[])]
+            vec![words.into(), context.terminate()]
         } else if !newer_is_waiting {
             Vec::new()
         } else if let Some(hold) = holds.iter().find(|hold| hold.finding.code != Code::PrunePending) {
@@ -52,7 +56,7 @@ pub fn allow_for_what_is_to_come(context: &AppContext<'_>, assessment: &mut Asse
     assessment.symptoms.extend(holds);
 }
 
-/// What a pod lacks is in the source already, so making it by hand would be the wrong advice.
+/// Gives the advice for a pod that lacks something which is in the source already. Making it by hand would be wrong.
 fn not_yet_applied(context: &AppContext<'_>, user: Option<&ManagedResource<'_>>, symptom: &Symptom) -> Option<String> {
     let lacked = lacked(context, symptom).filter(|_| symptom.finding.code == Code::MissingReference)?;
     let (title, wave) =
@@ -66,6 +70,20 @@ fn not_yet_applied(context: &AppContext<'_>, user: Option<&ManagedResource<'_>>,
             context.destination.in_source()
         ),
         None => format!("{title} has a change in the source that is not applied yet."),
+    })
+}
+
+/// A sync applies a wave only once the waves before it are healthy, so a resource that needs one of a later wave waits for
+/// ever: <https://github.com/argoproj/argo-cd/blob/v3.4.0/docs/user-guide/sync-waves.md>
+fn holds_later_waves(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<String> {
+    let is_awaited = context.app.running_sync().is_some() && managed.outcome?.hook_phase == "Running";
+    let wave = managed.resource.filter(|_| is_awaited && !managed.is_hook())?.sync_wave;
+    let is_later = |it: &&ManagedResource<'_>| it.resource.is_some_and(|it| it.sync_wave > wave);
+    let is_new =
+        |it: &&ManagedResource<'_>| it.health() == Some("Missing") || it.live.is_some() && it.object().is_none();
+    let later = listed(context.differing().filter(is_later).filter(is_new).map(|it| it.id.title()), 3);
+    (!later.is_empty()).then(|| {
+        format!("It is in wave {wave}, and holds back {later}. If it needs what it holds back, put both in one wave.")
     })
 }
 

@@ -1,5 +1,6 @@
 //! An ApplicationSet cannot make its Applications, or has not made them all yet.
 
+use crate::diagnose::deployer::argocd::context::was_just_edited;
 use crate::diagnose::deployer::argocd::messages::SourceError;
 use crate::diagnose::finding::Assessment;
 use crate::diagnose::finding::{Symptom, from_condition, from_fields};
@@ -9,10 +10,11 @@ use crate::model::{Condition, Kind, Object};
 use crate::report::{Code, Verdict};
 
 pub fn members<'a>(cluster: &ClusterView<'a>, set: &Object) -> Vec<&'a Object> {
-    cluster.search(Kind::APPLICATION, &set.meta.namespace).iter().filter(|it| it.meta.is_owned_by(set)).collect()
+    cluster.owned_by(Kind::APPLICATION, &set.meta.namespace, set)
 }
 
-/// Of the set itself, not of its `members`.
+/// Assesses the set itself, and not its `members`. Its conditions are written in
+/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/applicationset/controllers/applicationset_controller.go>.
 pub fn assess(cluster: &ClusterView<'_>, set: &Object, members: &[&Object]) -> Assessment {
     let mut assessment = Assessment::default();
     let (title, conditions) = (set.title(), set.conditions());
@@ -41,13 +43,14 @@ fn error(cluster: &ClusterView<'_>, set: &Object, conditions: &[Condition]) -> O
     };
     let error = conditions.iter().find(is_error)?;
     let is_invalid = match SourceError::classify(&error.message) {
-        SourceError::Manifest => true,
+        SourceError::Manifest | SourceError::NoPath => true,
         SourceError::Unrecognised => {
             ["ApplicationValidationError", "RenderTemplateParamsError"].contains(&error.reason.as_str())
         }
-        SourceError::Cluster | SourceError::Repository => false,
+        _ => false,
     };
-    let verdict = if is_invalid { Verdict::Blocked } else { Verdict::Retrying };
+    let verdict =
+        if is_invalid && !was_just_edited(cluster, &set.meta, error) { Verdict::Blocked } else { Verdict::Retrying };
     let symptom = Symptom::new(Code::AppsetError, verdict, format!("{} cannot make its Applications", set.title()))
         .evidence(from_condition(error))
         .since(error.last_transition_time)

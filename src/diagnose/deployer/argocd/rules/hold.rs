@@ -2,6 +2,7 @@
 
 use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
 use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
+use crate::diagnose::read::Lookup;
 use crate::model::object::items;
 use crate::model::project::{Window, forbidding, next_opening};
 use crate::model::selector::Selector;
@@ -9,6 +10,8 @@ use crate::model::{Kind, Object, Stamp};
 use crate::report::words::{instant, listed, short_revisions};
 use crate::report::{Code, Evidence};
 use crate::snapshot::redact::GLOBAL_PROJECTS;
+
+const APPROVED: &str = "argocd.argoproj.io/deletion-approved";
 
 pub fn holds(context: &AppContext<'_>) -> Vec<Symptom> {
     let app = context.app;
@@ -105,7 +108,7 @@ fn window(context: &AppContext<'_>) -> Option<Symptom> {
     let windows = projects(context).into_iter().flat_map(Window::all_of);
     let windows: Vec<_> = windows.filter(|window| window.applies_to(&app.meta().name, &app.spec.destination)).collect();
     let closed = forbidding(&windows, now);
-    let allows_manual = closed.iter().all(|window| window.manual_sync);
+    let allows_manual = closed.iter().all(|window| window.manual_sync && !window.is_malformed());
     let project =
         &closed.first().filter(|_| !allows_manual || app.automated().is_some() || app.has_operation())?.project;
     let describe = |window: &&Window| {
@@ -118,6 +121,9 @@ fn window(context: &AppContext<'_>) -> Option<Symptom> {
     };
     let outlook = match next_opening(&windows, now) {
         Some(time) => format!("Syncs are allowed again at {}.", instant(time)),
+        None if closed.iter().any(|window| window.is_malformed()) => {
+            "The window's schedule or duration does not parse, so Argo CD allows no sync until it is corrected.".into()
+        }
         None => "The windows leave no gap, so it is held until they are changed.".into(),
     };
     let symptom =
@@ -205,13 +211,38 @@ fn prune_unconfirmed(context: &AppContext<'_>) -> Option<Symptom> {
     )
 }
 
+/// An approval counts only if it is no older than the deletion. See `finalizeApplicationDeletion` in
+/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/appcontroller.go>.
 pub fn deletion_unconfirmed(context: &AppContext<'_>) -> Option<Symptom> {
     let meta = context.app.meta();
-    let is_approved = meta.annotation("argocd.argoproj.io/deletion-approved").is_some();
-    let managed = context
-        .resources
-        .iter()
-        .find(|managed| !is_approved && managed.has_option("sync-options", "Delete=confirm"))?;
-    let said = from_fields("metadata.annotations", [("argocd.argoproj.io/sync-options", "Delete=confirm".into())]);
-    Some(unconfirmed(context, Code::DeletionStuck, managed, said).since(meta.deletion_timestamp))
+    let approval = meta.annotation(APPROVED);
+    let is_approved = Stamp::of(&approval.into()) >= meta.deletion_timestamp;
+    let cascades = meta.finalizers.iter().any(|it| it.starts_with("resources-finalizer.argocd.argoproj.io"));
+    // Argo CD deletes nothing before the confirmation, so a resource that is being deleted shows that none is awaited.
+    let has_begun = context.resources.iter().filter_map(ManagedResource::object).any(|it| it.meta.is_deleting());
+    if is_approved || !cascades || has_begun {
+        return None;
+    }
+    let (managed, said) = context.resources.iter().find_map(|it| Some((it, demands_confirmation(context, it)?)))?;
+    let outdated = from_fields("an approval from before this deletion", [(APPROVED, approval.into())]);
+    Some(unconfirmed(context, Code::DeletionStuck, managed, said).evidence(outdated).since(meta.deletion_timestamp))
+}
+
+/// `Prune=confirm` holds a deletion as `Delete=confirm` does, and a resource's own option overrides the Application's:
+/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/state.go>
+fn demands_confirmation(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Evidence> {
+    let resource = managed.resource.filter(|_| !matches!(managed.live, Some(Lookup::Absent)))?;
+    let option = |key: &str| match managed.sync_option(key) {
+        Some(value) => Some(("metadata.annotations", "argocd.argoproj.io/sync-options", value)),
+        None => context.app.sync_option(key).map(|value| ("spec.syncPolicy", "syncOptions", value)),
+    };
+    if option("Delete").is_some_and(|(_, _, value)| value == "false") {
+        return None;
+    }
+    let written = ["Delete", "Prune"].into_iter().find_map(|key| {
+        let (place, field, _) = option(key).filter(|(_, _, value)| *value == "confirm")?;
+        Some(from_fields(place, [(field, format!("{key}=confirm").into())]))
+    });
+    let flagged = || from_fields("status.resources", [("requiresDeletionConfirmation", true.into())]);
+    written.or_else(|| resource.requires_deletion_confirmation.then(flagged))
 }

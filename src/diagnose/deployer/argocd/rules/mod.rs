@@ -3,7 +3,9 @@
 pub mod appset;
 pub mod drift;
 pub mod hold;
+pub mod hydration;
 pub mod prune;
 pub mod reconcile;
 pub mod source;
+pub mod stalled;
 pub mod sync;

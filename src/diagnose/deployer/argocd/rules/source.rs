@@ -1,45 +1,66 @@
-//! Argo CD's error conditions: it cannot read the source, accept the spec, or reach the cluster.
+//! Reports Argo CD's error conditions: it cannot read the source, accept the spec, or reach the cluster. A comparison sets
+//! them in <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/state.go>.
 
+use super::hydration::{self, Stage};
+use crate::diagnose::deployer::argocd::context::was_just_edited;
 use crate::diagnose::deployer::argocd::messages::SourceError;
-use crate::diagnose::finding::messages::between;
+use crate::diagnose::finding::messages::{between, tells_of_passing_fault};
 use crate::diagnose::finding::{MergeScope, Symptom, from_condition, from_fields};
 use crate::diagnose::read::{ClusterView, command};
 use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::{Application, Condition, Typed};
-use crate::report::{Code, Evidence};
+use crate::report::Code;
 
 pub fn errors(home: &ClusterView<'_>, app: Typed<'_, Application>) -> Vec<Symptom> {
+    let stage = Stage::of(home, app);
     let is_error =
         |it: &&Condition| it.r#type.ends_with("Error") && !["SyncError", "DeletionError"].contains(&it.r#type.as_str());
     let of_condition = |condition: &Condition| {
         let symptom = if condition.r#type == "InvalidSpecError" {
             invalid_spec(home, app, condition)
+        } else if let Some(stage) = stage.filter(|_| lacks_hydrated_manifests(condition)) {
+            before_first_push(app, stage, condition)?
         } else {
             refused_diff(home, app, condition).unwrap_or_else(|| comparison(app, condition))
         };
-        symptom.since(condition.last_transition_time)
+        Some(symptom.since(condition.last_transition_time))
     };
-    // A comparison error is about the spec that was compared. Under an invalid spec none is.
+    // A comparison error describes the spec that was compared. An invalid spec is never compared.
     let is_of_spec = |it: &&Condition| it.r#type == "InvalidSpecError" || app.status_is_of_spec();
     let conditions = app.status.conditions.iter().filter(is_error).filter(is_of_spec);
-    let mut symptoms: Vec<_> = conditions.map(of_condition).chain(hydration(app)).collect();
-    if app.awaits_refresh() || app.skips_reconcile() {
+    let mut symptoms: Vec<_> = conditions.filter_map(of_condition).collect();
+    if app.awaits_refresh() || app.skips_reconcile() || stage.is_some_and(|stage| stage != Stage::Done) {
         symptoms.iter_mut().for_each(Symptom::at_most_retrying);
     }
     symptoms.into_iter().map(|symptom| symptom.at(home, &[app.object])).collect()
 }
 
+fn lacks_hydrated_manifests(condition: &Condition) -> bool {
+    matches!(SourceError::classify(&condition.message), SourceError::NoPath | SourceError::NoRevision)
+}
+
+/// The sync branch and its folder appear only with the hydrator's first push, or with the promotion of that push.
+fn before_first_push(app: Typed<'_, Application>, stage: Stage, condition: &Condition) -> Option<Symptom> {
+    let unpromoted = hydration::not_promoted(&app, "The source").map(|it| it.evidence(from_condition(condition)));
+    (stage == Stage::Done).then(|| unpromoted.unwrap_or_else(|| comparison(app, condition)))
+}
+
 fn invalid_spec(home: &ClusterView<'_>, app: Typed<'_, Application>, condition: &Condition) -> Symptom {
     let (message, project) = (&condition.message, &app.spec.project);
-    let symptom = Symptom::blocked(Code::SpecInvalid, "Argo CD does not accept the Application's spec")
+    let mut symptom = Symptom::blocked(Code::SpecInvalid, "Argo CD does not accept the Application's spec")
         .evidence(from_condition(condition));
-    if message.contains("project") && !message.contains("does not exist") {
+    // Argo CD also sets this condition when it fails to read the project or the cluster.
+    if tells_of_passing_fault(message) || was_just_edited(home, app.meta(), condition) {
+        symptom.at_most_retrying();
+    }
+    let names_project = message.contains(" project ");
+    if names_project && !message.contains("does not exist") {
         let read = home.kubectl(app.control_namespace(), &["get", "appproject", project, "-o", "yaml"]);
         symptom
             .step(format!("Correct the Application, or have project {project} allow it."))
             .run("To see the project:", read)
     } else {
-        let listing = if message.contains("project") { "proj" } else { "cluster" };
+        let listing = if names_project { "proj" } else { "cluster" };
         symptom
             .step("Correct the Application, or add what it names to Argo CD.")
             .run("To see what there is:", command(["argocd", listing, "list"]))
@@ -76,7 +97,11 @@ fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
                 .step("Check the cluster's address, and the credentials that Argo CD has for it.");
             return symptom.run("To see the connection:", command(["argocd", "cluster", "get", cluster]));
         }
-        SourceError::Repository => {
+        SourceError::NoPlugin => {
+            Symptom::retrying(Code::ManifestError, "No plugin on the repo server answers for the source")
+                .step("Check that the plugin's sidecar runs, and that the name or the discovery rule fits it.")
+        }
+        SourceError::Repository | SourceError::NoRevision => {
             Symptom::retrying(Code::RepoError, format!("Argo CD cannot get the revision from {repository}"))
                 .cause(
                     MergeScope::Everywhere,
@@ -89,8 +114,10 @@ fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
             "A manifest is invalid, so Argo CD cannot compare it with the cluster",
         )
         .step(format!("Correct it in {repository}.")),
-        SourceError::Manifest => Symptom::blocked(Code::ManifestError, "Argo CD cannot make manifests from the source")
-            .step(format!("Correct it in {repository}.")),
+        SourceError::Manifest | SourceError::NoPath => {
+            Symptom::blocked(Code::ManifestError, "Argo CD cannot make manifests from the source")
+                .step(format!("Correct it in {repository}."))
+        }
         SourceError::Unrecognised if condition.message.contains("generate manifest") => {
             Symptom::retrying(Code::ManifestError, "Argo CD cannot make manifests from the source")
                 .step("Check the source, and the repo server's log.")
@@ -101,17 +128,4 @@ fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
         }
     };
     symptom.evidence(from_condition(condition)).evidence(spec).run(again, refresh)
-}
-
-fn hydration(app: Typed<'_, Application>) -> Option<Symptom> {
-    let operation =
-        Some(&app.view.status.source_hydrator.current_operation).filter(|operation| operation.phase == "Failed")?;
-    let code = if SourceError::classify(&operation.message) == SourceError::Manifest {
-        Code::ManifestError
-    } else {
-        Code::RepoError
-    };
-    let symptom = Symptom::retrying(code, "Argo CD cannot hydrate the source")
-        .evidence(Evidence::new("status.sourceHydrator", &operation.message));
-    Some(symptom.step("Correct the dry source, or Argo CD's right to push."))
 }

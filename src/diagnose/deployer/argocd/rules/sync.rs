@@ -56,7 +56,7 @@ fn of_resource(
     symptom.evidence(evidence).on(context.reference(managed.id))
 }
 
-/// It was applied, and then a hook failed or a wave turned Degraded. What was read of it says why.
+/// The resource was applied, and then failed as a hook or turned Degraded. The symptoms of the live resource say why.
 fn ended_badly(
     context: &AppContext<'_>,
     state: &OperationState,
@@ -108,6 +108,7 @@ fn remedy(why: NotApplied<'_>, namespace: &str, place: &str) -> String {
         }
         NotApplied::NoRight => "Give Argo CD's account on that cluster the right to apply it.".into(),
         NotApplied::NoCrd => "Install the CRD, or put it in an earlier sync wave.".into(),
+        NotApplied::PassingFault => "The manifest may be right. Check the API server and the network to it.".into(),
         NotApplied::Other => format!("Correct it {place}."),
     }
 }

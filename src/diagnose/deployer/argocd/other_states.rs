@@ -1,0 +1,63 @@
+//! Applies `--suspended`, `--degraded` and `--hydrated` to the Application that is the target.
+
+use super::AppContext;
+use super::rules::hydration::{self, Stage};
+use crate::diagnose::deployer::awaited::{HealthGoal, set_aside, weigh_health};
+use crate::diagnose::finding::Assessment;
+use crate::snapshot::{Aspect, Awaited};
+
+/// Returns the words for the awaited state that the Application is in, such as "is Suspended".
+pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) -> Option<String> {
+    let (app, question) = (context.app, context.home.reader.question());
+    if question.awaited.is_empty() || !context.descent.is_at_target() {
+        return None;
+    }
+    // A Suspended or Degraded resource keeps a sync with waves running, so the end of the sync is not demanded.
+    let is_current = context.is_fresh()
+        && !app.skips_reconcile()
+        && !context.is_applying()
+        && (context.is_synced() || !context.needs_sync())
+        && context.hydration().and_then(Stage::under_way).is_none();
+    let healths = if is_current { context.healths() } else { Vec::new() };
+    let mut outcome = match weigh_health(question, &healths, assessment) {
+        HealthGoal::Usual => None,
+        HealthGoal::Met(health) => Some(format!("is {health}")),
+        HealthGoal::Unmet(words) => {
+            assessment.under_way.insert(0, words);
+            None
+        }
+    };
+    if question.awaited.contains(&Awaited::Hydrated) {
+        if context.asks_only_for_hydration() {
+            set_aside(assessment);
+            outcome = Some("is hydrated".into());
+        }
+        demand_hydration(context, assessment);
+    }
+    outcome
+}
+
+fn demand_hydration(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let Some(stage) = context.hydration() else {
+        assessment.next = vec!["Leave out --hydrated, or give the Application a spec.sourceHydrator.".into()];
+        return assessment.unverified.push("--hydrated was given, and it has no source hydrator".into());
+    };
+    let words = stage.under_way().filter(|_| stage != Stage::NotCompared).map(str::to_owned);
+    assessment.under_way.extend(words.filter(|words| !assessment.under_way.contains(words)));
+    // The other half of the question may have turned the fault into a note.
+    if let Some(fault) = hydration::fault(context) {
+        assessment.notes.retain(|note| !note.contains(&fault.finding.summary));
+        assessment.symptoms.retain(|other| other.finding.summary != fault.finding.summary);
+        assessment.symptoms.push(fault);
+    }
+    if context.app.skips_reconcile() {
+        assessment.unverified.push("Argo CD was told to skip this Application, so its status may be old".into());
+    }
+}
+
+impl AppContext<'_> {
+    /// Whether `--hydrated` was given alone, so that nothing has to be synced or healthy.
+    pub fn asks_only_for_hydration(&self) -> bool {
+        !self.asks_for(Aspect::Sync) && !self.asks_for(Aspect::Health)
+    }
+}
