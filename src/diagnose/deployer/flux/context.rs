@@ -1,6 +1,7 @@
 //! What every rule about one Flux object needs: the object, its sources, and the `flux` commands for them.
 
 use super::messages;
+use crate::diagnose::deployer::selection::Standing;
 use crate::diagnose::deployer::{Descent, awaited};
 use crate::diagnose::finding::{Assessment, MergeScope, Situation, Symptom, from_condition, from_fields};
 use crate::diagnose::read::{ClusterView, Lookup, command};
@@ -32,7 +33,13 @@ impl<'a> Source<'a> {
 
 /// Reads a Flux object. A failed read is noted for the report.
 pub fn get<'a>(home: &ClusterView<'a>, id: &Id) -> Lookup<Flux<'a>> {
-    home.get(id.kind.clone(), &id.namespace, &id.name).and_then(|object| Lookup::Found(Flux(object)))
+    let scope = home.scope(id.kind.clone(), &id.namespace);
+    // Each release has a HelmChart of its own, so a large tree has many.
+    let lookup = match home.is_large && id.kind == Kind::HELM_CHART {
+        true => home.reader.get_by_listing(&scope, &id.name),
+        false => home.reader.get(&scope, &id.name),
+    };
+    home.noted(&scope, &id.name, lookup).and_then(|object| Lookup::Found(Flux(object)))
 }
 
 /// There are at most two: a HelmChart, and the repository that it is taken from.
@@ -115,6 +122,22 @@ impl<'a> FluxContext<'a> {
     pub fn asks_for(&self, aspect: Aspect) -> bool {
         awaited::asks_for(self.home.reader.question(), aspect)
             || aspect == Aspect::Sync && !self.asked_revisions().is_empty()
+    }
+
+    /// Whether a resource has a say, by `--resource` and `--ignore`.
+    pub fn is_selected(&self, id: &Id) -> bool {
+        self.descent.standing_of(self.home.reader, &id.kind, &id.namespace, &id.name) != Standing::LeftOut
+    }
+
+    /// Whether a Kustomization has applied its revision, and is kept from Ready only by health that was not asked about.
+    pub fn is_past_what_counts(&self) -> bool {
+        let failed = self.ready().filter(|ready| ready.reason == "HealthCheckFailed");
+        let fails_on_what_is_left_out = failed.is_some_and(|ready| {
+            let inventory = self.flux.inventory().unwrap_or_default();
+            let named = messages::named_objects(&ready.message, inventory.iter().map(|(id, _)| &id.kind));
+            !named.is_empty() && !named.iter().any(|id| self.is_selected(id))
+        });
+        fails_on_what_is_left_out || self.flux.is_checking_health() && !self.asks_for(Aspect::Health)
     }
 
     /// Applies the situations in which something that Flux itself reports does not count. A suspended object keeps the

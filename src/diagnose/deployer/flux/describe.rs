@@ -9,7 +9,11 @@ use crate::report::{self, words::printable};
 pub fn describe(context: &FluxContext<'_>, target: &mut report::Target) {
     let flux = context.flux;
     let bare = |revision: &str| printable(bare_revision(revision));
-    let applied = if flux.0.kind.is_flux_source() { flux.artifact() } else { flux.applied() };
+    let applied = match () {
+        () if flux.0.kind.is_flux_source() => flux.artifact(),
+        () if context.is_past_what_counts() => flux.attempted(),
+        () => flux.applied(),
+    };
     let attempted = progress::attempted(context).filter(|it| Some(*it) != applied || !context.is_ready());
     let succeeded = flux.history().iter().filter_map(|entry| match entry["status"].as_str() {
         Some("deployed" | "superseded") => Some((entry["chartVersion"].as_str()?, Stamp::of(&entry["lastDeployed"]))),

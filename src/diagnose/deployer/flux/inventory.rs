@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::context::FluxContext;
 use super::{dependency, hooks};
-use crate::diagnose::deployer::{self, selection::Standing};
+use crate::diagnose::deployer;
 use crate::diagnose::finding::{Assessment, MergeScope, Need, Situation, Symptom};
 use crate::diagnose::read::{ClusterView, Extent, Lookup};
 use crate::model::flux::{Flux, Id};
@@ -14,7 +14,7 @@ use crate::model::object::items;
 use crate::model::{Kind, Object};
 use crate::report::words::{counted, listed};
 use crate::report::{self, Code, Evidence};
-use crate::snapshot::{Aspect, Cause, Scope};
+use crate::snapshot::{Aspect, Cause, Query, Scope};
 
 /// More objects of one kind in one namespace than this are read as a list.
 const ONE_BY_ONE: usize = 4;
@@ -124,15 +124,26 @@ fn read_entries(inventory: &mut Inventory<'_>, versions: &BTreeMap<&Kind, &str>,
 /// A HelmRelease has an inventory only since Flux 2.8. Returns whether the workloads could be listed.
 fn add_labelled<'a>(context: &FluxContext<'a>, inventory: &mut Inventory<'a>, notes_failure: bool) -> bool {
     let (cluster, object, namespace) = (&inventory.cluster, context.flux.0, context.flux.target_namespace());
-    let (group, meta) = (&object.kind.group, &object.meta);
-    let selector = format!("{group}/name={},{group}/namespace={}", meta.name, meta.namespace);
-    let list =
-        |kind: &Kind, namespace| cluster.reader.list_labelled(&cluster.scope(kind.clone(), namespace), &selector);
-    let is_file = cluster.reader.dump().is_some();
+    let (reader, meta, is_file) = (cluster.reader, &object.meta, cluster.reader.dump().is_some());
+    let [name_label, namespace_label] = ["name", "namespace"].map(|key| format!("{}/{key}", object.kind.group));
+    // The releases of a large tree share one list of each kind.
+    let is_shared = context.home.is_large;
+    let selector = match is_shared {
+        true => name_label.clone(),
+        false => format!("{name_label}={},{namespace_label}={}", meta.name, meta.namespace),
+    };
+    let list = |kind: &Kind, namespace| {
+        let scope = cluster.scope(kind.clone(), namespace);
+        if is_file {
+            reader.list(&scope)
+        } else {
+            reader.objects(Query::ListLabelled { scope, selector: selector.clone() })
+        }
+    };
     let (mut failure, mut has_workloads) = (None, false);
     for kind in KINDS_ANYWHERE.iter().chain(&KINDS_NEARBY) {
         let is_workload = KINDS_ANYWHERE.contains(kind);
-        let lookup = match list(kind, if is_workload || is_file { "" } else { namespace }) {
+        let lookup = match list(kind, if is_workload || is_file || is_shared { "" } else { namespace }) {
             Lookup::Unread(failure) if failure.cause == Cause::Forbidden => list(kind, namespace),
             lookup => lookup,
         };
@@ -140,7 +151,8 @@ fn add_labelled<'a>(context: &FluxContext<'a>, inventory: &mut Inventory<'a>, no
         has_workloads |= is_workload && lookup.failure().is_none();
         // An operator may copy its resource's labels to what it makes, and old hooks are judged by the hooks' own rule.
         let is_applied = |it: &&Object| it.meta.owner_references.is_empty() && !hooks::is_hook(it);
-        for object in lookup.found().into_iter().flatten().filter(is_applied) {
+        let named = reader.labelled_in(lookup.found().unwrap_or_default(), &name_label, &meta.name).into_iter();
+        for object in named.filter(|it| it.meta.label(&namespace_label) == Some(&meta.namespace)).filter(is_applied) {
             inventory.entries.entry(Id::of(object)).or_default().live = Some(Lookup::Found(object));
         }
     }
@@ -198,7 +210,7 @@ fn not_found(
     // A Job may be deleted when it has finished, and a deployer that is not Ready says itself what it has not applied.
     let is_expected = entry.is_listed && ![Kind::JOB, Kind::POD].contains(&id.kind) && context.is_ready();
     let is_missing = is_expected && matches!(entry.live, Some(Lookup::Absent));
-    let ignored = !is_selected(context, id);
+    let ignored = !context.is_selected(id);
     let row = report::Resource {
         group: id.kind.group.to_string(),
         kind: id.kind.name.to_string(),
@@ -213,10 +225,6 @@ fn not_found(
         assessment.apply(Situation::Ignored);
     }
     (assessment, row)
-}
-
-fn is_selected(context: &FluxContext<'_>, id: &Id) -> bool {
-    context.descent.standing_of(context.home.reader, &id.kind, &id.namespace, &id.name) != Standing::LeftOut
 }
 
 fn missing(context: &FluxContext<'_>, inventory: &Inventory<'_>, id: &Id) -> Symptom {
@@ -242,15 +250,16 @@ fn unproven(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<Stri
     let flux = context.flux;
     let waited_for_all = if flux.is_release() { waits_for_health(flux) } else { flux.0.at("/spec/wait") == true };
     let needs_proof = context.asks_for(Aspect::Health) && !context.is_alone_in_file() && !flux.is_suspended();
-    if waited_for_all || !needs_proof || !context.is_ready() {
+    let is_in_doubt = if context.is_ready() { !waited_for_all } else { context.is_past_what_counts() };
+    if !needs_proof || !is_in_doubt {
         return None;
     }
-    let checked = flux.health_checks();
+    let checked = if context.is_ready() { flux.health_checks() } else { Vec::new() };
     let is_unread = |(id, entry): &(&Id, &Entry<'_>)| {
         (id.kind.is_workload() || id.kind.is_deployer() || id.kind == Kind::POD)
             && entry.live.as_ref().is_none_or(|it| it.failure().is_some())
             && !checked.contains(id)
-            && is_selected(context, id)
+            && context.is_selected(id)
     };
     let unread: Vec<_> = inventory.entries.iter().filter(is_unread).map(|(id, _)| id.title()).collect();
     let what = match unread.len() {
@@ -259,5 +268,5 @@ fn unproven(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<Stri
         1..=3 => listed(unread, 3),
         count => counted(count, "workload"),
     };
-    Some(format!("Ready means only that {} was applied, and {what} could not be read", flux.0.title()))
+    Some(format!("Flux says only that {} was applied, and {what} could not be read", flux.0.title()))
 }

@@ -30,6 +30,7 @@ pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Ass
         }
         "ArtifactFailed" => return source::artifact_failed(context, &ready),
         "BuildFailed" => context.own(not_built(context, &ready.message, revision)),
+        "HealthCheckFailed" if context.is_past_what_counts() => return None,
         "HealthCheckFailed" => return Some(unhealthy(context, inventory, below, &ready)),
         "PruneFailed" => context.own(
             Symptom::retrying(Code::SyncFailed, format!("{title} cannot delete what {revision} no longer has"))

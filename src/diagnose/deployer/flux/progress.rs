@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::context::{FluxContext, short};
-use super::dependency;
+use super::{dependency, release};
 use crate::diagnose::finding::messages::between;
 use crate::diagnose::finding::{Assessment, DeployState, Freshness, MergeScope, Phase, Situation, Symptom};
 use crate::model::flux::{Flux, bare_revision, split_revision};
 use crate::model::time::parse_duration;
 use crate::model::{Kind, Stamp};
 use crate::report::{Code, Evidence};
-use crate::snapshot::Aspect;
 
 /// A controller runs only a few objects at once, and each run may wait out a health check. An object that has been in
 /// the queue for longer than this is reported.
@@ -72,7 +71,10 @@ pub fn allow_for_what_is_to_come(context: &FluxContext<'_>, assessment: &mut Ass
     let newer = newer(context).filter(|_| !flux.is_suspended());
     let state = DeployState { freshness, phase, newer_waits: newer.is_some() };
     assessment.apply(Situation::Deploying { state: &state, now: context.home.now() });
-    let Some(newer) = newer.map(short) else { return };
+    // A HelmRelease that fails before Helm runs would do so with any chart.
+    let is_before_helm =
+        flux.is_release() && !context.is_running() && release::cause(flux).is_none() && !context.is_ready();
+    let Some(newer) = newer.filter(|_| !is_before_helm).map(short) else { return };
     let words = if context.is_running() {
         format!("{newer} may hold the fix. Flux starts on it when the present run has ended or timed out.")
     } else {
@@ -109,7 +111,7 @@ fn is_routine(context: &FluxContext<'_>) -> bool {
 pub fn assess(context: &FluxContext<'_>, has_failure: bool) -> Assessment {
     let (flux, mut assessment) = (context.flux, Assessment::default());
     let title = flux.0.title();
-    let is_applied = flux.is_checking_health() && !context.asks_for(Aspect::Health);
+    let is_applied = context.is_past_what_counts();
     let (waits, since) = match context.ready() {
         None => (format!("Flux has not looked at the present spec of {title} yet"), waiting_since(flux)),
         Some(_) if dependency::waiting(flux).is_some() => return assessment,
@@ -166,6 +168,7 @@ pub fn not_reconciled(context: &FluxContext<'_>, flux: Flux<'_>, since: Stamp, w
                 "Check that {controller} runs, watches this namespace or shard, and is not busy with other objects."
             ))
             .run("To check Flux's controllers:", context.flux_command(&["check"]));
-    let is_overdue = context.home.has_lasted(since, QUEUE_SECONDS) && !context.is_alone_in_file();
+    let is_overdue =
+        context.home.has_lasted(since, QUEUE_SECONDS) && !context.is_alone_in_file() && !flux.is_suspended();
     is_overdue.then(|| symptom.at(&context.home, &[flux.0]))
 }

@@ -137,8 +137,8 @@ fn explained(
         }
         () if is_hook => "Mend the hook. If its delete policy has removed it, its log has gone too.".into(),
         () if is_wait && is_undone => {
-            "The pods that did not become ready were removed with the release. Run this with --wait during the next \
-             attempt to see them fail."
+            "The pods that did not become ready are gone, and only their events can be left. For their logs, run this \
+             with --wait during the next attempt."
                 .into()
         }
         () if is_wait => "Nothing that was read shows a failure now. If it needs more time, raise spec.timeout.".into(),
