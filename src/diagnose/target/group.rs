@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{Assessed, owners};
-use crate::diagnose::deployer::{self, Descent, argocd, flux, selection};
+use crate::diagnose::deployer::{self, Descent, argocd, flux};
 use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, fold};
 use crate::diagnose::read::{ClusterView, Extent};
 use crate::model::Object;
@@ -56,7 +56,6 @@ impl<'a> Group<'a> {
             all.absorb(assessment);
             target.resources.extend(listed.insert(id(member)).then_some(row));
         }
-        all.notes.extend(selection::note(cluster.reader, descent.standing, &target.resources));
         all.symptoms = fold(&cluster, all.symptoms);
         for finding in all.symptoms.iter_mut().map(|symptom| &mut symptom.finding) {
             finding.managed_by = managers_of(&managers, [&finding.resource].into_iter().chain(&finding.also));
