@@ -35,7 +35,7 @@ pub async fn answer(words: &[OsString]) -> String {
     };
     let candidates = match flag {
         Some(flag) if is_for_file(flag) => return FILE_NAMES.into(),
-        Some(flag) if flag.get_id() == "explain" => {
+        Some(flag) if ["explain", "fail_on"].contains(&flag.get_id().as_str()) => {
             Code::ALL.iter().map(|code| format!("{}\t{}", code.name(), runbook::meaning(*code))).collect()
         }
         Some(flag) if !flag.get_possible_values().is_empty() => {

@@ -31,7 +31,7 @@ impl Host {
 
     pub fn examples(self) -> String {
         let examples = [
-            ("", "what is failing in the current namespace; -A for all"),
+            ("", "what fails in this namespace; -A for all"),
             ("api-7b9dc5b9-g4jpt", "a pod, and what deployed it"),
             ("shop", "why an Argo CD Application is not rolled out"),
             ("deploy/api -n shop", "any resource, with or without Argo CD"),
@@ -41,7 +41,9 @@ impl Host {
             ("--preflight -f k8s/", "whether a rollout would be refused"),
             ("--explain crash-loop", "what a finding means, and what to do"),
         ];
-        let examples = examples.map(|(words, what)| format!("  {} {words:31} {what}\n", self.command())).concat();
+        let examples = examples
+            .map(|(words, what)| format!("  # {what}\n  {}\n", [self.command(), words].join(" ").trim_end()))
+            .concat();
         let json = match self {
             Self::Kubectl => "",
             Self::Argocd => "\n\nargocd adds a line to stdout after a failure. For clean JSON, use --output-file.",

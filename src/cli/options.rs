@@ -177,6 +177,8 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    // The aliases are the text formats of `argocd app wait`.
+    #[value(aliases = ["wide", "tree", "tree=detailed"])]
     Text,
     Json,
     Yaml,

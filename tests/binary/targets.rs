@@ -26,7 +26,7 @@ fn sweep_needs_rights_to_only_its_namespace() {
 #[test]
 fn sweep_comes_in_every_format() {
     let server = one_namespace();
-    for format in ["json", "yaml", "markdown"] {
+    for format in ["json", "yaml", "markdown", "wide", "tree=detailed"] {
         User::of(&server).run(&format!("-n {CRASH} -o {format}")).expect(3, "FATAL: no database");
     }
 }
