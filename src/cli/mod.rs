@@ -7,6 +7,7 @@ mod input;
 mod manifests;
 mod options;
 mod output;
+mod preflight;
 mod signal;
 mod waiting;
 
@@ -63,6 +64,7 @@ async fn run(task: Task) -> Result<u8, String> {
         let target = manifests.target().await?;
         options.question.targets.push(target);
     }
+    let change = preflight::Change::of(&options).await?;
     let (snapshot, mut report) = match &options.input {
         Input::Cluster(cluster) if let Some(limits) = cluster.wait.clone() => {
             return waiting::run(&options, cluster, limits).await;
@@ -70,7 +72,7 @@ async fn run(task: Task) -> Result<u8, String> {
         Input::Cluster(cluster) => tokio::select! {
             biased;
             number = signal::first() => return Ok(128 + number),
-            diagnosed = console::with_progress(once(&options, cluster)) => diagnosed?,
+            diagnosed = console::with_progress(once(&options, cluster, change)) => diagnosed?,
         },
         Input::File(path) => input::diagnose(input::file(path)?, &options.question).await?,
         Input::Demo => input::diagnose(input::demo()?, &options.question).await?,
@@ -93,8 +95,15 @@ async fn survey(options: &Options, cluster: &options::Cluster) -> Result<Survey,
     Ok(Survey::new(fetcher, &options.question, cluster.refresh))
 }
 
-async fn once(options: &Options, cluster: &options::Cluster) -> Result<(Snapshot, Report), String> {
+async fn once(
+    options: &Options,
+    cluster: &options::Cluster,
+    change: Option<preflight::Change>,
+) -> Result<(Snapshot, Report), String> {
     let mut survey = survey(options, cluster).await?;
+    if let Some(change) = change {
+        change.hand_to(&mut survey);
+    }
     let report = survey.diagnose(BTreeSet::new()).await.report.map_err(|error| error.to_string())?;
     Ok((survey.snapshot, report))
 }

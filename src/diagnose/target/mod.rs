@@ -8,6 +8,7 @@ mod image;
 mod manifests;
 mod numbered;
 mod owners;
+mod preflight;
 mod resolve;
 mod search;
 mod sweep;
@@ -45,6 +46,9 @@ struct Assessed<'a> {
 }
 
 pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQuestion> {
+    if let Some(change) = &reader.question().preflight {
+        return Ok(vec![preflight::judge(reader, change)?]);
+    }
     let (question, subjects) = (reader.question(), resolve::resolve(reader)?);
     let (count, mut assessed, mut targets, mut secrets) = (subjects.len(), Vec::new(), Vec::new(), Vec::new());
     for subject in subjects {
