@@ -4,6 +4,9 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    # An advisory can be published while nothing is pushed.
+    - cron: "17 5 * * 1"
 
 permissions:
   contents: read
@@ -23,6 +26,16 @@ jobs:
       - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt --no-self-update
       - run: .ci/run
+
+  dependencies:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v6
+      # It checks advisories too, which need a database that is on the internet.
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          rust-version: ${{ env.RUSTUP_TOOLCHAIN }}
 
   portable:
     strategy:
