@@ -21,39 +21,27 @@ jobs:
   build:
     strategy:
       fail-fast: false
-      # Each is built on its own platform, so that ring's C code needs no cross-compiler and the result can be run.
+      # Each is built where it can be run, which for Windows is under wine.
       matrix:
         include:
           - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
           - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
-          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
+          - { runner: ubuntu-24.04, target: x86_64-pc-windows-gnu }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 45
     env:
       TARGET: ${{ matrix.target }}
-      # Needs no Visual C++ runtime on the user's machine.
-      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
-      - name: Install a C compiler for musl
-        if: runner.os == 'Linux'
+      - name: Install mingw and wine
+        if: contains(matrix.target, 'windows')
         run: |
           sudo apt-get update
-          sudo apt-get install -y musl-tools
-          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
-      - run: scripts/package "$TARGET"
-      - name: Run what was packed
-        run: |
-          mkdir unpacked
-          tar -xzf dist/*.tar.gz -C unpacked
-          unpacked/kubectl-rollout_why --demo
-          unpacked/kubectl-rollout_why --explain crash-loop
-      - name: Check that it is statically linked
-        if: runner.os == 'Linux'
-        run: file unpacked/kubectl-rollout_why | grep -E 'static(ally|-pie) linked'
+          sudo apt-get install -y --no-install-recommends gcc-mingw-w64-x86-64-win32 wine wine64
+      - run: scripts/package --check "$TARGET"
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
