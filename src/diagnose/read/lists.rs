@@ -56,7 +56,10 @@ impl<'a> ClusterView<'a> {
     pub fn prefetch(&self, kind: &Kind, namespace: &str, seems_well: bool) {
         let has_revisions = *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET;
         let likely = [
-            (Kind::POD, kind.is_workload()),
+            (Kind::POD, kind.is_workload() || *kind == Kind::SERVICE),
+            (Kind::SERVICE, *kind == Kind::INGRESS),
+            // An Ingress keeps its address, and so seems well, when its controller refuses a change.
+            (Kind::EVENT, *kind == Kind::INGRESS),
             (Kind::REPLICA_SET, *kind == Kind::DEPLOYMENT),
             (Kind::JOB, *kind == Kind::CRON_JOB),
             (Kind::CONTROLLER_REVISION, has_revisions && !seems_well),
