@@ -341,6 +341,7 @@ impl Target {
         let is_no_kind = self.kind.contains(' ') || self.kind == "Cluster" && self.form == Form::Sweep;
         let object = match (is_no_kind, self.name.as_str()) {
             (_, "") => self.kind.clone(),
+            (true, "all namespaces") => "The cluster".into(),
             (_, name) if self.kind == "Manifests" => format!("{name} (manifests)"),
             (true, name) => format!("{} {name}", self.kind),
             (false, name) => format!("{}/{name}", self.kind),

@@ -117,6 +117,16 @@ fn table_puts_an_outage_first_names_each_deployer_once_and_quotes_each_cause() {
 }
 
 #[test]
+fn markdown_folds_the_later_causes_and_puts_notes_last() {
+    let mut report = sweep(&[("image-tag-missing", 1); 12]);
+    report.targets[0].notes = vec!["A note".into()];
+    let text = markdown::render(&report);
+    let (open, folded) = text.split_once("<details><summary>9 more causes</summary>").expect(&text);
+    assert_eq!([open, folded].map(|part| part.matches("### Image").count()), [3, 7], "{text}");
+    assert!(folded.contains("has 2 more causes.\n\n</details>\n\n### Notes\n\n- A note"), "{text}");
+}
+
+#[test]
 fn fleet_of_2000_fits_whether_its_targets_share_a_cause_or_not() {
     let finding = target_of("crash-cause-in-log").findings.remove(0);
     for causes in [1, 2000] {

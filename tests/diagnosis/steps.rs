@@ -225,3 +225,24 @@ fn failing_target_that_goes_is_awaited_for_a_moment_and_named_at_the_end() {
     assert_eq!(wait.said.matches("image-tag-missing is gone").count(), 1, "{}", wait.said);
     assert!(plain_text(&wait.end(Ended::Healthy).0).contains("[image-not-found]"));
 }
+
+#[test]
+fn each_form_of_target_ends_a_wait_only_when_it_is_healthy_or_blocked() {
+    for (name, next) in [
+        ("sweep-all-well", Next::End(Ended::Healthy)),
+        ("sweep-two-causes", Next::Wait),
+        ("sweep-job-not-replaced", Next::End(Ended::Blocked)),
+        ("sweep-empty", Next::Wait),
+        ("manifests-rolled-out", Next::End(Ended::Healthy)),
+        ("manifests-one-missing", Next::Wait),
+        ("helm-beside-broken", Next::End(Ended::Healthy)),
+        ("helm-hook-failed", Next::End(Ended::Blocked)),
+        ("revision-number-holds", Next::End(Ended::Healthy)),
+        ("revision-number-replaced", Next::End(Ended::Blocked)),
+        ("image-by-digest", Next::End(Ended::Healthy)),
+        ("image-of-another-repository", Next::Wait),
+    ] {
+        let mut wait = Wait::new(Limits::default());
+        assert_eq!([0, 1].map(|second| wait.see(second, &load(name)))[1], next, "{name}: {}", wait.said);
+    }
+}

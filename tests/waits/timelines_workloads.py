@@ -178,12 +178,12 @@ def image_never_used(stage: Stage) -> str:
     return times_out(wait_for(stage, API, "--image", "registry.lab/other:1", timeout=6), 6, "[image-pending]", GOOD)
 
 
-def job_with_ttl(stage: Stage, status: int) -> tuple[Wait, float]:
+def job_with_ttl(stage: Stage, status: int, target: Sequence[str] = ("job/migrate",)) -> tuple[Wait, float]:
     """Returns the wait, and when the Job ended. The Job is gone by then."""
     jobs = f"/apis/batch/v1/namespaces/{stage.name}/jobs"
     history = stage.history(jobs)
     stage.apply_here(job("migrate", f"echo '{LAST_WORDS}'; sleep 8; exit {status}", ttlSecondsAfterFinished=0))
-    wait = wait_for(stage, ["job/migrate"])
+    wait = wait_for(stage, target)
     ends = {"Complete", "Failed"}
     ended = history.when("its end", lambda it: any(c["type"] in ends for c in dig(it, "status.conditions") or []))
     until("the Job's deletion", lambda: not stage.hub.get(jobs)["items"], every=0.3)
@@ -202,6 +202,22 @@ def job_ttl_fails(stage: Stage) -> str:
     figure = wait.expect_end({1}, ended, "the Job failed", early=4)  # Its pod fails first.
     wait.expect_printed("[job-failed]")
     return figure
+
+
+@timeline
+def file_job_ttl(stage: Stage) -> str:
+    file = stage.write("all.yaml", deployment(), job("migrate", ""))
+    start(stage)
+    wait, _ = job_with_ttl(stage, 0, ["-f", str(file)])
+    pause(TEMPT)
+    return wait.expect_end({0}, roll_out(stage, deployment()), "the rollout's end")
+
+
+@timeline
+def sweep_job_ttl(stage: Stage) -> str:
+    roll_out(stage, deployment())
+    wait, ended = job_with_ttl(stage, 7, [])
+    return wait.expect_end({1}, ended, "the Job failed", early=4)
 
 
 def mended(stage: Stage, target: Sequence[str]) -> str:

@@ -8,15 +8,17 @@ use self::syntax::{code, fenced, list, more, prose, table};
 use super::headline::{self, revisions};
 use super::impact::{Workloads, serving_cell, serving_line};
 use super::overview::{self, Cause};
-use super::words::{instant, listed, name_of, span};
+use super::words::{counted, instant, listed, name_of, span};
 use super::{Changed, Deployer, Evidence, Finding, Form, NextStep, Report, Resource, Target, Verdict, cut, details};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 60_000;
 const MOST_CAUSES: usize = 10;
+/// The causes after these are folded away.
+const OPEN_CAUSES: usize = 3;
 const MOST_NOTES: usize = 10;
 const NAMES: usize = 12;
-/// A longer table of resources is folded away.
+/// A longer table or list is folded away.
 const OPEN_ROWS: usize = 5;
 
 pub fn render(report: &Report) -> String {
@@ -31,13 +33,13 @@ pub fn render(report: &Report) -> String {
         blocks.push(facts(target));
         blocks.extend((target.form == Form::Sweep).then(|| table_of_causes(report, &causes)));
         blocks.extend(findings(&causes, false));
-        blocks.push(steps(&target.next));
+        blocks.extend([steps(&target.next), notes(target.notes.clone())]);
         blocks.push(resources(&target.resources));
     } else {
-        blocks.extend([table_of_causes(report, &causes), shared_remarks(&report.targets)]);
+        blocks.extend([table_of_causes(report, &causes), shared_unread(&report.targets)]);
         blocks.extend(findings(&causes, true));
         blocks.extend(report.targets.iter().find(|it| !it.next.is_empty()).map(|it| steps(&it.next)));
-        blocks.push(targets(&report.targets));
+        blocks.extend([notes(overview::shared(&report.targets, |it| it.notes.clone())), targets(&report.targets)]);
     }
     let mut text = String::new();
     for block in blocks.iter().filter(|block| !block.is_empty()) {
@@ -66,13 +68,19 @@ fn facts(target: &Target) -> String {
         ("Left out", headline::left_out(target, NAMES).as_deref().map(prose)),
     ];
     let unread = target.unread.iter().map(|it| format!("{}: {}", it.what, it.why)).collect();
-    list(facts.into_iter().chain(remarks("Unread", unread)).chain(remarks("Note", target.notes.clone())))
+    list(facts.into_iter().chain(remarks("Unread", unread)))
 }
 
-fn shared_remarks(targets: &[Target]) -> String {
+fn shared_unread(targets: &[Target]) -> String {
     let unread =
         overview::shared(targets, |it| it.unread.iter().map(|it| format!("{}: {}", it.what, it.why)).collect());
-    list(remarks("Unread", unread).chain(remarks("Note", overview::shared(targets, |it| it.notes.clone()))))
+    list(remarks("Unread", unread))
+}
+
+fn notes(notes: Vec<String>) -> String {
+    let bullets = remarks("", notes).filter_map(|(_, text)| text).filter(|text| !text.is_empty());
+    let bullets: Vec<_> = bullets.map(|text| format!("- {text}")).collect();
+    folded("Notes", bullets.len(), bullets.join("\n"))
 }
 
 fn remarks(label: &str, texts: Vec<String>) -> impl Iterator<Item = (&str, Option<String>)> {
@@ -97,8 +105,14 @@ fn table_of_causes(report: &Report, causes: &[Cause<'_>]) -> String {
 
 fn findings(causes: &[Cause<'_>], names_targets: bool) -> Vec<String> {
     let found: Vec<_> = causes.iter().filter_map(|cause| Some((cause, cause.finding?))).collect();
-    let blocks = found.iter().take(MOST_CAUSES).flat_map(|(cause, it)| finding(cause, it, names_targets));
-    blocks.chain([more(found.len().saturating_sub(MOST_CAUSES), "cause")]).collect()
+    let mut each = found.iter().take(MOST_CAUSES).map(|(cause, it)| finding(cause, it, names_targets));
+    let mut blocks: Vec<_> = each.by_ref().take(OPEN_CAUSES).flatten().collect();
+    let rest = each.flatten().chain([more(found.len().saturating_sub(MOST_CAUSES), "cause")]);
+    let rest: Vec<_> = rest.filter(|block| !block.is_empty()).collect();
+    if !rest.is_empty() {
+        blocks.push(folded(&counted(found.len() - OPEN_CAUSES, "more cause"), usize::MAX, rest.join("\n\n")));
+    }
+    blocks
 }
 
 fn finding(cause: &Cause<'_>, finding: &Finding, names_targets: bool) -> Vec<String> {
@@ -179,10 +193,10 @@ fn targets(targets: &[Target]) -> String {
     folded("Targets", if is_all_well { targets.len() } else { usize::MAX }, table)
 }
 
-fn folded(title: &str, rows: usize, table: String) -> String {
+fn folded(title: &str, rows: usize, body: String) -> String {
     match rows > OPEN_ROWS {
-        true => format!("<details><summary>{title}</summary>\n\n{table}\n\n</details>"),
-        false if table.is_empty() => table,
-        false => format!("### {title}\n\n{table}"),
+        true => format!("<details><summary>{title}</summary>\n\n{body}\n\n</details>"),
+        false if body.is_empty() => body,
+        false => format!("### {title}\n\n{body}"),
     }
 }

@@ -15,8 +15,9 @@ pub fn prose(text: &str) -> String {
     let flush = |pending: &mut Vec<&str>| code(&std::mem::take(pending).join(" "));
     for (index, word) in text.split_whitespace().enumerate() {
         let core = word.trim_end_matches([',', '.', ':', ';']);
-        // A number that starts a paragraph could start a list.
-        let is_number = index > 0 && (1..7).contains(&core.len()) && core.bytes().all(|it| it.is_ascii_digit());
+        // A number and a full stop at the start of a paragraph would start a list.
+        let is_number =
+            (index > 0 || core == word) && (1..7).contains(&core.len()) && core.bytes().all(|it| it.is_ascii_digit());
         let bare = core.trim_start_matches('(').trim_end_matches(')');
         if is_number || is_plain_word(bare) || is_duration(bare) {
             written.extend([flush(&mut pending), word.to_owned()]);
@@ -84,10 +85,7 @@ pub fn table<const N: usize>(header: [&str; N], rows: &[[String; N]]) -> String 
     };
     let mut lines = vec![line(&|column| header[column].into()), line(&|_| "---".into())];
     // A bar ends a cell even inside code.
-    let cell = |text: &str| match text.split(' ').all(|word| word == "of" || word.parse::<u32>().is_ok()) {
-        true => text.to_owned(),
-        false => prose(&cut::characters(text, LONGEST_CELL)).replace('|', "\\|"),
-    };
+    let cell = |text: &str| prose(&cut::characters(text, LONGEST_CELL)).replace('|', "\\|");
     lines.extend(shown.iter().map(|row| line(&|column| cell(&row[column]))));
     format!("{}\n\n{}", lines.join("\n"), more(rows.len() - shown.len(), "row")).trim_end().to_owned()
 }
