@@ -1,12 +1,15 @@
 //! Folds symptoms into findings: one for each root cause, worst first. Folding never lowers a verdict.
 
+mod dependencies;
+
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{MergeScope, Symptom};
+use super::{MergeScope, Need, Symptom};
 use crate::diagnose::read::ClusterView;
-use crate::report::Reference;
+use crate::report::{Code, Reference};
 
-/// The root causes, each with its log.
+/// The root causes, each with its log. A finding that follows from another comes after that one.
 pub fn fold(cluster: &ClusterView<'_>, symptoms: Vec<Symptom>) -> Vec<Symptom> {
     let mut symptoms = explain(merge(symptoms));
     symptoms.sort_by_key(|symptom| (Reverse(symptom.finding.verdict), symptom.finding.code));
@@ -14,74 +17,129 @@ pub fn fold(cluster: &ClusterView<'_>, symptoms: Vec<Symptom>) -> Vec<Symptom> {
         Some(log) => log.attach(cluster, symptom),
         None => symptom,
     };
-    symptoms.into_iter().map(with_log).collect()
+    dependencies::order(cluster, symptoms.into_iter().map(with_log).collect())
 }
 
-fn merge(mut symptoms: Vec<Symptom>) -> Vec<Symptom> {
+/// A symptom that others are folded into. The sets mirror its lists, so that adding to those takes no scan.
+struct Group {
+    symptom: Symptom,
+    also: BTreeSet<Reference>,
+    withholds: BTreeSet<Need>,
+}
+
+/// What a later symptom of the same code must have in common with a group to join it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    Cause(String),
+    CauseInNamespace { cause: String, cluster: String, namespace: String },
+    CauseAtResource(String, Reference),
+    Resource(Reference),
+}
+
+fn key(symptom: &Symptom, scope: MergeScope) -> (Code, Key) {
+    let (cause, resource) = (symptom.finding.cause.clone(), &symptom.finding.resource);
+    let key = match scope {
+        MergeScope::Resource => Key::CauseAtResource(cause, resource.clone()),
+        MergeScope::Everywhere => Key::Cause(cause),
+        MergeScope::Namespace | MergeScope::NamespaceOrSameResource => {
+            Key::CauseInNamespace { cause, cluster: resource.cluster.clone(), namespace: resource.namespace.clone() }
+        }
+    };
+    (symptom.finding.code, key)
+}
+
+fn merge(mut symptoms: Vec<Symptom>) -> Vec<Group> {
     // The first of a kind stands for it: the worst, and then the nearest to the cause.
     symptoms.sort_by_key(|it| (it.finding.code, Reverse(it.finding.verdict), it.finding.path.len()));
-    let mut merged = Vec::<Symptom>::new();
+    let (mut groups, mut positions) = (Vec::<Group>::new(), BTreeMap::new());
     for symptom in symptoms {
-        match merged.iter_mut().find(|first| has_same_cause(first, &symptom)) {
-            Some(first) => {
-                if first.finding.path.last().map(Reference::title) != symptom.finding.path.last().map(Reference::title)
-                {
-                    first.finding.count = first.finding.count.saturating_add(symptom.finding.count);
-                }
-                first.finding.since = first.finding.since.into_iter().chain(symptom.finding.since).min();
-                first.needs.retain(|need| symptom.needs.contains(need));
-                take_over(first, &symptom);
+        let (code, resource) = (symptom.finding.code, symptom.finding.resource.clone());
+        let keys = [MergeScope::Resource, MergeScope::Namespace, MergeScope::Everywhere].map(|it| key(&symptom, it));
+        let keys = keys.into_iter().chain([(code, Key::Resource(resource.clone()))]);
+        let position = keys.filter_map(|key| positions.get(&key).copied()).min().unwrap_or(groups.len());
+        let resources: Vec<_> = symptom.finding.also.iter().cloned().chain([resource]).collect();
+        if let Some(group) = groups.get_mut(position) {
+            group.merge(&symptom);
+        } else {
+            positions.insert(key(&symptom, symptom.scope), position);
+            groups.push(Group::of(symptom));
+        }
+        if groups[position].symptom.scope == MergeScope::NamespaceOrSameResource {
+            for resource in resources {
+                positions.entry((code, Key::Resource(resource))).or_insert(position);
             }
-            None => merged.push(symptom),
         }
     }
-    merged
-}
-
-fn has_same_cause(one: &Symptom, other: &Symptom) -> bool {
-    let (here, there) = (&one.finding.resource, &other.finding.resource);
-    let is_alike = one.finding.cause == other.finding.cause;
-    let in_namespace = (&here.cluster, &here.namespace) == (&there.cluster, &there.namespace);
-    one.finding.code == other.finding.code
-        && match one.scope {
-            MergeScope::Resource => is_alike && here == there,
-            MergeScope::Namespace => is_alike && in_namespace,
-            MergeScope::Everywhere => is_alike,
-            MergeScope::NamespaceOrSameResource => {
-                is_alike && in_namespace || here == there || one.finding.also.contains(there)
-            }
-        }
+    groups
 }
 
 /// Later codes go first, so that of two symptoms that explain each other the earlier one is left.
-fn explain(mut symptoms: Vec<Symptom>) -> Vec<Symptom> {
-    for index in (0..symptoms.len()).rev() {
-        let effect = symptoms.remove(index);
-        let mut is_explained = false;
-        for cause in symptoms.iter_mut().filter(|cause| effect.needs.iter().any(|need| cause.withholds.contains(need)))
-        {
-            is_explained = true;
-            take_over(cause, &effect);
-            let steps: Vec<_> = effect.outlook.iter().filter(|step| !cause.outlook.contains(step)).cloned().collect();
-            cause.outlook.splice(0..0, steps);
-            cause.add_evidence(effect.finding.evidence.first().cloned());
-        }
-        if !is_explained {
-            symptoms.insert(index, effect);
+fn explain(groups: Vec<Group>) -> Vec<Symptom> {
+    let needed: BTreeSet<_> = groups.iter().flat_map(|group| group.symptom.needs.iter().cloned()).collect();
+    let mut withholders = BTreeMap::<Need, BTreeSet<usize>>::new();
+    for (position, group) in groups.iter().enumerate() {
+        for need in group.withholds.iter().filter(|need| needed.contains(need)) {
+            withholders.entry(need.clone()).or_default().insert(position);
         }
     }
-    symptoms
+    let mut groups: Vec<_> = groups.into_iter().map(Some).collect();
+    for position in (0..groups.len()).rev() {
+        let Some(effect) = groups[position].take() else { continue };
+        let causes = effect.symptom.needs.iter().filter_map(|need| withholders.get(need)).flatten();
+        let causes: BTreeSet<_> = causes.copied().filter(|cause| groups[*cause].is_some()).collect();
+        if causes.is_empty() {
+            groups[position] = Some(effect);
+            continue;
+        }
+        for need in effect.withholds.iter().filter(|need| needed.contains(need)) {
+            withholders.entry(need.clone()).or_default().extend(&causes);
+        }
+        for cause in causes {
+            groups[cause].iter_mut().for_each(|cause| cause.explain(&effect.symptom));
+        }
+    }
+    groups.into_iter().flatten().map(|group| group.symptom).collect()
 }
 
-fn take_over(cause: &mut Symptom, other: &Symptom) {
-    let (finding, theirs) = (&mut cause.finding, &other.finding);
-    finding.verdict = finding.verdict.max(theirs.verdict);
-    finding.serving = finding.serving.or(theirs.serving);
-    for resource in theirs.also.iter().chain([&theirs.resource]) {
-        if *resource != finding.resource && !resource.is_deployer && !finding.also.contains(resource) {
-            finding.also.push(resource.clone());
+impl Group {
+    /// The effects of one cause are much alike, so only the first few are quoted.
+    const MOST_EVIDENCE: usize = 8;
+
+    fn of(symptom: Symptom) -> Self {
+        let (also, withholds) = (symptom.finding.also.iter().cloned(), symptom.withholds.iter().cloned());
+        Self { also: also.collect(), withholds: withholds.collect(), symptom }
+    }
+
+    fn merge(&mut self, other: &Symptom) {
+        let (finding, theirs) = (&mut self.symptom.finding, &other.finding);
+        if finding.path.last() != theirs.path.last() {
+            finding.count = finding.count.saturating_add(theirs.count);
+        }
+        finding.since = finding.since.into_iter().chain(theirs.since).min();
+        self.symptom.needs.retain(|need| other.needs.contains(need));
+        self.take_over(other);
+    }
+
+    fn explain(&mut self, effect: &Symptom) {
+        self.take_over(effect);
+        let cause = &mut self.symptom;
+        let steps: Vec<_> = effect.outlook.iter().filter(|step| !cause.outlook.contains(step)).cloned().collect();
+        cause.outlook.splice(0..0, steps);
+        if cause.finding.evidence.len() < Self::MOST_EVIDENCE {
+            cause.add_evidence(effect.finding.evidence.first().cloned());
         }
     }
-    let new: Vec<_> = other.withholds.iter().filter(|need| !cause.withholds.contains(need)).cloned().collect();
-    cause.withholds.extend(new);
+
+    fn take_over(&mut self, other: &Symptom) {
+        let (finding, theirs) = (&mut self.symptom.finding, &other.finding);
+        finding.verdict = finding.verdict.max(theirs.verdict);
+        finding.serving = finding.serving.or(theirs.serving);
+        for resource in theirs.also.iter().chain([&theirs.resource]) {
+            if *resource != finding.resource && !resource.is_deployer && self.also.insert(resource.clone()) {
+                finding.also.push(resource.clone());
+            }
+        }
+        let new = other.withholds.iter().filter(|need| self.withholds.insert((*need).clone()));
+        self.symptom.withholds.extend(new.cloned());
+    }
 }

@@ -1,5 +1,7 @@
 //! The lines of a container's log that belong in a finding.
 
+mod advice;
+
 use super::Symptom;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::Object;
@@ -35,6 +37,7 @@ impl Log {
     pub fn attach(self, cluster: &ClusterView<'_>, mut symptom: Symptom) -> Symptom {
         let command = cluster.logs(&self.namespace, &self.pod, &self.container, self.previous);
         if cluster.reader.question().no_logs {
+            advice::name_missing_permission(cluster, &mut symptom, &[]);
             return symptom.run("To read the log:", command);
         }
         let lookup = match self.read(cluster, self.previous) {
@@ -51,6 +54,7 @@ impl Log {
                 failure.why,
             );
         }
+        advice::name_missing_permission(cluster, &mut symptom, lookup.clone().found().unwrap_or_default());
         let Lookup::Found(lines) = lookup else { return symptom.run("To read the log:", command) };
         let run = if self.previous { ", last run" } else { "" };
         let evidence =
@@ -67,7 +71,7 @@ impl Log {
         let lines =
             cluster.reader.lines(Query::Log { cluster: cluster.id.clone(), namespace, pod, container, previous });
         lines.and_then(|lines| match lines {
-            // The kubelet's own excuse arrives as if it were the log.
+            // When the kubelet cannot find a log, it sends its error in the log's place.
             [only] if only.starts_with("unable to retrieve container logs") => {
                 Lookup::Unread(Failure::new(Cause::Other, only))
             }

@@ -1,14 +1,16 @@
 //! A LoadBalancer Service or an Ingress has no address.
 
-use crate::diagnose::finding::{Symptom, from_event, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_event, from_fields};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Kind, Object};
 use crate::report::Code;
 
+pub fn needs_address(object: &Object) -> bool {
+    object.kind == Kind::INGRESS || object.kind == Kind::SERVICE && object.at("/spec/type") == "LoadBalancer"
+}
+
 pub fn lacks_address(object: &Object) -> bool {
-    let needs_one =
-        object.kind == Kind::INGRESS || object.kind == Kind::SERVICE && object.at("/spec/type") == "LoadBalancer";
-    needs_one && object.at("/status/loadBalancer/ingress/0").is_null()
+    needs_address(object) && object.at("/status/loadBalancer/ingress/0").is_null()
 }
 
 pub fn pending(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
@@ -37,5 +39,8 @@ pub fn pending(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
         .evidence(warning.map(|event| from_event(&event)))
         .evidence(from_fields("spec and status", fields))
         .step(format!("Check that {controller} serves its class, or correct the class {}.", cluster.in_source()));
-    Some(symptom.since(since).run("To look closer:", command))
+    // Some controllers make no load balancer for an Ingress until all of its backends exist.
+    let is_about_backend = warning.is_some_and(|it| it.message.to_lowercase().contains("service"));
+    let backends = (object.kind == Kind::INGRESS && is_about_backend).then(|| Need::Health(cluster.reference(object)));
+    Some(symptom.needs(backends).since(since).run("To look closer:", command))
 }

@@ -11,32 +11,34 @@ use crate::snapshot::redact::HIDDEN;
 
 const LONGEST_VALUE: usize = 120;
 
-/// A template less what controllers add to each copy of it.
+/// The labels that controllers add to each copy of a template, without their prefix.
+const GENERATED: [&str; 5] =
+    ["pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash", "controller-uid", "job-name"];
+
+/// A template less the labels that may differ between the revisions of one workload, whoever sets them.
 pub fn without_generated(template: &Value) -> Value {
+    without_labels(template, |name| GENERATED.contains(&name) || name.ends_with("-hash"))
+}
+
+fn without_labels(template: &Value, is_unwanted: fn(&str) -> bool) -> Value {
     let mut template = template.clone();
     if let Some(fields) = template.as_object_mut() {
         fields.remove("$patch");
     }
     if let Some(labels) = template.pointer_mut("/metadata/labels").and_then(Value::as_object_mut) {
-        labels.retain(|key, _| !["-hash", "controller-uid", "job-name"].iter().any(|ending| key.ends_with(ending)));
+        labels.retain(|key, _| !is_unwanted(key.rsplit('/').next().unwrap_or(key)));
     }
     template
 }
 
+/// A label such as `config-hash` is the user's own, and counts.
 fn between(from: &Value, to: &Value) -> Vec<Difference> {
-    differences(&without_generated(from), &without_generated(to))
+    let [from, to] = [from, to].map(|template| without_labels(template, |name| GENERATED.contains(&name)));
+    differences(&from, &to)
 }
 
 pub fn same_template(one: &Value, other: &Value) -> bool {
-    // A label that ends like a generated one may be the user's own, and then counts.
-    let own = |template: &Value| {
-        let labels = template["metadata"]["labels"].as_object().into_iter().flatten();
-        labels
-            .filter(|(key, _)| key.ends_with("-hash") && *key != "pod-template-hash")
-            .map(|(_, it)| it.clone())
-            .collect::<Vec<_>>()
-    };
-    own(one) == own(other) && between(one, other).is_empty()
+    between(one, other).is_empty()
 }
 
 /// What was compared with, and the differences.

@@ -1,0 +1,50 @@
+//! Whether traffic reaches the pods: the rules for Services and Ingresses, and what lies behind one of them.
+
+mod backends;
+mod balancer;
+mod ingress;
+mod namespace;
+mod ports;
+mod resemblance;
+mod selector;
+mod service;
+
+use self::backends::backends;
+use self::namespace::Namespace;
+use self::service::Service;
+use crate::diagnose::finding::Assessment;
+use crate::diagnose::read::ClusterView;
+use crate::model::{Kind, Object};
+
+/// Adds what keeps traffic from passing a Service or an Ingress.
+pub(super) fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mut Assessment) {
+    let namespace = Namespace::of(cluster, object);
+    let mut found = Assessment::default();
+    if object.kind == Kind::INGRESS {
+        ingress::check_backends(namespace, object, &mut found);
+    } else if object.kind != Kind::SERVICE {
+        return;
+    } else if let Some(service) = Service::of(object) {
+        service::check(namespace, &service, &mut found);
+    } else if namespace.is_named_target() {
+        found.notes.push(format!("{} has no selector, so no workload is behind it", object.title()));
+    }
+    balancer::check(cluster, object, &mut found);
+    found.symptoms = found.symptoms.into_iter().map(|symptom| symptom.at(cluster, &[object])).collect();
+    assessment.absorb(found);
+}
+
+/// The Services that an Ingress or a route leads to.
+pub fn services_behind<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec<&'a Object> {
+    let find = |it: backends::Backend<'_>| Namespace { cluster, name: it.namespace }.service(it.service).found();
+    backends(object).into_iter().filter_map(find).collect()
+}
+
+/// The pods that a Service selects, and the workloads whose pods it would select.
+pub fn selected_by<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec<&'a Object> {
+    let Some(service) = Service::of(object) else { return Vec::new() };
+    let namespace = Namespace::of(cluster, object);
+    let lists = namespace::SERVING.map(|kind| namespace.list(kind).found().unwrap_or_default());
+    let workloads = lists.into_iter().flat_map(|list| namespace.fitting_in(list, &service)).map(|it| it.object);
+    workloads.chain(namespace.pods(&service.selector).found().unwrap_or_default()).collect()
+}

@@ -1,0 +1,99 @@
+//! A Service targets a port by a name that its pods do not have.
+
+use serde_json::Value;
+
+use super::namespace::Namespace;
+use super::service::{APPLY_SECONDS, Service};
+use crate::diagnose::finding::{Assessment, MergeScope, Symptom, from_fields, plain};
+use crate::model::Object;
+use crate::model::object::items;
+use crate::report::Code;
+use crate::report::words::listed;
+
+/// The ports of a pod's containers and sidecars.
+pub(super) fn declared(pod_spec: &Value) -> impl Iterator<Item = &Value> {
+    let sidecars = items(&pod_spec["initContainers"]).iter().filter(|it| it["restartPolicy"] == "Always");
+    items(&pod_spec["containers"]).iter().chain(sidecars).flat_map(|container| items(&container["ports"]))
+}
+
+fn protocol(port: &Value) -> &str {
+    port["protocol"].as_str().unwrap_or("TCP")
+}
+
+/// Whether a container's port is the one that a Service's port targets.
+pub(super) fn is_target(own: &Value, port: &Value) -> bool {
+    let target = port.get("targetPort").unwrap_or(&port["port"]);
+    own[if target.is_string() { "name" } else { "containerPort" }] == *target && protocol(own) == protocol(port)
+}
+
+/// The Service's ports that get no endpoint from such a pod. A number always does, but a name has to be declared, with
+/// the same protocol. See `FindPort` in
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/endpointslice/utils.go>.
+pub(super) fn unknown_to<'a>(service: &Service<'a>, pod_spec: &Value) -> Vec<&'a Value> {
+    let named = service.ports().iter().filter(|port| port["targetPort"].as_str().is_some_and(|name| !name.is_empty()));
+    named.filter(|port| !declared(pod_spec).any(|own| is_target(own, port))).collect()
+}
+
+/// The pods decide, and not their template, since a webhook may add the container that has the port.
+pub(super) fn check<'a>(
+    namespace: Namespace<'a, '_>,
+    service: &Service<'a>,
+    pods: &[&'a Object],
+    found: &mut Assessment,
+) {
+    let (cluster, object) = (namespace.cluster, service.object);
+    let mut unknown = unknown_to(service, &Value::Null);
+    let mut spec = Value::Null;
+    for pod in pods {
+        if unknown.is_empty() {
+            return;
+        }
+        spec = pod.to_value().get_mut("spec").map(Value::take).unwrap_or_default();
+        unknown.retain(|port| !declared(&spec).any(|own| is_target(own, port)));
+    }
+    let (Some(first), Some(pod)) = (unknown.first(), pods.last()) else { return };
+    let routes = namespace.routes_to(object);
+    let is_routed = |port: &Value| routes.iter().any(|(_, it)| [&port["port"], &port["name"]].contains(&it.port));
+    // Charts list ports for features that are off, after the main one. Clients of a headless Service dial the pod itself.
+    let is_main = |port: &Value| {
+        std::ptr::eq(port, &service.ports()[0]) || declared(&spec).any(|own| own["containerPort"] == port["port"])
+    };
+    let is_for_target = object.at("/spec/clusterIP") != "None" && is_for_own_workload(namespace, service, pod);
+    let counts = |port: &Value| namespace.is_named_target() || is_routed(port) || is_for_target && is_main(port);
+    let port = unknown.iter().find(|port| counts(port));
+    let name = plain(&port.unwrap_or(first)["targetPort"]);
+    let summary = format!("{} targets a port named {name}, which its pods do not have", object.title());
+    let Some(port) = port else { return found.notes.push(summary) };
+    if cluster.is_within(object.meta.last_written(), APPLY_SECONDS) {
+        return found.under_way.push(summary);
+    }
+    let describe = |own: &Value| {
+        format!("{} {}/{}", own["name"].as_str().unwrap_or("(no name)"), own["containerPort"], protocol(own))
+    };
+    let own = Some(listed(declared(&spec).map(describe), 6)).filter(|it| !it.is_empty());
+    let fields = [
+        (format!("targetPort of port {}", port["port"]), format!("{name}/{}", protocol(port))),
+        (format!("ports of {}", pod.title()), own.unwrap_or("none".into())),
+    ];
+    let symptom = Symptom::retrying(Code::NoEndpoints, summary)
+        .cause(MergeScope::Resource, format!("port {name}"))
+        .evidence(from_fields("spec", fields.iter().map(|(name, value)| (name.as_str(), value.as_str().into()))))
+        .step(format!("Set targetPort to the container's port, or name that port {name}, {}.", cluster.in_source()))
+        .run("To see its endpoints:", cluster.describe(object));
+    found.symptoms.push(symptom);
+}
+
+/// A pod of another's workload does not make its Service a fault of the target.
+fn is_for_own_workload<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, pod: &'a Object) -> bool {
+    let owner = |it: &'a Object| {
+        let reference = it.meta.owner_references.iter().find(|owner| owner.kind().is_workload())?;
+        namespace
+            .cluster
+            .reader
+            .get(&namespace.cluster.scope(reference.kind(), namespace.name), &reference.name)
+            .found()
+    };
+    namespace.is_own(pod)
+        || namespace.known_workload(service, |workload| namespace.is_own(workload.object))
+        || owner(pod).is_some_and(|workload| namespace.is_own(workload))
+}

@@ -1,0 +1,124 @@
+//! A Service that reaches nothing, and the spare ones that look like it.
+
+use rollout_why::model::Kind;
+use serde_json::{Value, json};
+
+use super::{Case, case};
+use crate::recorded::outline;
+
+const RUNNER: [&str; 2] = ["retrying", "retrying no-endpoints Service/runner"];
+const REPLICA: [&str; 2] = ["retrying", "retrying no-endpoints Service/olap-replica"];
+
+/// The Service `runner` and the Deployment `runner-web`, with nothing that routes to them.
+fn selecting(selector: Value) -> Case {
+    case("service-selects-nothing").without("Ingress").edit("Service", |it| it["spec"]["selector"] = selector.clone())
+}
+
+fn route_to(service: &str, weight: u32) -> Value {
+    let backend = json!({"name": service, "port": 8123, "weight": weight});
+    let accepted = json!({"parentRef": {"name": "edge"}, "conditions": [{"type": "Accepted", "status": "True"}]});
+    json!({
+        "apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": "reads"},
+        "spec": {"parentRefs": [{"name": "edge"}], "rules": [{"backendRefs": [backend]}]}, "status": {"parents": [accepted]},
+    })
+}
+
+#[test]
+fn selector_is_shown_beside_the_labels_that_it_misses() {
+    let text = case("service-selects-nothing").without("Ingress").check(&RUNNER);
+    assert!(text.contains("app.kubernetes.io/component=web, which the pods of Deployment/runner-web lack"), "{text}");
+    assert!(text.contains("pod labels: app.kubernetes.io/instance=runner,app.kubernetes.io/name=runner"), "{text}");
+}
+
+#[test]
+fn selector_that_nearly_matches_is_a_finding() {
+    for selector in [
+        json!({"app.kubernetes.io/name": "runer"}),
+        json!({"app": "runner"}),
+        json!({"app.kubernetes.io/name": "runner-web"}),
+    ] {
+        selecting(selector).check(&RUNNER);
+    }
+}
+
+#[test]
+fn selector_like_nothing_is_a_note_unless_the_names_agree() {
+    let unlike = selecting(json!({"app": "cache"}));
+    assert!(unlike.check(&["healthy"]).contains("Service/runner selects no pod"));
+    let mut service = unlike.first("Service");
+    service["metadata"]["name"] = "runner-web".into();
+    unlike.without("Service").deploying(service).check(&["retrying", "retrying no-endpoints Service/runner-web"]);
+}
+
+#[test]
+fn service_for_a_port_that_the_workload_lacks_is_spare() {
+    let exporter = case("service-selects-nothing").without("Ingress");
+    exporter.edit("Service", |it| it["spec"]["ports"][0]["targetPort"] = "metrics".into()).check(&["healthy"]);
+}
+
+#[test]
+fn role_that_no_pod_has_at_present_is_spare() {
+    let standby = selecting(json!({"app.kubernetes.io/name": "runner", "role": "standby"}));
+    standby.check(&RUNNER);
+    standby.edit("Pod", |it| it["metadata"]["labels"]["role"] = "active".into()).check(&["healthy"]);
+}
+
+#[test]
+fn spare_service_is_a_finding_once_a_route_leads_to_it() {
+    assert!(case("spare-service").deploying(route_to("olap-replica", 1)).check(&REPLICA).contains("HTTPRoute/reads"));
+    case("spare-service").deploying(route_to("olap-replica", 1)).asking(json!("namespace")).check(&REPLICA);
+    case("spare-service").deploying(route_to("olap-replica", 0)).check(&["healthy"]);
+}
+
+#[test]
+fn service_that_is_the_target_must_reach_something() {
+    case("spare-service").named("svc", "olap-replica").check(&REPLICA);
+    case("spare-service").named("svc", "olap").check(&["healthy"]);
+    case("service-without-selector").named("svc", "mainframe").check(&["healthy"]);
+    let text = case("service-scaled-to-zero")
+        .named("svc", "preview")
+        .check(&["retrying", "retrying no-endpoints Service/preview"]);
+    assert!(text.contains("Deployment/preview is scaled to 0"), "{text}");
+}
+
+#[test]
+fn service_that_was_just_applied_is_given_a_moment() {
+    let fresh = case("service-selects-nothing");
+    let now = fresh.ago(2);
+    fresh.edit("Service", |it| it["metadata"]["creationTimestamp"] = now.clone()).check(&["progressing"]);
+}
+
+#[test]
+fn pods_that_cannot_be_read_are_not_taken_for_none() {
+    let outline_of = |case: Case| outline(&case.forbid(Kind::POD).live().report);
+    assert_eq!(outline_of(case("service-for-others-pods")), ["healthy"]);
+    assert_eq!(outline_of(case("spare-service").named("svc", "olap")), ["unknown"]);
+    assert_eq!(outline_of(selecting(json!({"app.kubernetes.io/name": "runer"}))), ["unknown"]);
+}
+
+#[test]
+fn port_of_an_injected_container_is_found() {
+    let proxy = json!({"name": "proxy", "restartPolicy": "Always", "ports": [{"name": "http", "containerPort": 4180}]});
+    let injected = case("target-port-name-unknown").edit("Pod", |pod| {
+        pod["spec"]["initContainers"] = json!([proxy]);
+        pod["status"]["initContainerStatuses"] =
+            json!([{"name": "proxy", "ready": true, "started": true, "state": {"running": {}}}]);
+    });
+    injected.check(&["healthy"]);
+}
+
+#[test]
+fn unknown_name_of_a_port_that_nothing_uses_is_a_note() {
+    let ports = json!([{"name": "http", "port": 80, "targetPort": "web"}, {"name": "metrics", "port": 9090, "targetPort": "metrics"}]);
+    let text =
+        case("target-port-name-unknown").edit("Service", |it| it["spec"]["ports"] = ports.clone()).check(&["healthy"]);
+    assert!(text.contains("targets a port named metrics"), "{text}");
+}
+
+#[test]
+fn port_name_must_have_the_same_protocol() {
+    let udp = json!([{"name": "http", "port": 80, "targetPort": "web", "protocol": "UDP"}]);
+    let case =
+        case("target-port-name-unknown").without("Ingress").edit("Service", |it| it["spec"]["ports"] = udp.clone());
+    assert!(case.check(&["retrying", "retrying no-endpoints Service/handbook"]).contains("web/UDP"));
+}
