@@ -55,7 +55,7 @@ impl Fetcher {
                 self.connect(cluster).await;
             }
             let for_git = wants.extract_if(.., |query| query.is_for_git()).collect();
-            let (batches, single) = sharing::batches(&wants);
+            let (batches, single) = sharing::batches(&wants, snapshot);
             let (batched, single, from_git) = tokio::join!(
                 join_all(batches.iter().map(|batch| self.answer_batch(batch))),
                 self.answer_each(&single),

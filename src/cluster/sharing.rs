@@ -44,7 +44,7 @@ pub struct Identity {
 }
 
 /// The batches that are worth a list, and the queries that are left.
-pub fn batches(queries: &BTreeSet<Query>) -> (Vec<Batch<'_>>, Vec<&Query>) {
+pub fn batches<'q>(queries: &'q BTreeSet<Query>, _: &crate::snapshot::Snapshot) -> (Vec<Batch<'q>>, Vec<&'q Query>) {
     let (mut by_kind, mut batches, mut single) =
         (BTreeMap::<Scope, BTreeMap<_, Vec<_>>>::new(), Vec::new(), Vec::new());
     for query in queries {
