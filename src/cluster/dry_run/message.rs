@@ -12,7 +12,7 @@ use crate::snapshot::credentials::{MASK, scrub};
 const SHORTEST_VALUE: usize = 4;
 /// The words by which refusals are told apart. They stay even if an env var has one as its value.
 const SERVERS_WORDS: &str = "admission webhook denied request violates exceeded quota failed calling invalid forbidden \
-                             found exists namespaces limited used requested memory default true false";
+                             found exists namespaces limited used requested memory default true false already cannot account name";
 
 /// `None` if kubectl failed before the API server could judge. `file` is the one that kubectl was given. These are the
 /// words of kubectl 1.34.
@@ -38,7 +38,7 @@ pub fn of_warning(header: &str) -> Option<String> {
     Some(quoted.replace("\\\"", "\"").replace("\\\\", "\\"))
 }
 
-/// A policy or a validation error can quote any part of the object that was sent. Its env values and arguments are masked,
+/// A policy or a validation error can quote any part of the object that was sent. Its env values, arguments and data are masked,
 /// unless the object also shows them openly, as it does its own name.
 pub fn redacted(message: &str, sent: &Value, redactor: &Redactor) -> String {
     let shown = redactor.object(sent.clone()).to_value().to_string();
@@ -55,6 +55,7 @@ fn collect_values(value: &Value, found: &mut Vec<String>) {
     for (key, value) in fields {
         match key.as_str() {
             "env" => found.extend(items(value).iter().filter_map(|it| it.get("value")).map(written)),
+            "data" if let Value::Object(data) = value => found.extend(data.values().map(written)),
             "args" | "command" => found.extend(items(value).iter().map(written)),
             _ => collect_values(value, found),
         }

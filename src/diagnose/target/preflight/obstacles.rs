@@ -67,7 +67,7 @@ impl Obstacles {
 
     pub fn into_assessment(self, cluster: &ClusterView<'_>) -> Assessment {
         let all_untried: BTreeSet<_> = self.untried.values().flatten().collect();
-        let unverified = (!all_untried.is_empty()).then(|| format!("No answer for {}", listed(all_untried, 3)));
+        let unverified = (!all_untried.is_empty()).then(|| format!("Could not check {}", listed(all_untried, 3)));
         for (why, what) in self.untried {
             cluster.note_unread(listed(what, 2), why);
         }

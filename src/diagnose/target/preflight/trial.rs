@@ -146,9 +146,12 @@ fn without_what_is_removed<'a>(
 /// passes.
 fn after_refusal<'a>(change: &Change<'a>, manifest: &Manifest<'_>, applied: Sent<'a>, message: &str) -> Sent<'a> {
     // Only a server-side apply refuses a list with a repeated key, and keeps a default that no longer fits.
-    let is_of_merging = message.contains("failed to create typed patch object");
+    let is_undecodable = message.contains("failed to create typed patch object");
+    let is_of_merging =
+        is_undecodable && ["duplicate entries", "omits key field"].iter().any(|it| message.contains(it));
     let keeps_default = message.contains("may not be specified when strategy");
-    if change.has_option(manifest, "ServerSideApply=true") && (is_of_merging || keeps_default) {
+    let is_server_side = change.has_option(manifest, "ServerSideApply=true");
+    if is_server_side && (is_of_merging || keeps_default) || is_undecodable && !is_of_merging {
         return applied;
     }
     let is_invalid = is_malformed(message);

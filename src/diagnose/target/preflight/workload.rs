@@ -57,7 +57,11 @@ fn check_pods<'c>(
         let is_quota_full = sent.refusal().and_then(refusal::full_quota).is_some();
         let attempt = if is_quota_full { Attempt::Exists } else { sent.attempt.clone() };
         let judged = Sent { attempt, ..sent.clone() };
-        refusal::judge(change, manifest, &format!("the new pods of {title}"), &judged, obstacles);
+        // Pods that exist and are only not ready have passed admission already.
+        let (mut later, all_exist) = (Obstacles::default(), plan.starts_pods && plan.updated >= plan.wanted);
+        let what = format!("the new pods of {title}");
+        refusal::judge(change, manifest, &what, &judged, if all_exist { &mut later } else { obstacles });
+        obstacles.note_for_later(later);
     }
     let pod = sent.as_ref().or(Some(own).filter(|_| *kind == Kind::POD));
     let admitted = pod.and_then(Sent::object).map(Object::to_value);
