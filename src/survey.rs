@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use crate::cluster::Fetcher;
 use crate::diagnose::{self, Diagnosis};
 use crate::model::Time;
+use crate::report::Verdict;
 use crate::snapshot::{Answer, Cause, Failure, Query, Question, Refresh, Snapshot};
 
 pub struct Survey {
@@ -18,6 +19,8 @@ pub struct Survey {
     refreshes: bool,
     /// How many objects and answers have been fetched in all.
     pub cost: usize,
+    /// The queries whose answers may have come from a watch cache, which can be behind.
+    lagging: BTreeSet<Query>,
 }
 
 /// In whole seconds, as the cluster's own times are.
@@ -25,14 +28,19 @@ pub fn now() -> Time {
     Utc::now().trunc_subsecs(0)
 }
 
+fn is_any_blocked(diagnosis: &Diagnosis) -> bool {
+    diagnosis.report.iter().flat_map(|report| &report.targets).any(|target| target.verdict == Verdict::Blocked)
+}
+
 impl Survey {
     pub fn new(fetcher: Fetcher, question: &Question, refreshes: bool) -> Self {
         let snapshot = Snapshot::new(now(), Question { via: fetcher.via(), ..question.clone() }, fetcher.origin());
-        Self { fetcher, snapshot, refreshes, cost: 0 }
+        Self { fetcher, snapshot, refreshes, cost: 0, lagging: BTreeSet::new() }
     }
 
     /// Reads `stale` again, and whatever the snapshot lacks.
-    pub async fn diagnose(&mut self, stale: BTreeSet<Query>) -> Diagnosis {
+    pub async fn diagnose(&mut self, mut stale: BTreeSet<Query>) -> Diagnosis {
+        stale.extend(self.take_lagging());
         self.fetch(stale).await;
         loop {
             let (mut wants, mut refreshes) =
@@ -43,7 +51,12 @@ impl Survey {
                 self.snapshot.time = now();
                 let diagnosis = diagnose::diagnose(&self.snapshot);
                 if diagnosis.wants.is_empty() && diagnosis.refreshes.is_empty() {
-                    return diagnosis;
+                    if self.lagging.is_empty() || !is_any_blocked(&diagnosis) {
+                        return diagnosis;
+                    }
+                    let lagging = self.take_lagging();
+                    self.fetch(lagging).await;
+                    continue;
                 }
                 (wants, refreshes) = (diagnosis.wants, diagnosis.refreshes);
             }
@@ -72,7 +85,13 @@ impl Survey {
             .retain(|_, outcome| outcome.as_ref().err().is_none_or(|it| it.cause == Cause::Forbidden));
     }
 
+    /// The queries to read again so that no answer in the snapshot is from a watch cache.
+    fn take_lagging(&mut self) -> BTreeSet<Query> {
+        std::mem::take(&mut self.lagging).into_iter().filter(|it| self.snapshot.answers.contains_key(it)).collect()
+    }
+
     async fn fetch(&mut self, wants: BTreeSet<Query>) {
+        self.lagging.extend(self.fetcher.may_lag(&wants, &self.snapshot));
         self.cost += self.fetcher.fetch(wants, &mut self.snapshot).await;
     }
 

@@ -161,8 +161,10 @@ impl ApiServer {
         keep: impl Fn(&RawValue, &mut Vec<T>) -> Result<(), Failure>,
     ) -> Result<(Listed, Vec<T>), Failure> {
         let get = async |limit: &str, token: &str| {
-            let path = with_query(&collection.path, &[filter, &[("limit", limit), ("continue", token)]].concat());
-            self.transport.get(&path, accept).await
+            // A continue token holds the resource version, and the server refuses to be given both.
+            let filter = filter.iter().copied().filter(|(name, _)| token.is_empty() || *name != "resourceVersion");
+            let parameters: Vec<_> = filter.chain([("limit", limit), ("continue", token)]).collect();
+            self.transport.get(&with_query(&collection.path, &parameters), accept).await
         };
         let (mut kept, mut count, mut token, mut limit) = (Vec::new(), 0, String::new(), collection.page().to_string());
         let mut response = get(&limit, "").await?;
