@@ -83,6 +83,11 @@ fn fail_on_spares_a_failure_from_before_the_revision_asked_for() {
     assert_eq!(fail_on(Code::ImageNotFound).see(0, &load(MISSING).asking_for("abcdef0")), Next::Wait);
 }
 
+#[test]
+fn fail_on_spares_a_failure_that_a_waiting_commit_may_cure() {
+    assert_eq!(fail_on(Code::AdmissionDenied).see(0, &load("fix-waits-behind-sync")), Next::Wait);
+}
+
 /// A look under `--image shop/api:2` at Deployments that each run one image.
 fn running(images: &[(&str, &str)]) -> Look {
     let (mut look, asked) = (look(&load(MISSING)), "shop/api:2");
