@@ -110,10 +110,15 @@ class Flux:
         checking = f"Running health checks for revision {revision} with a timeout of 9m30s"
         changes: Conditions = {"Ready": ("Unknown", "Progressing", "Reconciliation in progress")}
         building = ("True", "Progressing", checking.replace("Running health checks", "Building manifests"))
-        self._report("Kustomization", name, changes | {"Reconciling": building}, ends=False, lastAttemptedRevision=revision)
+        self._report(
+            "Kustomization", name, changes | {"Reconciling": building}, ends=False, lastAttemptedRevision=revision
+        )
         inventory, changes = self._apply("Kustomization", name, manifests, {}), {}
         if dig(self._get("Kustomization", name), "spec.wait"):
-            changes = {"Reconciling": ("True", "Progressing", checking), "Healthy": ("Unknown", "Progressing", checking)}
+            changes = {
+                "Reconciling": ("True", "Progressing", checking),
+                "Healthy": ("Unknown", "Progressing", checking),
+            }
         self._report("Kustomization", name, changes, ends=False, inventory=inventory)
 
     def applied(self, name: str) -> None:
@@ -150,10 +155,15 @@ class Flux:
         self._make("HelmRepository", "charts", {"url": "https://charts.lab"})
         self._store("HelmRepository", "charts", index, "Succeeded", f"stored artifact: revision '{index}'")
         self._make("HelmChart", chart_name, chart)
-        self._store("HelmChart", chart_name, version, "ChartPullSucceeded", f"pulled '{name}' chart with version '{version}'")
+        self._store(
+            "HelmChart", chart_name, version, "ChartPullSucceeded", f"pulled '{name}' chart with version '{version}'"
+        )
         action = "upgrade" if dig(item, "status.history") else "install"
         running = f"Running '{action}' action with timeout of 5m0s"
-        changes: Conditions = {"Ready": ("Unknown", "Progressing", running), "Reconciling": ("True", "Progressing", running)}
+        changes: Conditions = {
+            "Ready": ("Unknown", "Progressing", running),
+            "Reconciling": ("True", "Progressing", running),
+        }
         attempt = {
             "helmChart": f"{self._namespace}/{chart_name}",
             "lastAttemptedGeneration": item["metadata"]["generation"],
@@ -193,7 +203,9 @@ class Flux:
         status = self._get("HelmRelease", name)["status"]
         action, version = status["lastAttemptedReleaseAction"], status["lastAttemptedRevision"]
         history = self._history(status, name, version, "deployed")
-        message = f"Helm {action} succeeded for release {self._namespace}/{name}.v{len(history)} with chart {name}@{version}"
+        message = (
+            f"Helm {action} succeeded for release {self._namespace}/{name}.v{len(history)} with chart {name}@{version}"
+        )
         done = ("True", f"{action.title()}Succeeded", message)
         self._report("HelmRelease", name, {"Ready": done, "Released": done, "Reconciling": None}, history=history)
 
@@ -216,4 +228,6 @@ class Flux:
         release, chart = f"{self._namespace}/{name}.v{before['version']}", f"{name}@{before['chartVersion']}"
         outcome = ("RollbackSucceeded", f"Helm rollback to previous release {release} with chart {chart} succeeded")
         history = self._history(status, name, before["chartVersion"], "deployed")
-        self._report("HelmRelease", name, {"Ready": ("False", *outcome), "Remediated": ("True", *outcome)}, history=history)
+        self._report(
+            "HelmRelease", name, {"Ready": ("False", *outcome), "Remediated": ("True", *outcome)}, history=history
+        )

@@ -12,7 +12,8 @@ class Repository:
         self.url = f"git://git.lab/{name}"
         self._folder = STATE / "served" / name
         self._folder.mkdir(exist_ok=True)
-        self._git("init", "-q", "-b", "main")
+        if not (self._folder / ".git").exists():
+            self._git("init", "-q", "-b", "main")
 
     def _git(self, *args: str) -> str:
         author = ["-c", "user.name=lab", "-c", "user.email=lab@example.invalid"]
