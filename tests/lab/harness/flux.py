@@ -41,7 +41,7 @@ def _digest(text: str) -> str:
 
 
 class Flux:
-    """Flux's objects in one namespace. Kustomizations share the GitRepository `fleet`, and releases the index `charts`."""
+    """Flux in one namespace. Kustomizations share the GitRepository `fleet`, and releases the index `charts`."""
 
     def __init__(self, hub: Cluster, namespace: str) -> None:
         self._hub, self._namespace = hub, namespace
@@ -59,7 +59,7 @@ class Flux:
         self._hub.apply(resource(VERSIONS[kind], kind, name, self._namespace, spec={"interval": "10m", **spec}))
 
     def _report(self, kind: str, name: str, changes: Conditions, *, ends: bool = True, **status: object) -> None:
-        """A run that `ends` answers a request to reconcile. Only a Ready or Stalled object has observed its generation."""
+        """A run that `ends` answers a request to reconcile. Only Ready or Stalled moves the observed generation."""
         item = self._get(kind, name)
         generation = item["metadata"]["generation"]
         conditions = {it["type"]: it for it in dig(item, "status.conditions") or []}
