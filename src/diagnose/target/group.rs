@@ -69,7 +69,7 @@ fn deployed_by<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &m
     let top = owners::chain(cluster, object).pop()?;
     let manager = owners::deployer(cluster, top)?;
     let may_be_replaced = || argocd::tracking::may_be_replaced(cluster, top) || flux::may_be_replaced(cluster, top);
-    if assessment.verdict() == Verdict::Blocked && may_be_replaced() {
+    if assessment.has_failure() && may_be_replaced() {
         let state = DeployState { freshness: Freshness::Current, phase: Phase::NeverRan, newer_waits: true };
         assessment.apply(Situation::Deploying { state: &state, now: cluster.now() });
     }
