@@ -1,8 +1,9 @@
 //! Sweeps, groups of objects, and what manages a target.
 
 use rollout_why::diagnose::diagnose;
+use rollout_why::model::Object;
 use rollout_why::report::Report;
-use rollout_why::snapshot::{Question, dump};
+use rollout_why::snapshot::{Answer, Question, dump};
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, load, outline};
@@ -47,6 +48,8 @@ fn kind_in_a_file_is_found_by_its_plural_and_group() {
         assert_eq!(verdict(prefix), "retrying", "{prefix}");
     }
     assert_eq!(verdict("backuppolicies.example.org"), "unknown");
+    let swept = ask(std::slice::from_ref(&policy), &load("sweep-empty"), json!({"namespace": "shop"}));
+    assert_eq!(outline(&swept.unwrap()), ["retrying", "retrying resource-failing BackupPolicy/nightly"]);
 }
 
 #[test]
@@ -178,4 +181,25 @@ fn failed_hook_is_a_note_once_a_later_upgrade_has_rolled_out() {
 #[test]
 fn release_that_nothing_belongs_to_is_unknown() {
     asking(load("helm-beside-broken"), "targets", json!([{"helmRelease": "shpo"}])).check(&["unknown"]);
+}
+
+#[test]
+fn sweep_judges_a_custom_resource_that_a_warning_is_about() {
+    let report = |ready: &str| {
+        let mut recorded = load("sweep-all-well");
+        let about =
+            json!({"apiVersion": "example.com/v1", "kind": "Bucket", "namespace": "sweep-all-well", "name": "media"});
+        let warning = json!({"apiVersion": "v1", "kind": "Event", "type": "Warning", "reason": "Failed", "involvedObject": about,
+            "metadata": {"namespace": "sweep-all-well", "name": "media.1"}, "message": "access denied"});
+        let bucket = json!({"apiVersion": "example.com/v1", "kind": "Bucket", "metadata": {"namespace": "sweep-all-well", "name": "media"},
+            "status": {"conditions": [{"type": "Ready", "status": ready, "reason": "AccessDenied"}]}});
+        recorded.lists().find(|list| list.iter().any(|it| it["kind"] == "Event")).unwrap().push(warning);
+        let mut snapshot = recorded.snapshot();
+        let wants = diagnose(&snapshot).wants;
+        assert!(wants.len() == 1 && wants.iter().all(|it| it.name() == Some("media")), "{wants:?}");
+        snapshot.insert(wants.into_iter().next().unwrap(), Answer::Objects(vec![Object::new(bucket)]));
+        outline(&diagnose(&snapshot).report.unwrap())
+    };
+    assert_eq!(report("False"), ["retrying", "retrying resource-failing Bucket/media"]);
+    assert_eq!(report("True"), ["healthy"]);
 }

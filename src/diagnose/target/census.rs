@@ -6,7 +6,7 @@ use super::group::Member;
 use super::owners;
 use crate::diagnose::finding::Situation;
 use crate::diagnose::read::{ClusterView, Lookup};
-use crate::model::{Kind, Object, Stamp};
+use crate::model::{Event, Kind, Object, Stamp, Typed};
 use crate::snapshot::{Cause, Failure};
 
 const WORKLOADS: [Kind; 5] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::CRON_JOB, Kind::JOB];
@@ -31,6 +31,7 @@ impl<'a> Census<'a> {
         let mut running: Vec<_> =
             WORKLOADS.into_iter().flat_map(|kind| census.list(cluster, kind, namespace)).collect();
         running.extend(census.pods(cluster, namespace));
+        running.extend(custom_resources(cluster, namespace));
         cluster.prefetch(&Kind::DEPLOYMENT, namespace, false);
         census.members = top_level(cluster, &running);
         census.members.extend(OTHERS.into_iter().flat_map(|kind| cluster.search(kind, namespace)).map(Member::of));
@@ -70,6 +71,26 @@ impl<'a> Census<'a> {
     }
 }
 
+/// Listing every custom kind would take dozens of requests, and rights that few users have. So in a cluster, a custom
+/// resource without pods is found only by a Warning event about it, and only where the namespace's events are read whole.
+fn custom_resources<'a>(cluster: &ClusterView<'a>, namespace: &str) -> Vec<&'a Object> {
+    let is_custom = |kind: &Kind| kind.api().is_none() && !kind.is_inert() && !kind.has_revisions();
+    if let Some(objects) = cluster.reader.dump() {
+        let is_here = |it: &Object| !it.meta.namespace.is_empty() && ["", &it.meta.namespace].contains(&namespace);
+        return objects.iter().filter(|it| is_here(it) && is_custom(&it.kind)).collect();
+    }
+    let events = cluster.whole(&cluster.scope(Kind::EVENT, namespace)).and_then(Lookup::found).unwrap_or_default();
+    let warnings =
+        events.iter().filter_map(Object::event).filter(|it| it.is_warning() && it.involved_object.kind != "Pod");
+    let about = |event: Typed<'_, Event>| {
+        let about = &event.object.to_value()["involvedObject"];
+        let kind = Kind::from_api_version(about["apiVersion"].as_str()?, about["kind"].as_str()?);
+        (is_custom(&kind) && about["namespace"] == namespace).then(|| (kind, event.involved_object.name.clone()))
+    };
+    let named: BTreeSet<_> = warnings.filter_map(about).collect();
+    named.into_iter().filter_map(|(kind, name)| cluster.get(kind, namespace, &name).found()).collect()
+}
+
 /// A Deployment, StatefulSet, DaemonSet or CronJob is judged by itself, whoever owns it. Only the owner of a pod, a
 /// ReplicaSet or a Job can tell which of them are current, so those are judged through their owner.
 fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Member<'a>> {
@@ -77,6 +98,7 @@ fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Membe
     let (mut members, mut custom_owners) = (BTreeMap::new(), BTreeSet::new());
     for object in running.iter().copied().filter(|it| !has_succeeded(it) || it.meta.owner_references.is_empty()) {
         let (mut top, mut is_cut_short) = (object, false);
+        custom_owners.extend(object.kind.api().is_none().then_some(object.meta.uid.as_str()));
         for _ in 0..owners::LONGEST_CHAIN {
             let Some(owner) = (!stands_alone(top)).then(|| owners::owner(cluster, top)).flatten() else { break };
             is_cut_short = owner.object.failure().is_some();
