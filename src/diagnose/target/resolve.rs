@@ -169,7 +169,14 @@ fn labelled<'a>(search: &Search<'a>, selector: Option<&String>) -> Vec<Subject<'
     };
     match list(&search.namespace) {
         Lookup::Found(found) if !found.is_empty() => found.into_iter().map(Subject::Object).collect(),
-        Lookup::Found(_) => vec![search.unknown(&format!("No {} matches", search.kind.name), search.how_to_list())],
+        Lookup::Found(_) => {
+            let mut none = search.unknown(&format!("No {} matches", search.kind.name), search.how_to_list());
+            // Argo CD's API leaves out of a list what the login may not see.
+            if let (Subject::Unknown(target), false) = (&mut none, argocd::access::is_route(reader)) {
+                awaited::absent(reader.question(), target);
+            }
+            vec![none]
+        }
         seen => vec![search.unread(seen.failure())],
     }
 }
