@@ -50,9 +50,12 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch]
-  # Only a ClusterRoleBinding grants all of these.
+  # Only a ClusterRoleBinding grants the last two.
   - apiGroups: [""]
-    resources: [nodes, namespaces]
+    resources: [nodes, namespaces, persistentvolumes]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.sh]
+    resources: [nodeclaims]
     verbs: [get, list, watch]
 ---
 # Optional, for --refresh. Whoever may patch an Application may change what it deploys.

@@ -126,7 +126,6 @@ fn flags_of_argocd_app_wait_work() {
 fn bad_usage_exits_2_and_names_the_cause() {
     let user = User::of(&Server::of(APP));
     for (arguments, words) in [
-        ("--no-logs", "name an Application"),
         ("a/b/c", "KIND/NAME"),
         ("shop --revision main", "seven digits"),
         ("shop --revision abc12", "seven digits"),

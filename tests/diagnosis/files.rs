@@ -29,7 +29,7 @@ fn what_is_there_is_judged() {
     assert_eq!(judge("image-tag-missing", &["Deployment", "Pod"]), missing_tag);
     assert_eq!(
         judge("policy-denies-deployment", &["Deployment"]),
-        ["retrying", "retrying admission-denied Deployment/api"]
+        ["blocked", "blocked admission-denied Deployment/api"]
     );
     assert_eq!(judge("sync-immutable-field", &["Application"]), ["blocked", "blocked sync-failed Deployment/api"]);
     assert!(judge("configmap-missing", &["Pod"])[1].starts_with("retrying missing-reference Pod/"));

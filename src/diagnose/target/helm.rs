@@ -57,8 +57,10 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
             }
             // A later upgrade or rollback has got past it.
             _ if failed_at(hook.object).is_before(revised) => {
-                members.push(Member { situation: Some(Situation::LeftOver), ..hook })
+                members.push(Member { situation: Some(Situation::Finished), ..hook })
             }
+            // A release whose name fits the hook better may be among what could not be listed.
+            _ if !own.unverified.is_empty() => members.push(Member { situation: Some(Situation::WillRetry), ..hook }),
             _ => members.push(hook),
         }
     }
