@@ -1,5 +1,6 @@
 //! Finds the objects that the question is about, and makes a target of the report from each.
 
+mod behind;
 mod census;
 mod file;
 mod group;
@@ -104,6 +105,7 @@ fn assess<'a>(mut cluster: ClusterView<'a>, object: &'a Object) -> Assessed<'a> 
         target.managed_by = owners::managers(&cluster, object);
     }
     let mut assessment = deployer::assess_target(&cluster, object, &mut target);
+    behind::assess(&cluster, object, &mut target, &mut assessment);
     if numbered::has_numbers(&object.kind) {
         numbered::demand(&cluster, object, &mut assessment);
     }
