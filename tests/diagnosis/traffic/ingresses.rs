@@ -129,3 +129,15 @@ fn ingress_as_the_target_includes_its_services_and_workloads() {
     let kinds: Vec<_> = report.targets[0].resources.iter().map(|it| it.kind.as_str()).collect();
     assert_eq!((outline(&report), kinds), (vec!["healthy".to_owned()], vec!["Ingress", "Service", "Deployment"]));
 }
+
+#[test]
+fn change_is_not_green_before_the_controller_has_answered() {
+    let succeeded = |age, written| {
+        let case = with_events("Ingress", &[("Normal", "SuccessfullyReconciled", "Successfully reconciled", age)]);
+        let managers = json!([{"time": case.ago(written)}]);
+        case.edit("Ingress", |it| it["metadata"]["managedFields"] = managers.clone())
+    };
+    succeeded(600, 5).check(&["progressing"]);
+    succeeded(3, 5).check(&["healthy"]);
+    succeeded(600, 100).check(&["healthy"]);
+}

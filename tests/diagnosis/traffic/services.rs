@@ -122,3 +122,16 @@ fn port_name_must_have_the_same_protocol() {
         case("target-port-name-unknown").without("Ingress").edit("Service", |it| it["spec"]["ports"] = udp.clone());
     assert!(case.check(&["retrying", "retrying no-endpoints Service/handbook"]).contains("web/UDP"));
 }
+
+#[test]
+fn routes_of_other_projects_show_that_a_service_is_used() {
+    let host = format!("olap-replica.{}.svc.cluster.local", case("spare-service").namespace().as_str().unwrap());
+    for (version, kind, spec) in [
+        ("networking.istio.io/v1", "VirtualService", json!({"http": [{"route": [{"destination": {"host": host}}]}]})),
+        ("traefik.io/v1alpha1", "IngressRoute", json!({"routes": [{"services": [{"name": "olap-replica"}]}]})),
+        ("route.openshift.io/v1", "Route", json!({"to": {"kind": "Service", "name": "olap-replica"}})),
+    ] {
+        let route = json!({"apiVersion": version, "kind": kind, "metadata": {"name": "reads"}, "spec": spec});
+        case("spare-service").deploying(route).check(&REPLICA);
+    }
+}

@@ -1,4 +1,4 @@
-//! The Services that an Ingress or a Gateway API route sends traffic to.
+//! The Services that an Ingress or a route sends traffic to.
 
 use serde_json::Value;
 
@@ -16,8 +16,21 @@ pub(super) struct Backend<'a> {
     pub requests: String,
 }
 
+/// The groups and names of the kinds, other than Ingress, that send traffic to Services.
+pub(super) const ROUTES: [(&str, &str); 9] = [
+    (GATEWAY_API, "HTTPRoute"),
+    (GATEWAY_API, "GRPCRoute"),
+    (GATEWAY_API, "TCPRoute"),
+    (GATEWAY_API, "TLSRoute"),
+    (GATEWAY_API, "UDPRoute"),
+    ("networking.istio.io", "VirtualService"),
+    ("projectcontour.io", "HTTPProxy"),
+    ("route.openshift.io", "Route"),
+    ("traefik.io", "IngressRoute"),
+];
+
 pub(super) fn is_route(kind: &Kind) -> bool {
-    *kind == Kind::INGRESS || kind.group == GATEWAY_API && kind.name.ends_with("Route")
+    ROUTES.iter().any(|(group, name)| kind.is(group, name))
 }
 
 pub(super) fn backends(object: &Object) -> Vec<Backend<'_>> {
@@ -49,13 +62,23 @@ fn of_ingress(ingress: &Object) -> Vec<Backend<'_>> {
 /// A backend with a weight of 0 gets no traffic.
 /// <https://github.com/kubernetes-sigs/gateway-api/blob/v1.3.0/apis/v1/shared_types.go>
 fn of_route(route: &Object) -> Vec<Backend<'_>> {
-    let references = items(route.at("/spec/rules")).iter().flat_map(|rule| items(&rule["backendRefs"]));
+    let lists =
+        [("rules", "backendRefs"), ("routes", "services"), ("http", "route"), ("tcp", "route"), ("tls", "route")];
+    let spec = route.at("/spec");
+    let references =
+        lists.into_iter().flat_map(|(rules, to)| items(&spec[rules]).iter().flat_map(move |it| items(&it[to])));
+    let references = references.chain([&spec["to"]]).chain(items(&spec["alternateBackends"]));
     let services =
         references.filter(|it| it["kind"].as_str().is_none_or(|kind| kind == "Service") && it["weight"] != 0);
+    let hosts = ["/hostnames/0", "/hosts/0", "/host", "/virtualhost/fqdn"];
+    let requests = hosts.iter().find_map(|pointer| spec.pointer(pointer)?.as_str()).unwrap_or("*");
     let found = services.filter_map(|it| {
-        let namespace = it["namespace"].as_str().unwrap_or(&route.meta.namespace);
-        let requests = route.at("/spec/hostnames/0").as_str().unwrap_or("*").to_owned();
-        Some(Backend { namespace, service: it["name"].as_str()?, port: &it["port"], requests })
+        // Istio names a Service by its host.
+        let mut labels = it["destination"]["host"].as_str().into_iter().flat_map(|host| host.split('.'));
+        let service = labels.next().or(it["name"].as_str())?;
+        let namespace = labels.next().or(it["namespace"].as_str()).unwrap_or(&route.meta.namespace);
+        let port = it.pointer("/destination/port/number").unwrap_or(&it["port"]);
+        Some(Backend { namespace, service, port, requests: requests.to_owned() })
     });
     found.collect()
 }

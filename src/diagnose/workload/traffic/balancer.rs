@@ -11,6 +11,8 @@ use crate::snapshot::Cause;
 
 /// Where events cost a round trip, they are read only for an object that was written within this many seconds.
 const LATELY: i64 = 3600;
+/// How long a controller is given to say whether it could apply a change.
+const ANSWER_SECONDS: i64 = 30;
 /// A controller that keeps failing says so again within this many seconds. client-go's longest back-off is 1000.
 /// <https://github.com/kubernetes/client-go/blob/v0.34.0/util/workqueue/default_rate_limiters.go>
 const LONGEST_SILENCE: i64 = 1200;
@@ -48,9 +50,14 @@ pub(super) fn check(cluster: &ClusterView<'_>, object: &Object, found: &mut Asse
     }
     let events = events(cluster, object, !found.symptoms.is_empty());
     let attempts = &events[events.iter().rposition(|it| is_success(it)).map_or(0, |position| position + 1)..];
-    let Some(refusal) = attempts.iter().rfind(|it| is_refusal(it)) else { return };
-    let since = Stamp(attempts.iter().filter(|it| is_refusal(it)).filter_map(|it| it.first().0).min());
     let (title, written) = (object.title(), object.meta.last_written());
+    let Some(refusal) = attempts.iter().rfind(|it| is_refusal(it)) else {
+        // A controller that has announced a success before will answer this change too.
+        let is_behind = events.iter().rfind(|it| is_success(it)).is_some_and(|it| it.last().is_before(written));
+        let is_awaited = is_behind && cluster.is_within(written, ANSWER_SECONDS);
+        return found.under_way.extend(is_awaited.then(|| format!("The controller of {title} has not yet applied it")));
+    };
+    let since = Stamp(attempts.iter().filter(|it| is_refusal(it)).filter_map(|it| it.first().0).min());
     let is_passing = tells_of_passing_fault(&refusal.message);
     if refusal.last().is_before(written) {
         let is_unanswered = cluster.is_within(written, STALL_SECONDS);

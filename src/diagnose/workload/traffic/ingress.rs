@@ -31,7 +31,7 @@ pub(super) fn check_backends<'a>(namespace: Namespace<'a, '_>, ingress: &'a Obje
                 found.under_way.extend(cluster.reader.dump().is_none().then(|| format!("{title} waits for {service}")));
                 None
             }
-            Lookup::Absent if namespace.is_partly_seen() => {
+            Lookup::Absent | Lookup::Unread(_) if namespace.is_partly_seen() => {
                 cluster.note_unread(
                     cluster.place(&service, namespace.name),
                     "Argo CD's API shows only an Application's own tree",

@@ -1,11 +1,11 @@
 //! Reads what is around a Service or an Ingress, and tells which of it belongs to the target.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::json;
 
-use super::backends::{Backend, GATEWAY_API, backends, is_route};
-use super::service::{Service, template_of};
+use super::backends::{Backend, GATEWAY_API, ROUTES, backends, is_route};
+use super::service::{Service, labels_in, template_of};
 use crate::diagnose::read::{ClusterView, Extent, Lookup};
 use crate::model::selector::Selector;
 use crate::model::{Kind, Labels, Object, Typed, Workload};
@@ -102,7 +102,7 @@ impl<'a, 'r> Namespace<'a, 'r> {
         let index = self.cluster.reader.memo(list, || {
             let mut index = HashMap::<_, Vec<_>>::new();
             for (position, workload) in list.iter().enumerate().filter_map(|(at, it)| Some((at, it.workload()?))) {
-                for label in super::service::labels_in(&template_of(workload)["metadata"]["labels"]) {
+                for label in labels_in(&template_of(workload)["metadata"]["labels"]) {
                     index.entry(label).or_default().push(position);
                 }
             }
@@ -114,16 +114,21 @@ impl<'a, 'r> Namespace<'a, 'r> {
         fewest.iter().filter_map(|position| list[*position].workload()).filter(|it| service.would_select(*it)).collect()
     }
 
-    /// The Ingresses and Gateway API routes that lead to a Service, each with its backend. Few roles may list routes, so
-    /// only those of the target are asked for, and a refusal is not reported.
+    /// The Ingresses and routes that lead to a Service, each with its backend. Few roles may list routes, so a refusal
+    /// is not reported. Of a cluster, only the target's own kinds of route are asked for, or else HTTPRoutes.
     pub fn routes_to(self, service: &Object) -> Vec<(&'a Object, Backend<'a>)> {
-        let mut kinds: Vec<_> = match self.cluster.extent {
-            Extent::Listed(_) => self.members().map(|(kind, _)| kind.clone()).filter(is_route).collect(),
-            _ => ["HTTPRoute", "GRPCRoute"].map(|name| Kind::new(GATEWAY_API, name)).into(),
+        let places: BTreeSet<_> = match &self.cluster.extent {
+            _ if self.cluster.reader.dump().is_some() => {
+                ROUTES.map(|(group, name)| (Kind::new(group, name), "")).into()
+            }
+            Extent::Listed(members) => members
+                .iter()
+                .filter(|it| is_route(&it.0))
+                .map(|(kind, namespace, _)| (kind.clone(), &**namespace))
+                .collect(),
+            _ => [(Kind::new(GATEWAY_API, "HTTPRoute"), self.name)].into(),
         };
-        kinds.retain(|kind| *kind != Kind::INGRESS);
-        kinds.dedup();
-        let routes = kinds.into_iter().map(|kind| self.cluster.reader.list(&self.cluster.scope(kind, self.name)));
+        let routes = places.into_iter().map(|(kind, place)| self.cluster.reader.list(&self.cluster.scope(kind, place)));
         let routes = [self.list(Kind::INGRESS)].into_iter().chain(routes).filter_map(Lookup::found).flatten();
         let all = routes.flat_map(|route| backends(route).into_iter().map(move |backend| (route, backend)));
         all.filter(|(_, it)| it.service == service.meta.name && it.namespace == self.name).collect()

@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 
+use super::backends::is_route;
 use super::namespace::{Namespace, SERVING};
 use super::resemblance::{Candidate, Resemblance};
 use super::service::{APPLY_SECONDS, Service};
@@ -43,7 +44,7 @@ pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_
     }
     let nearest =
         meant.or(candidates.first().filter(|it| it.missed.len() < service.selector.len() || candidates.len() == 1));
-    let mut symptom = unselected(namespace, service, nearest);
+    let mut symptom = unselected(namespace, service, nearest.filter(|it| !it.missed.is_empty()));
     if let Some((route, backend)) = route {
         symptom.add_evidence(Some(Evidence::new(
             route.title(),
@@ -51,9 +52,9 @@ pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_
         )));
     }
     // An operator that is failing may be why the pods are not there.
-    let operators = namespace.members().filter(|(kind, _)| {
-        meant.is_none() && kind.api().is_none() && !kind.is_inert() && !super::backends::is_route(kind)
-    });
+    let operators = namespace
+        .members()
+        .filter(|(kind, _)| meant.is_none() && kind.api().is_none() && !kind.is_inert() && !is_route(kind));
     found.symptoms.push(
         symptom.needs(operators.map(|(kind, name)| Need::Health(cluster.reference_to(kind, namespace.name, name)))),
     );

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::namespace::Namespace;
 use super::{ports, selector};
-use crate::diagnose::finding::Assessment;
+use crate::diagnose::finding::{Assessment, plain};
 use crate::diagnose::read::Lookup;
 use crate::model::object::items;
 use crate::model::{Kind, Labels, Object, Typed, Workload};
@@ -47,7 +47,7 @@ impl<'a> Service<'a> {
 
 pub(super) fn labels_in(map: &Value) -> Labels {
     let entries = map.as_object().into_iter().flatten();
-    entries.map(|(key, value)| (key.clone(), crate::diagnose::finding::plain(value))).collect()
+    entries.map(|(key, value)| (key.clone(), plain(value))).collect()
 }
 
 pub(super) fn template_of(workload: Typed<'_, Workload>) -> &Value {
