@@ -1,4 +1,4 @@
-//! Watches for a wait. They carry only metadata, and say which answers of the snapshot must be read again.
+//! Watches for a wait. They say which answers of the snapshot must be read again.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -227,6 +227,7 @@ fn feeds(needed: impl Iterator<Item = Feed>) -> BTreeSet<Feed> {
 
 async fn keep_watching(route: Route, feed: Feed, news: Rc<News>) {
     let (mut backoff, mut version) = (Backoff::new(Duration::from_millis(500), Duration::from_secs(60)), None);
+    let mut is_first_failure = true;
     loop {
         let opened = Instant::now();
         let watched = tokio::time::timeout(LIFETIME + SHORTEST_LIFE, watch(&route, &feed, &mut version, &news)).await;
@@ -240,7 +241,9 @@ async fn keep_watching(route: Route, feed: Feed, news: Rc<News>) {
             backoff.reset();
         }
         let pause = if failure.cause == Cause::Forbidden { LIFETIME } else { backoff.pause() };
-        news.has_gap.update(|has_gap| news.is_open.take() || has_gap);
+        // A read shows at once whether the server is gone, and then one backoff takes the place of each watch's own.
+        let may_be_outage = std::mem::take(&mut is_first_failure) && failure.cause == Cause::Unreachable;
+        news.has_gap.update(|has_gap| news.is_open.take() || has_gap || may_be_outage);
         news.failure.replace(Some(failure));
         news.bell.notify_one();
         tokio::time::sleep(pause).await;

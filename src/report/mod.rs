@@ -336,6 +336,11 @@ impl Target {
         self.verdict != Verdict::Unknown || self.sync.is_some() || !self.resources.is_empty()
     }
 
+    /// Whether `--delete` was given, and the target is gone.
+    pub fn is_deleted(&self) -> bool {
+        self.outcome.as_deref() == Some("is deleted")
+    }
+
     /// `argocd/shop` for an Application, and `Deployment/api in shop` or `Helm release web in shop` for anything else.
     pub fn title(&self) -> String {
         let is_no_kind = self.kind.contains(' ') || self.kind == "Cluster" && self.form == Form::Sweep;

@@ -53,6 +53,10 @@ impl TargetHistory {
         let ids = |is_wanted: fn(&Target) -> bool| {
             report.targets.iter().filter(move |target| is_wanted(target)).map(ObjectId::from)
         };
+        // Under `--delete` a target that is gone is not expected back.
+        if report.targets.iter().any(Target::is_deleted) {
+            self.unfinished.clear();
+        }
         let present: BTreeSet<_> = ids(|_| true).collect();
         self.unfinished.retain(|id, gone| !present.contains(id) && now - *gone.get_or_insert(now) < ABSENCE);
         self.unfinished.extend(ids(|it| it.was_read() && it.verdict != Verdict::Healthy).map(|id| (id, None)));

@@ -67,7 +67,7 @@ impl Narrator {
             let own = [target.summary.clone().unwrap_or_default(), deployer_state(target)];
             let details = own.into_iter().chain(target.resources.iter().map(resource_state)).collect();
             self.has_moved |= std::mem::replace(&mut told.details, details) != told.details;
-            if count <= MOST && target.was_read() {
+            if count <= MOST && target.was_read() && !target.is_deleted() {
                 lines.extend(told.rows(target, count > 1));
             }
             (told.title, told.was_read) = (target.title(), told.was_read || target.was_read());

@@ -2,7 +2,8 @@
 
 import subprocess
 from collections.abc import Sequence
-from time import monotonic
+from datetime import datetime
+from time import monotonic, time
 
 from harness.clock import LabError, pause, until
 from harness.cluster import STATE, Json, dig
@@ -60,15 +61,16 @@ def fragile(settle: int = 0) -> Json:
 
 def crash(stage: Stage) -> float:
     """Makes the `fragile` container crash, and returns when it ran again."""
-
-    def runs_again(pod: Json) -> bool:
-        statuses = dig(pod, "status.containerStatuses") or []
-        return any(status["restartCount"] and "running" in status["state"] for status in statuses)
-
-    pods = stage.history(f"{stage.core}/pods")
     name = stage.hub.get(f"{stage.core}/pods")["items"][0]["metadata"]["name"]
     stage.hub.patch(f"{stage.core}/pods/{name}", {"metadata": {"annotations": {"lab/crash": "now"}}})
-    return pods.when("the restart", runs_again)
+
+    def restarted() -> str | None:
+        statuses = dig(stage.hub.get(f"{stage.core}/pods/{name}"), "status.containerStatuses") or []
+        return next((dig(status, "state.running.startedAt") for status in statuses if status["restartCount"]), None)
+
+    # The kubelet can take seconds to report a restart, so its own timestamp is used.
+    started = datetime.fromisoformat(until("the restart", restarted, every=0.5))
+    return monotonic() - (time() - started.timestamp())
 
 
 def job(name: str, script: str, **spec: object) -> Json:
@@ -99,7 +101,7 @@ def helm_upgrade(stage: Stage, *items: Json) -> bool:
 def stable_for_crash(stage: Stage) -> str:
     roll_out(stage, fragile())
     wait = wait_for(stage, API, "--stable-for", "25s")
-    figure = wait.expect_end({0}, crash(stage) + AFTER_A_CRASH + 25, "25 healthy seconds after the crash", early=5)
+    figure = wait.expect_end({0}, crash(stage) + AFTER_A_CRASH + 25, "25 healthy seconds after the crash")
     wait.expect_printed(LAST_WORDS, "--stable-for starts again")
     return figure
 
@@ -111,7 +113,7 @@ def first_crash(stage: Stage) -> str:
     wait = wait_for(stage, API)
     restarted = crash(stage)
     roll_out(stage, fragile())
-    figure = wait.expect_end({0}, restarted + AFTER_A_CRASH, "a minute without a crash", early=5)
+    figure = wait.expect_end({0}, restarted + AFTER_A_CRASH, "a minute without a crash")
     wait.expect_printed(LAST_WORDS)
     return figure
 
