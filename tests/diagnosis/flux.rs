@@ -135,6 +135,7 @@ fn or_later_accepts_only_a_descendant() {
         recorded.answer(json!({"isAncestor": {"ancestor": NEW, "descendant": OLD}}), json!({"holds": holds}))
     };
     asking(true).check(&["healthy"]);
+    assert!(asking(true).text().contains("a later revision that has replaced"));
     asking(false).check(&["progressing", "progressing revision-pending Kustomization/apps"]);
 }
 

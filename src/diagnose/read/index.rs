@@ -12,7 +12,9 @@ const SHORT: usize = 16;
 
 /// Values that are worked out from a list, each under its type and the list's address and length.
 #[derive(Default)]
-pub struct Memo(RefCell<HashMap<(TypeId, *const Object, usize), Rc<dyn Any>>>);
+pub struct Memo(RefCell<HashMap<Key, Rc<dyn Any>>>);
+
+type Key = (TypeId, *const Object, usize);
 
 /// The positions in a list of the objects that have a key. `BY` tells the indexes of one list apart.
 struct Index<const BY: u8>(HashMap<String, Vec<usize>>);

@@ -16,6 +16,10 @@ pub fn demand(context: &FluxContext<'_>, assessment: &mut Assessment) {
     let asked = context.asked_revisions();
     let unseen: Vec<_> = asked.into_iter().filter(|asked| !is_seen(context, *asked)).map(|(id, _)| id).collect();
     if unseen.is_empty() {
+        let at = context.latest().or(context.flux.applied()).map_or("its latest", short);
+        let replaced = context.asked_revisions().into_iter().filter(|(id, _)| !is_seen(context, (id, false)));
+        let note = |(id, _)| format!("This is of {at}, a later revision that has replaced {} (--or-later)", short(id));
+        assessment.notes.extend(replaced.map(note));
         return;
     }
     // Flux says which revision each failure is of, so all of them are of another revision, except those of the sources.
