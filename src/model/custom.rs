@@ -27,7 +27,8 @@ impl Object {
     }
 
     pub fn has_status(&self) -> bool {
-        self.at("/status").as_object().is_some_and(|status| !status.is_empty())
+        let status = self.at("/status");
+        status.is_string() || status.as_object().is_some_and(|status| !status.is_empty())
     }
 
     /// Whether the object is of a common kind that another program only reads. It runs no pods, and may never get a status.

@@ -188,6 +188,9 @@ fn condition_that_was_left_behind_by_a_success_does_not_count() {
     let status = |other, age| json!({"conditions": [condition("Ready=True", 300), condition(other, age)]});
     check(json!({}), status("Error=True CreateFailed", 900), "healthy");
     check(json!({}), status("Error=True CreateFailed", 100), "retrying");
+    check(json!({}), status("Creating=True", 900), "healthy");
+    let upgrading = [condition("Available=True", 300), condition("Upgrading=True", 900)];
+    check(json!({}), json!({"conditions": upgrading}), "progressing");
     check(json!({}), status("Degraded=True", 900), "retrying");
     check(json!({}), status("Reconciling=True", 900), "progressing");
 }
@@ -226,4 +229,46 @@ fn new_resource_is_not_green_before_its_controller_could_answer() {
     assert_eq!(verdict(&object), "progressing");
     (object["apiVersion"], object["kind"]) = ("monitoring.coreos.com/v1".into(), "ServiceMonitor".into());
     assert_eq!(verdict(&object), "healthy");
+}
+
+#[test]
+fn work_that_is_over_and_faults_that_are_only_mentioned_do_not_count() {
+    check_lasting(&["Available=True", "Progressing=True AsExpected"], "healthy");
+    check_lasting(&["Available=True", "Progressing=True ReplicaSetUpdated"], "progressing");
+    check_lasting(&["Ready=True", "FaultTolerant=True"], "healthy");
+    check_lasting(&["Ready=True", "FaultDetected=True"], "retrying");
+    check_lasting(&["Ready=False Completed"], "healthy");
+    check_lasting(&["Ready=False NotCompleted"], "retrying");
+    check(json!({}), json!({"status": "Rolling update completed successfully"}), "healthy");
+    check(json!({}), json!({"status": "Waiting for the rolling update to complete"}), "progressing");
+}
+
+#[test]
+fn failed_attempt_counts_beside_ready_and_a_failed_step_counts_without_it() {
+    check_lasting(&["Ready=True", "LastReconcileSucceeded=False ApplyFailed"], "retrying");
+    check_lasting(&["Ready=True", "Progressing=False ProgressDeadlineExceeded"], "retrying");
+    check_lasting(&["Connected=False ConnectionRefused"], "retrying");
+    check_lasting(&["Ready=True", "Connected=False ConnectionRefused"], "healthy");
+}
+
+#[test]
+fn phases_that_ask_for_a_person_or_tell_of_a_rollback_are_not_green() {
+    for (phase, expected) in [
+        ("ApprovalRequired", "waiting"),
+        ("NoApprovalRequired", "healthy"),
+        ("Waiting for operator action", "waiting"),
+        ("Waiting for the operator", "progressing"),
+        ("UPDATE_ROLLBACK_COMPLETE", "retrying"),
+        ("UPDATE_COMPLETE", "healthy"),
+    ] {
+        check(json!({}), json!({"phase": phase}), expected);
+    }
+}
+
+#[test]
+fn counts_are_compared_in_their_common_forms() {
+    check(json!({}), json!({"ready": "1/3"}), "progressing");
+    check(json!({}), json!({"ready": "3/3"}), "healthy");
+    check(json!({}), json!({"replicas": 3, "readyReplicas": 3, "updatedReplicas": 1}), "progressing");
+    check(json!({}), json!({"desiredNodes": 3, "notReadyNodes": 0, "readyNodes": 3}), "healthy");
 }

@@ -152,3 +152,13 @@ fn maker_of_a_secret_is_asked_for_only_when_one_is_missing() {
     assert!(asks("volume-secret-missing"));
     assert!(!asks("configmap-missing"));
 }
+
+#[test]
+fn rollout_whose_replica_set_is_refused_is_failing() {
+    let rollout = |status, reason| {
+        let condition = json!({"type": "Progressing", "status": status, "reason": reason, "message": "exceeded quota"});
+        case("rollouts/old-analysis-job-failed").set("Rollout", "/status/conditions", json!([condition]))
+    };
+    check(rollout("False", "ReplicaSetCreateError"), "retrying", "exceeded quota");
+    check(rollout("True", "ReplicaSetUpdated"), "progressing", "");
+}

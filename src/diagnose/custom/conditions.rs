@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use super::convention::Sign;
 use super::fields;
-use super::vocabulary::{Sense, is_off, mentions, only_mentions_fault, sense, sense_of_type, tells_of_failure, words};
+use super::vocabulary::{
+    ENDED, Sense, is_off, mentions, names_activity, only_mentions_fault, sense, sense_of_type, tells_of_failure, words,
+};
 use crate::diagnose::finding::{from_condition, plain};
 use crate::model::custom::generation;
 use crate::model::object::items;
@@ -29,6 +31,13 @@ const SUMMARIES: [&str; 14] = [
     "Deployed",
     "Valid",
 ];
+
+/// Words in the type of a condition that describes the controller's latest attempt to apply the spec.
+const ATTEMPTS: [&str; 4] = ["progressing", "reconcile", "reconciled", "reconciliation"];
+
+/// Words in the type of a condition that describes work before a resource is first ready. An upgrade is not among them,
+/// since a resource can turn ready between its steps.
+const FIRST_STEPS: [&str; 6] = ["creating", "initializing", "installing", "pending", "provisioning", "starting"];
 
 /// A status's conditions, sorted by the spec that they describe.
 pub struct Conditions {
@@ -78,18 +87,28 @@ impl Conditions {
     /// Drops the conditions that an operator set on its way to success and never cleared. They were last written before
     /// the resource turned ready, and it has stayed ready since. The standard ones are always believed.
     pub fn drop_leftovers(&mut self, has_settled: impl Fn(Stamp) -> bool) {
-        let summary = self.find("Ready").or(self.find("Available")).filter(|it| it.is_true());
+        let summary = ["Ready", "Available", "Running"].into_iter().find_map(|name| self.find(name));
+        let summary = summary.filter(|it| it.is_true());
         let Some(summary) = summary.cloned().filter(|it| has_settled(it.last_transition_time)) else { return };
         self.current.retain(|it| {
             let may_be_left = match sense_of_type(&it.r#type) {
                 // A resource can be available while an update fails, or makes slow progress.
                 Sense::Bad => summary.r#type == "Ready" && !["Degraded", "Stalled"].contains(&it.r#type.as_str()),
-                Sense::Busy => !["Progressing", "Reconciling"].contains(&it.r#type.as_str()),
+                Sense::Busy => mentions(&it.r#type, &FIRST_STEPS),
                 _ => false,
             };
             let written = it.last_transition_time.max(it.last_update_time);
             !(may_be_left && it.is_true() && written.is_before(summary.last_transition_time))
         });
+    }
+
+    /// Whether the conditions suggest that the resource is not ready because of work, such as a rolling restart.
+    pub fn suggest_work(&self) -> bool {
+        self.current.iter().any(|it| match it.r#type.as_str() {
+            "Available" if it.status == "Degraded" => true,
+            "Degraded" => it.is_true() && self.find("Available").is_some_and(Condition::is_true),
+            _ => is_summary(it) && it.is_false() && names_activity(&it.reason),
+        })
     }
 
     pub fn signs(&self) -> Vec<Sign> {
@@ -108,7 +127,7 @@ impl Conditions {
     }
 }
 
-/// Some operators write a condition's status as a boolean, or in lower case.
+/// Some operators write a condition's status as a boolean, and some write its type or status in lower case.
 fn parse(value: &Value) -> Condition {
     let text = |field: &str| value[field].as_str().unwrap_or_default().to_owned();
     let status = match plain(&value["status"]).to_lowercase().as_str() {
@@ -116,8 +135,12 @@ fn parse(value: &Value) -> Condition {
         "false" => "False".into(),
         _ => text("status"),
     };
+    let mut name = text("type");
+    if let Some(initial) = name.get_mut(..1).filter(|_| !text("type").contains('/')) {
+        initial.make_ascii_uppercase();
+    }
     Condition {
-        r#type: text("type"),
+        r#type: name,
         status,
         reason: text("reason"),
         message: text("message"),
@@ -165,7 +188,10 @@ fn plain_type(condition: &Condition) -> &str {
 
 /// Progressing can stay true after success, as in a Deployment. Its reason then says so.
 fn is_at_work(condition: &Condition) -> bool {
-    condition.is_true() && sense_of_type(&condition.r#type) == Sense::Busy && sense(&condition.reason) != Sense::Good
+    condition.is_true()
+        && sense_of_type(&condition.r#type) == Sense::Busy
+        && sense(&condition.reason) != Sense::Good
+        && !mentions(&condition.reason, &["expected", "idle", "stable", "steady"])
 }
 
 const fn whole(sense: Sense) -> (Sense, bool) {
@@ -211,15 +237,30 @@ fn otherwise(condition: &Condition, is_ready: bool, is_busy: bool) -> (Sense, bo
     let (name, is_summary) = (condition.r#type.as_str(), is_summary(condition));
     let (kind, reason) = (sense_of_type(name), sense(&condition.reason));
     let is_off = reason != Sense::Bad && is_off(&condition.reason);
+    let has_fault = reason == Sense::Bad || tells_of_failure(&condition.message);
     let is_whole_and_false = condition.is_false() && SUMMARIES.contains(&plain_type(condition));
     match kind {
         Sense::Bad | Sense::Unready | Sense::Held => whole(Sense::Neutral),
+        // Ready can still describe the version that runs, while the attempt to apply a new one fails.
+        _ if condition.is_false() && reason == Sense::Bad && mentions(name, &ATTEMPTS) => whole(Sense::Bad),
+        Sense::Good if is_ready && name.starts_with("Complete") && reason != Sense::Bad && reason != Sense::Busy => {
+            whole(Sense::Neutral)
+        }
         // A part that is off, or not wanted, does not count against a resource that is Ready.
         _ if !is_summary && (is_ready || is_off) => whole(Sense::Neutral),
         Sense::Neutral if mentions(&condition.reason, &["failed", "error"]) && reason == Sense::Bad => {
             whole(Sense::Bad)
         }
         Sense::Busy if reason == Sense::Bad => whole(Sense::Bad),
+        // A type such as `Connected` or `SecretCreated` names a step that should have been taken.
+        Sense::Neutral if condition.is_false() && (name.ends_with("ed") || name == "Active") && has_fault => {
+            partial(Sense::Bad)
+        }
+        Sense::Busy
+            if name == "Progressing" && condition.status == "Unknown" && sense(&condition.message) == Sense::Busy =>
+        {
+            whole(Sense::Busy)
+        }
         Sense::Neutral | Sense::Busy => whole(Sense::Neutral),
         Sense::Good if [Sense::Bad, Sense::Held].contains(&reason) => whole(reason),
         // The Prometheus operator writes `Available=Degraded` while one pod of several is not ready.
@@ -245,6 +286,8 @@ fn not_ready(condition: &Condition, is_busy: bool) -> Sense {
         // <https://github.com/kubernetes-sigs/kubebuilder/blob/v4.6.0/pkg/plugins/golang/deploy-image/v1alpha1/scaffolds/internal/templates/controllers/controller.go>.
         _ if tells_of_failure(&condition.message) => Sense::Bad,
         Sense::Busy => Sense::Busy,
+        // What has run to its end is no longer ready, as with a pod.
+        Sense::Good if condition.r#type == "Ready" && mentions(&condition.reason, ENDED) => Sense::Neutral,
         // AWS's controllers report errors in `ACK.Terminal` and `ACK.Recoverable`, and only progress in `ACK.ResourceSynced`:
         // <https://github.com/aws-controllers-k8s/runtime/blob/v0.50.0/apis/core/v1alpha1/conditions.go>.
         _ if is_busy || condition.r#type == "ACK.ResourceSynced" => Sense::Busy,

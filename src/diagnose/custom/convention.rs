@@ -54,10 +54,11 @@ pub fn read_without(cluster: &ClusterView<'_>, object: &Object, is_left_out: imp
         // <https://github.com/cloudnative-pg/cloudnative-pg/blob/v1.26.0/pkg/resources/status/transactions.go>.
         Sense::Unready => {
             let work = saying(Sense::Busy).next();
-            let is_under_way = match work.is_some() || fields::names_activity(object) {
-                true => !cluster.has_lasted(since, WORK_SECONDS),
-                false => cluster.is_within(since.or(object.meta.creation_timestamp), STALL_SECONDS),
-            };
+            let is_under_way =
+                match work.is_some() || fields::suggest_work(object) || Conditions::of(object).suggest_work() {
+                    true => !cluster.has_lasted(since, WORK_SECONDS),
+                    false => cluster.is_within(since.or(object.meta.creation_timestamp), STALL_SECONDS),
+                };
             match is_under_way {
                 true => Reading::UnderWay(work.unwrap_or(first).evidence.clone()),
                 false => Reading::Failing(said(&[Sense::Unready, Sense::Busy]), since),

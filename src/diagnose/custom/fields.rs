@@ -1,9 +1,9 @@
 //! Reads what a status says outside its conditions: phases, states, flags, errors and counts.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::convention::Sign;
-use super::vocabulary::{Sense, is_off, sense, tells_of_failure, without_names, words};
+use super::vocabulary::{Sense, is_off, mentions, names_activity, sense, tells_of_failure, without_names, words};
 use crate::diagnose::finding::from_fields;
 use crate::model::object::items;
 use crate::model::{Kind, Object, Stamp};
@@ -19,9 +19,15 @@ const WHOLE: [&str; 7] = ["cluster", "current", "lifecycle", "overall", "printab
 /// Phases that say that a resource is well. In a condition's type or reason, these words say nothing.
 const AT_REST: [&str; 6] = ["active", "enabled", "online", "operational", "serving", "stable"];
 
+/// Words that are a failure as a resource's phase, and that can be harmless elsewhere.
+const ILL: [&str; 7] = ["blocked", "canceled", "cancelled", "duplicate", "inconsistent", "orphaned", "warning"];
+
 pub fn signs(object: &Object) -> Vec<Sign> {
     let status = object.at("/status");
-    let mut signs = of_holder(status, "");
+    let mut signs = match status {
+        Value::String(_) => of_holder(&json!({"status": status}), ""),
+        _ => of_holder(status, ""),
+    };
     for (key, part) in parts(status).filter(|(key, _)| *key != "conditions") {
         // `applicationState.state` and `ceph.health` describe the whole resource, and `members[0].state` one part.
         let is_whole = |sign: &Sign| {
@@ -34,6 +40,11 @@ pub fn signs(object: &Object) -> Vec<Sign> {
             sign.is_partial |= is_of_part;
             signs.extend((!is_of_part || [Sense::Bad, Sense::Unready].contains(&sign.sense)).then_some(sign));
         }
+    }
+    // Some operators keep a map with the state of each component, or of each namespace.
+    for (key, map) in parts(status).filter(|(key, _)| mentions(key, &["components", "statuses"])) {
+        let of_entries = parts(map).flat_map(|(name, entry)| of_holder(entry, &format!("{key}.{name}.")));
+        signs.extend(of_entries.filter(|it| it.sense == Sense::Bad).map(|sign| Sign { is_partial: true, ..sign }));
     }
     // A PodDisruptionBudget may ask for more pods than there will ever be, and that holds up no rollout.
     signs.extend(shortfall(object).filter(|_| object.kind != Kind::DISRUPTION_BUDGET));
@@ -66,27 +77,29 @@ fn is_main_state(key: &str) -> bool {
     is_state(key) && words(key).iter().rev().skip(1).all(|word| WHOLE.contains(&word.as_str()))
 }
 
-/// Whether the resource's own phase names an activity, as `Setting up primary` does. So does `Listening`, so this only
-/// tells why a resource is not ready, and never that it is not.
-pub fn names_activity(object: &Object) -> bool {
+/// Whether the resource's own phase names an activity.
+pub fn suggest_work(object: &Object) -> bool {
     let fields = object.at("/status").as_object().into_iter().flatten();
-    let phases = fields.filter(|(key, _)| is_main_state(key)).filter_map(|(_, value)| value.as_str());
-    phases.filter(|it| sense(it) == Sense::Neutral).flat_map(words).any(|word| word.ends_with("ing"))
+    fields.filter(|(key, _)| is_main_state(key)).filter_map(|(_, value)| value.as_str()).any(names_activity)
 }
 
 /// The sense of a state field, and whether it counts only if nothing says that the resource is well.
 fn of_state(key: &str, text: &str) -> (Sense, bool) {
     let words = words(&without_names(text));
+    let is_one_of = |choice: &[&str]| matches!(&words[..], [word] if choice.contains(&word.as_str()));
+    let is_rolled_back =
+        words.ends_with(&["rolled".into(), "back".into()]) || words.ends_with(&["rollback".into(), "complete".into()]);
     let is_denial = words.len() > 2 && words.iter().any(|word| word == "not");
     match sense(text) {
-        Sense::Neutral if is_main_state(key) && words == ["unknown"] => (Sense::Busy, true),
+        Sense::Neutral if is_main_state(key) && is_one_of(&["new", "rollout", "unknown", "upgrade"]) => {
+            (Sense::Busy, true)
+        }
+        Sense::Neutral | Sense::Good if is_main_state(key) && (is_one_of(&ILL) || is_rolled_back) => (Sense::Bad, true),
         // A sentence such as `Credentials are not set`.
         Sense::Neutral if is_main_state(key) && is_denial => (Sense::Unready, true),
         // A feature can be off or stopped, and the last backup can have failed, in a resource that is well.
         Sense::Unready if !is_main_state(key) && is_off(text) => (Sense::Neutral, true),
-        Sense::Neutral if is_main_state(key) && matches!(&words[..], [word] if AT_REST.contains(&word.as_str())) => {
-            (Sense::Good, false)
-        }
+        Sense::Neutral if is_main_state(key) && is_one_of(&AT_REST) => (Sense::Good, false),
         sense @ (Sense::Held | Sense::Unready) => (sense, !is_main_state(key)),
         sense => (sense, key.starts_with("last") || key.starts_with("backup")),
     }
@@ -96,7 +109,10 @@ fn of_state(key: &str, text: &str) -> (Sense, bool) {
 fn is_error(key: &str) -> bool {
     let mut words = words(key);
     words.pop_if(|last| ["description", "details", "message", "msg", "reason"].contains(&last.as_str()));
-    is_of_now(key) && words.last().is_some_and(|last| ERRORS.contains(&last.as_str()))
+    // `onError` and `ignoreErrors` are settings.
+    is_of_now(key)
+        && !mentions(key, &["ignore", "on"])
+        && words.last().is_some_and(|last| ERRORS.contains(&last.as_str()))
 }
 
 /// The text or first item of an error field, unless it says that there is no error.
@@ -117,13 +133,16 @@ fn error_in(value: &Value) -> Option<&Value> {
 
 /// The sense of a flag such as `ready: false`, and whether it counts only if nothing says that the resource is well.
 fn of_flag(key: &str, value: &Value) -> Option<(Sense, bool)> {
+    if let Some((ready, wanted)) = value.as_str().filter(|_| key == "ready").and_then(|it| it.split_once('/')) {
+        return (ready.parse::<u32>().ok()? < wanted.parse().ok()?).then_some((Sense::Busy, true));
+    }
     let is_set = value.as_bool().or_else(|| value.as_str()?.to_lowercase().parse().ok())?;
     Some(match (key, is_set) {
         ("healthy" | "ready" | "isReady" | "readyToUse", true) => (Sense::Good, false),
         ("healthy" | "valid", false) => (Sense::Bad, false),
         ("ready" | "isReady" | "readyToUse", false) => (Sense::Busy, false),
         ("available" | "provisioned" | "reconciled" | "synced", false) => (Sense::Busy, true),
-        ("degraded" | "error" | "failed", true) => (Sense::Bad, true),
+        ("degraded" | "error" | "failed", true) | ("success", false) => (Sense::Bad, true),
         _ => return None,
     })
 }
@@ -133,6 +152,9 @@ fn of_holder(holder: &Value, prefix: &str) -> Vec<Sign> {
         let ((sense, is_partial), value) = match value.as_str() {
             _ if let Some(flag) = of_flag(key, value) => (flag, value),
             Some(text) if is_state(key) => (of_state(key, text), value),
+            Some(text) if ["condition", "result", "stage"].contains(&key.as_str()) && sense(text) == Sense::Bad => {
+                ((Sense::Bad, true), value)
+            }
             // A field such as `lastError` may be kept after a later success.
             _ if is_error(key) => ((Sense::Bad, key.starts_with("last")), error_in(value)?),
             Some(text) if ["message", "reason"].contains(&key.as_str()) && tells_of_failure(text) => {
@@ -152,12 +174,18 @@ fn of_holder(holder: &Value, prefix: &str) -> Vec<Sign> {
 fn shortfall(object: &Object) -> Option<Sign> {
     let count = |marks: &[&str]| {
         let fields = object.at("/status").as_object()?.iter();
-        let mut marked = fields.filter(|(key, _)| words(key).iter().any(|word| marks.contains(&word.as_str())));
+        let mut marked = fields.filter(|(key, _)| mentions(key, marks) && !mentions(key, &["max", "min", "not"]));
         marked.find_map(|(key, value)| Some((key, value.as_i64()?)))
     };
     let (field, ready) = count(&["ready"]).or_else(|| count(&["available", "healthy"]))?;
-    let of_spec = object.at("/spec/replicas").as_i64().filter(|_| field.ends_with("Replicas"));
-    let wanted = of_spec.or_else(|| Some(count(&["desired", "expected"])?.1)).filter(|wanted| ready < *wanted)?;
-    let evidence = from_fields("status", [(field.as_str(), format!("{ready}, of {wanted}").into())]);
-    Some(Sign { sense: Sense::Busy, evidence, since: Stamp(None), is_partial: of_spec.is_none() })
+    let replicas = |pointer| object.at(pointer).as_i64().filter(|_| field.ends_with("Replicas"));
+    let of_spec = replicas("/spec/replicas");
+    let wanted = of_spec.or_else(|| Some(count(&["desired", "expected"])?.1)).or(replicas("/status/replicas"))?;
+    let short = |field: &str, count: i64, is_partial| {
+        let evidence = from_fields("status", [(field, format!("{count}, of {wanted}").into())]);
+        (count < wanted).then_some(Sign { sense: Sense::Busy, evidence, since: Stamp(None), is_partial })
+    };
+    // An update that is held at a partition leaves old pods for good, so this counts only if nothing says otherwise.
+    short(field, ready, of_spec.is_none())
+        .or_else(|| short("updatedReplicas", replicas("/status/updatedReplicas")?, true))
 }

@@ -20,8 +20,17 @@ pub enum Sense {
 
 const WAITS: &[&str] = &["awaiting", "needs", "pending", "requires", "wait", "waiting"];
 
+/// Words that say that a piece of work is over.
+pub const ENDED: &[&str] = &["complete", "completed", "done", "finished", "succeeded", "successfully"];
+
+/// Nouns that name a piece of work.
+const ACTIVITIES: &[&str] = &["failover", "migration", "restart", "rollout", "switchover", "update", "upgrade"];
+
+/// Nouns for a fault. Before another noun, as in `FailureDomains`, they only say what sort of thing that is.
+const FAULTS: &[&str] = &["conflict", "crash", "error", "exception", "failure", "fault", "problem", "timeout"];
+
 /// Words that say who a resource is waiting for.
-const PERSON: &[&str] = &["approval", "confirmation", "human", "manual", "promotion", "user"];
+const PERSON: &[&str] = &["approval", "confirmation", "human", "intervention", "manual", "promotion"];
 
 /// Participles that only report the fault before them, as in `ErrorOccurred`.
 const REPORTED: &[&str] =
@@ -51,11 +60,13 @@ pub fn sense(text: &str) -> Sense {
     let words = words(&without_names(text));
     let senses: Vec<_> = (0..words.len()).map(|index| of_word(&words[..index], &words[index])).collect();
     let has = |choice: &[&str]| words.iter().any(|word| choice.contains(&word.as_str()));
+    let ends = |last: &String| words.len() == 2 || ENDED.contains(&last.as_str());
+    let is_over = senses.last() == Some(&Sense::Good) && words.last().is_some_and(ends);
     match senses.iter().copied().max().unwrap_or(Sense::Neutral) {
         Sense::Bad => Sense::Bad,
         _ if awaits_person(text) => Sense::Held,
         // `ProvisioningSucceeded` tells of work that is over, and `WaitingForReady` does not.
-        Sense::Busy if senses.last() == Some(&Sense::Good) && words.len() == 2 && !has(WAITS) => Sense::Good,
+        Sense::Busy if is_over && !has(WAITS) && !has(&["of", "to", "until"]) => Sense::Good,
         // `NotReadyInProgress` and `NotYetReady` say why.
         Sense::Unready if senses.contains(&Sense::Busy) || has(&["yet"]) => Sense::Busy,
         worst => worst,
@@ -99,7 +110,15 @@ pub fn awaits_person(text: &str) -> bool {
     let words = words(&without_names(text));
     let has = |choice: &[&str]| words.iter().any(|word| choice.contains(&word.as_str()));
     // `WaitingForUser` can be about a database's user.
-    has(WAITS) && has(PERSON) && (!has(&["user"]) || has(&["action", "approval", "confirmation", "input"]))
+    let names_person = has(PERSON) || has(&["admin", "administrator", "operator", "user"]) && has(&["action", "input"]);
+    names_person && (has(WAITS) || has(&["needed", "required"])) && !has(&["no", "not"])
+}
+
+/// Whether a phrase that is otherwise neutral names an activity, as `Switching over` and `Upgrade` do. So does
+/// `Listening`, so this only tells why a resource is not ready, and never that it is not.
+pub fn names_activity(text: &str) -> bool {
+    let is_activity = |word: &String| word.ends_with("ing") || ACTIVITIES.contains(&word.as_str());
+    sense(text) == Sense::Neutral && words(&without_names(text)).iter().any(is_activity)
 }
 
 /// What a condition of this type says when it is true. The last word decides if it is a good one, since the words
@@ -119,11 +138,16 @@ pub fn sense_of_type(name: &str) -> Sense {
     }
 }
 
-/// Whether a condition's type only mentions a fault as the thing that was dealt with, as `ExpiredBackupsDeleted` does.
+/// Whether a condition's type only mentions a fault as its subject, as `ExpiredBackupsDeleted` and `FaultTolerant` do.
 pub fn only_mentions_fault(name: &str) -> bool {
     let words = words(name);
     let is_deed = |last: &String| last.ends_with("ed") && !REPORTED.contains(&last.as_str()) || last == "over";
-    words.split_last().is_some_and(|(last, before)| is_deed(last) && of_word(before, last) == Sense::Neutral)
+    let Some((last, before)) = words.split_last() else { return false };
+    let mut faults = before.iter().filter(|word| of_word(&[], word) == Sense::Bad);
+    let is_subject = faults.all(|word| FAULTS.contains(&word.as_str()))
+        && !REPORTED.contains(&last.as_str())
+        && !["found", "present", "state"].contains(&last.as_str());
+    (is_deed(last) || is_subject) && of_word(before, last) == Sense::Neutral
 }
 
 /// The sense of one word, given the words before it.
@@ -134,6 +158,8 @@ fn of_word(before: &[String], word: &str) -> Sense {
         ("back", "off") | ("timed" | "time", "out") => Sense::Bad,
         ("of", "sync") => Sense::Unready,
         ("of", "memory") => Sense::Bad,
+        ("on", "hold") => Sense::Held,
+        _ if word.strip_prefix("re").is_some_and(|rest| BUSY.contains(&rest)) => Sense::Busy,
         ("in", "sync") => Sense::Good,
         // In `ScaledDown` and `ShutDown` the word belongs to the verb.
         ("scale" | "scaled" | "scaling" | "shut" | "shutting" | "cool" | "step" | "stepped" | "spun", "down") => {

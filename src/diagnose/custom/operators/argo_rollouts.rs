@@ -72,6 +72,10 @@ fn read(cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
         ("Degraded", _) if !is_deadline_of_earlier_revision(object) => {
             Reading::Failing(vec![state(object)], Stamp(None))
         }
+        // The phase stays Progressing while the new ReplicaSet is refused, as by a policy or a quota.
+        _ if let Some(refused) = object.conditions().iter().find(|it| it.reason == "ReplicaSetCreateError") => {
+            Reading::Failing(vec![from_condition(refused)], refused.last_transition_time)
+        }
         // Argo Rollouts writes a phase only from version 1.0.
         ("", Reading::Well) if is_scaled && status["pauseConditions"][0].is_null() => Reading::Well,
         _ => Reading::UnderWay(Evidence::new(

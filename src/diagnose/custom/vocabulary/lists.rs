@@ -38,7 +38,7 @@ pub const BUSY: &[&str] = &[
 #[rustfmt::skip]
 pub const GOOD: &[&str] = &[
     "accepted", "admitted", "applied", "available", "bound", "complete", "completed", "compliant", "configured",
-    "deployed", "done", "established", "green", "healthy", "initialized", "installed", "ok", "programmed",
-    "provisioned", "ready", "reconciled", "resolved", "running", "succeeded", "success", "successful", "synced",
-    "synchronized", "valid",
+    "deployed", "done", "established", "finished", "green", "healthy", "initialized", "installed", "ok", "programmed",
+    "provisioned", "ready", "reconciled", "resolved", "running", "succeeded", "success", "successful", "successfully",
+    "synced", "synchronized", "valid",
 ];
