@@ -116,12 +116,15 @@ fn read(cluster: &ClusterView<'_>, object: &Object) -> Reading {
 /// Whether the events about a resource that is not well are worth a request.
 fn needs_events(cluster: &ClusterView<'_>, object: &Object, reading: &Reading) -> bool {
     let reader = cluster.reader;
+    // In a crowded namespace each look scans all events. A kind such as ServiceMonitor holds no rollout up, so it gets one
+    // only just after a change.
+    let seconds = if object.is_only_configuration() { STALL_SECONDS } else { EVENT_SECONDS };
     match reading {
         Reading::Failing(..) => true,
         // A file of one object has no events, and that is not worth reporting for a resource that shows nothing wrong.
         _ if reader.dump().is_some() => reader.list(&cluster.scope(Kind::EVENT, "")).found().is_some(),
         // A warning about the last change to a resource with no status has expired by now.
-        Reading::Silent if cluster.has_lasted(object.meta.last_written(), EVENT_SECONDS) => {
+        Reading::Silent if cluster.has_lasted(object.meta.last_written(), seconds) => {
             !cluster.reads_narrowly(Kind::EVENT, &object.meta.namespace)
         }
         _ => true,
