@@ -32,8 +32,11 @@ fn replay(folder: &Path) -> (Ended, String) {
 fn each_recorded_wait_ends_as_it_should_and_reads_as_before() {
     for (name, expected) in [
         ("bad-tag-fixed", Ended::Healthy),
+        ("first-crash", Ended::Healthy),
         ("flaky", Ended::Healthy),
         ("hook-fails", Ended::Blocked),
+        ("image-replaced", Ended::Blocked),
+        ("job-ttl", Ended::Healthy),
         ("stale-denial", Ended::Healthy),
     ] {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/waits/recorded").join(name);

@@ -45,6 +45,12 @@ def start(stage: Stage, image: str = GOOD) -> None:
     stage.event("Started container", since)
 
 
+def fail_to_pull(stage: Stage) -> None:
+    """Starts a rollout of a missing tag, and returns once the pod's status says so."""
+    stage.apply_here(deployment(MISSING))
+    stage.history(f"{stage.core}/pods").when("a failed pull", lambda pod: "ImagePull" in str(dig(pod, "status")))
+
+
 def fragile(settle: int = 0) -> Json:
     """A Deployment whose container crashes once, when its pod gets the annotation `lab/crash`."""
     item = deployment(settle=settle)
@@ -101,7 +107,10 @@ def helm_upgrade(stage: Stage, *items: Json) -> bool:
 def stable_for_crash(stage: Stage) -> str:
     roll_out(stage, fragile())
     wait = wait_for(stage, API, "--stable-for", "25s")
-    figure = wait.expect_end({0}, crash(stage) + AFTER_A_CRASH + 25, "25 healthy seconds after the crash")
+    restarted = crash(stage)
+    if monotonic() > wait.started + 25:
+        raise LabError("the kubelet reported the crash only after the stable time")
+    figure = wait.expect_end({0}, restarted + AFTER_A_CRASH + 25, "25 healthy seconds after the crash")
     wait.expect_printed(LAST_WORDS, "--stable-for starts again")
     return figure
 
@@ -224,8 +233,7 @@ def sweep_job_ttl(stage: Stage) -> str:
 
 def mended(stage: Stage, target: Sequence[str]) -> str:
     """The wait must name a missing tag, and end once a good one is rolled out."""
-    stage.apply_here(deployment(MISSING))
-    stage.event("Failed to pull image")
+    fail_to_pull(stage)
     wait = wait_for(stage, target)
     pause(TEMPT)
     wait.expect_printed(MISSING)
@@ -262,8 +270,7 @@ def service_mended(stage: Stage) -> str:
 @timeline
 def service_unserved(stage: Stage) -> str:
     stage.apply_here(service())
-    stage.apply_here(deployment(MISSING))
-    stage.event("Failed to pull image")
+    fail_to_pull(stage)
     return times_out(wait_for(stage, ["svc/api"], timeout=6), 6, MISSING)
 
 
