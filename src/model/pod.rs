@@ -213,7 +213,7 @@ impl Pod {
 
     /// Whether the pod ended because its node was shut down, drained or needed for another pod. That says nothing about
     /// the pod itself. Kubelets of different versions give different reasons for a shutdown.
-    /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/nodeshutdown/nodeshutdown_manager.go>
+    /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/nodeshutdown/nodeshutdown_manager_linux.go>
     pub fn lost_its_node(&self) -> bool {
         const REASONS: [&str; 6] = ["", "Terminated", "Shutdown", "NodeShutdown", "NodeLost", "Preempting"];
         self.was_thrown_off() && REASONS.contains(&self.status.reason.as_str())

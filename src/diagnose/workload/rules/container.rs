@@ -128,6 +128,9 @@ fn crash_remedy(run: Option<&Run>, place: &str) -> String {
         Some(0) => format!("Keep the program in the foreground {place}. Work that is meant to end belongs in a Job."),
         Some(126 | 127) => format!("A command is missing or not executable. Correct it {place}, or in the image."),
         Some(132) => "The program uses an instruction that the node's CPU lacks. Build it for that CPU.".into(),
+        Some(137) => {
+            format!("It was killed. Check its memory limit {place}, and the node's log for out-of-memory kills.")
+        }
         _ => format!("Correct the program, or its settings {place}."),
     }
 }

@@ -12,9 +12,6 @@ use crate::report::{Code, Evidence};
 /// Failed pods stay until they are collected. Only those made within this many seconds show that evictions go on.
 const RECENT: i64 = 600;
 
-/// The kubelet restarts a crashed container after at most this many seconds.
-const LONGEST_BACK_OFF: i64 = 300;
-
 /// The kubelet of a lost node writes nothing, so its pods keep their last status. The node controller only sets their Ready
 /// condition to False, and records a NodeNotReady event for each.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/util/node/controller_utils.go>
@@ -34,6 +31,8 @@ pub(super) fn lost(context: PodContext<'_, '_>) -> Option<Symptom> {
         return (is_at_hand && is_overdue).then(|| node_fault(cluster, &pod, &holding).found()).flatten();
     }
     match node_fault(cluster, &pod, &holding) {
+        // The node is about to be read, and the pod's events would cost a scan of the whole namespace's.
+        Lookup::Pending if context.are_events_dear() => None,
         Lookup::Unread(_) | Lookup::Pending => {
             let event = context.last_event(|event| event.reason == "NodeNotReady").map(|event| from_event(&event));
             let has_lasted = is_marked && context.tree.is_overdue(context.unready_since(), 0);
@@ -55,9 +54,6 @@ pub(super) fn lost(context: PodContext<'_, '_>) -> Option<Symptom> {
 fn may_be_on_lost_node(context: PodContext<'_, '_>) -> bool {
     let (pod, tree) = (context.pod, context.tree);
     let was_never_seen = pod.containers().all(|it| !it.has_run() && it.status.state.waiting.is_none());
-    let is_restart_overdue = |it: Container<'_>| {
-        it.is_backing_off() && it.last_run().is_some_and(|run| tree.is_overdue(run.finished_at, 2 * LONGEST_BACK_OFF))
-    };
     let has_cause = |it: Container<'_>| {
         it.last_run().is_some_and(|run| run.exit_code != 0)
             || it.status.state.waiting.as_ref().is_some_and(|waiting| !waiting.message.is_empty())
@@ -65,10 +61,7 @@ fn may_be_on_lost_node(context: PodContext<'_, '_>) -> bool {
     // Where events need a request for each pod, the node is read instead, but only if the pod's status names no cause.
     let has_sign = || match context.are_events_dear() {
         true => !pod.containers().any(has_cause) && tree.is_overdue(context.unready_since(), 0),
-        false => {
-            pod.containers().any(is_restart_overdue)
-                || context.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady")
-        }
+        false => context.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady"),
     };
     was_never_seen && tree.is_overdue(context.created(), 0) || has_sign()
 }

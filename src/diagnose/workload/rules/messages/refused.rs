@@ -140,6 +140,13 @@ mod tests {
     }
 
     #[test]
+    fn answer_with_code_500_is_no_ruling() {
+        let denial = "admission webhook \"check.example.com\" denied the request: no verdict";
+        assert_eq!(Refused::classify(&format!("Internal error occurred: {denial}")), Refused::WebhookFault);
+        assert_eq!(Refused::classify(denial), Refused::Webhook);
+    }
+
+    #[test]
     fn value_of_an_invalid_field_is_no_marker() {
         let message = "Pod \"api-1\" is invalid: metadata.labels: Invalid value: \"exceeded quota: dial tcp\"";
         assert_eq!(Refused::classify(message), Refused::Invalid);
