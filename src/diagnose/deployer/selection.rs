@@ -171,7 +171,8 @@ pub fn conclude(reader: &Reader<'_>, targets: &mut [report::Target]) {
         }
         match &fault {
             Some(fault) if target.verdict == Verdict::Healthy => {
-                (target.verdict, target.summary, target.outcome) = (Verdict::Unknown, Some(fault.clone()), None);
+                (target.verdict, target.summary, target.outcome) =
+                    (Verdict::Unknown, Some(fault.clone()), Some("is not known to be rolled out".into()));
                 target.next = vec![ADVICE.into()];
             }
             _ => drop(target.notes.splice(0..0, fault.clone())),

@@ -69,6 +69,12 @@ impl<'a> Hydrator<'a> {
         (run.phase == "Hydrated" && !seen.is_empty() && *seen != run.dry_sha).then_some(seen)
     }
 
+    /// The dry commit that the latest run failed on. A run that fails while it renders does not record one itself.
+    pub fn failed_on(self) -> Option<&'a String> {
+        let run = self.current().filter(|run| run.phase == "Failed")?;
+        [&run.dry_sha, &self.status.last_compared_dry_revision].into_iter().find(|dry| !dry.is_empty())
+    }
+
     pub fn sync_branch(self) -> &'a str {
         self.spec["syncSource"]["targetBranch"].as_str().unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! Where Applications are looked for, and what to do when Argo CD keeps a target from being read.
+//! Says where Applications are looked for, and what to do when Argo CD keeps a target from being read.
 
 use crate::diagnose::read::{Reader, command};
 use crate::model::Kind;
@@ -17,7 +17,7 @@ pub fn list_applications() -> NextStep {
     command(["argocd", "app", "list"])
 }
 
-/// A summary, advice and a command, if the reason lies with Argo CD. With no `cause`, the cluster does not serve `kind`.
+/// Returns a summary, advice and a command if the target is unread because of Argo CD. With no `cause`, the cluster does not serve `kind`.
 pub fn advice(
     reader: &Reader<'_>,
     kind: &Kind,

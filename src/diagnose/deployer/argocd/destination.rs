@@ -1,4 +1,4 @@
-//! Which cluster is an Application's destination. Its name and address in Argo CD need not match any kubeconfig, and
+//! Finds the cluster that is an Application's destination. Its name and address in Argo CD need not match any kubeconfig, and
 //! other clusters may hold namesakes of its resources.
 
 use crate::diagnose::deployer::Descent;
@@ -65,8 +65,8 @@ fn context(home: &ClusterView<'_>, name: &str) -> Cluster {
     if name == home.reader.context() { Cluster::Home } else { Cluster::Context(name.to_owned()) }
 }
 
-/// The flag is taken at its word for the one Application that was named. Members of a fleet or a tree may each deploy
-/// elsewhere, so for them it has to be borne out.
+/// `--destination-context` is trusted for the one Application that was named. Members of a fleet or a tree may each deploy
+/// elsewhere, so for them a resource in that cluster must carry the tracking id.
 fn by_flag<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, app: Typed<'a, Application>) -> Lookup<Cluster> {
     let question = home.reader.question();
     let Some(flag) = question.destination_context.as_ref().filter(|_| home.reader.dump().is_none()) else {
@@ -112,7 +112,7 @@ fn by_login<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> Lookup<C
         return Lookup::Absent;
     }
     let cluster = Cluster::ArgoCd { namespace: meta.namespace.clone(), application: meta.name.clone() };
-    // It came from that very login.
+    // The Application was read through this login, so its UID needs no check.
     if home.reader.question().via == Some(Via::Argocd) && home.id == Cluster::Home {
         return Lookup::Found(cluster);
     }
@@ -159,6 +159,8 @@ fn if_tracked<'a>(
     }
 }
 
+/// Argo CD marks a resource with an annotation, or with a label if it is configured to:
+/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/util/argo/resource_tracking.go>
 fn is_tracked(object: &Object, app: Typed<'_, Application>) -> bool {
     let (meta, own) = (&object.meta, app.meta());
     let instance = if own.namespace == app.control_namespace() {

@@ -120,7 +120,7 @@ fn kept_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Optio
     Some(symptom.run("To see what is under it:", context.show_tree()).on(context.reference(managed.id)))
 }
 
-/// Argo CD is waiting for something, and we cannot see what.
+/// Makes the verdict `unknown` if Argo CD waits for a resource that could not be read.
 fn unread(context: &AppContext<'_>, assessment: &mut Assessment) {
     let (app, cluster) = (context.app, &context.destination);
     let is_unread = |managed: &&ManagedResource<'_>| {

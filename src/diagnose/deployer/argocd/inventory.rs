@@ -62,8 +62,8 @@ fn change(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Change {
     }
 }
 
-/// The message says `created`, `configured` or `unchanged` only at best. Waves replace it with a word on health,
-/// and after a retry what an earlier try created reads `unchanged`.
+/// The outcome's message usually ends in `created`, `configured` or `unchanged`. A sync with waves replaces it with a
+/// message about health, and after a retry a resource that an earlier try created reads `unchanged`.
 fn done(managed: &ManagedResource<'_>, state: &OperationState, outcome: &Outcome) -> Change {
     let is_new = managed
         .object()

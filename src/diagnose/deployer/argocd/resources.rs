@@ -10,7 +10,7 @@ use crate::model::application::Health;
 use crate::model::{Kind, Object};
 use crate::snapshot::{Aspect, Scope};
 
-/// More resources of one kind in one namespace are read as a list.
+/// Up to this many resources of one kind in one namespace are read one by one. More are read as a list.
 const ONE_BY_ONE: usize = 4;
 
 pub fn assess(context: &mut AppContext<'_>) -> Assessment {
@@ -106,7 +106,7 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
         && ["Sync", "PostSync"].iter().any(|phase| managed.has_option("hook", phase))
         && app.synced_at() < object.meta.creation_timestamp;
     let is_old_hook = managed.is_hook() && !is_of_last_sync && !is_standing;
-    // Hooks and pruning are part of a sync. A child Application has both halves.
+    // Hooks and pruning are part of a sync. A child Application has a sync status and a health, so it always counts.
     let aspect = if managed.is_hook() { Aspect::Sync } else { Aspect::Health };
     let is_asked_about = context.asks_for(aspect) || object.kind.is_application() || managed.is_extraneous();
     if !is_asked_about {

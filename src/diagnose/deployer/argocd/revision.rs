@@ -6,7 +6,7 @@ use crate::diagnose::deployer::revision::{is_descendant, is_same};
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
 use crate::diagnose::read::ClusterView;
-use crate::model::application::is_commit;
+use crate::model::application::{Hydrator, is_commit};
 use crate::model::{Application, Stamp, Typed};
 use crate::report::words::{listed, short_revision, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
@@ -49,7 +49,7 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
     if assessment.symptoms.is_empty() {
         return assessment.symptoms.push(pending);
     }
-    if failed_hydration(context).is_some_and(|dry| unseen.iter().any(|asked| is_same(asked, dry))) {
+    if app.hydrator().and_then(Hydrator::failed_on).is_some_and(|dry| unseen.iter().any(|asked| is_same(asked, dry))) {
         return;
     }
     assessment.notes.push(pending.finding.summary);
@@ -121,17 +121,11 @@ fn moved_on(context: &AppContext<'_>, asked: &str) -> Option<String> {
     }
 }
 
-/// The dry commit that the hydrator has failed on, if its status names one.
-fn failed_hydration<'a>(context: &AppContext<'a>) -> Option<&'a str> {
-    let run = context.app.view.hydrator()?.current().filter(|_| context.hydration() == Some(Stage::Failed))?;
-    Some(run.dry_sha.as_str()).filter(|dry| !dry.is_empty())
-}
-
 /// Under a manifest error the status names only the branch. It is known to be of another commit if the source is
 /// pinned, or if the commit asked for was made after Argo CD last looked.
 fn is_newer_than_error(context: &AppContext<'_>, asked: &str) -> bool {
-    if context.app.hydrator().is_some() {
-        return failed_hydration(context).is_none_or(|dry| !is_same(asked, dry));
+    if let Some(hydrator) = context.app.hydrator() {
+        return hydrator.failed_on().is_some_and(|dry| !is_same(asked, dry));
     }
     let is_pinned =
         context.app.compared().iter().all(|revision| is_commit(revision)) && !context.app.compared().is_empty();

@@ -1,5 +1,5 @@
-//! A child Application polls on its own. Until it has seen the commit that the target is at, all that it says, good or
-//! bad, is of an earlier one.
+//! A child Application polls on its own. Until it has seen the commit that the target is at, its status describes an
+//! earlier commit, so neither its failures nor its health count.
 
 use serde_json::Value;
 

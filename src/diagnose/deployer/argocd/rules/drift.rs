@@ -21,7 +21,7 @@ pub fn differences(context: &AppContext<'_>, is_held: bool) -> Vec<Symptom> {
         .last_sync()
         .filter(|state| state.is_self_heal())
         .map_or(0, |state| state.operation.sync.auto_heal_attempts_count);
-    // A fight with self-healing spends part of its time in a sync.
+    // When something undoes each self-heal, the Application is in a sync for part of the time.
     let is_fight = heals > 1 && app.is_out_of_sync() && app.last_sync_is_current();
     let has_drifted = !is_held
         && context.failed_sync().is_none()

@@ -1,4 +1,4 @@
-//! Argo CD leaves a difference alone on purpose, for a person or a clock.
+//! Argo CD leaves a difference alone on purpose, until a person acts or a sync window opens.
 
 use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
 use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
@@ -59,7 +59,8 @@ fn manual(context: &AppContext<'_>) -> Option<Symptom> {
     Some(context.own(symptom))
 }
 
-/// A progressive sync turns its Applications' own automatic sync off, and starts each in its turn.
+/// A progressive sync turns its Applications' own automatic sync off, and starts each in its turn:
+/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/docs/operator-manual/applicationset/Progressive-Syncs.md>
 fn step(context: &AppContext<'_>) -> Option<Symptom> {
     let (home, meta) = (&context.home, context.app.meta());
     let owner = meta
@@ -197,7 +198,7 @@ fn unconfirmed(context: &AppContext<'_>, code: Code, managed: &ManagedResource<'
         .on(context.reference(managed.id))
 }
 
-/// `requiresDeletionConfirmation` is set even with nothing to prune, so the sync's own word decides.
+/// `requiresDeletionConfirmation` is set even with nothing to prune, so the sync's message decides.
 fn prune_unconfirmed(context: &AppContext<'_>) -> Option<Symptom> {
     let state =
         context.app.running_sync().filter(|state| state.message.to_lowercase().contains("pruning confirmation"))?;

@@ -5,7 +5,7 @@ use crate::diagnose::finding::{Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::report::Code;
 
-/// For what is not read, as a Secret never is: Argo CD pruned it, and still finds it.
+/// Argo CD has pruned the resource, and still finds it. This rule is for a resource that was not read, such as a Secret.
 pub fn pruned_in_vain(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
     let state = context.app.last_sync()?;
     let is_unread = managed.live.as_ref().is_none_or(|live| live.failure().is_some());

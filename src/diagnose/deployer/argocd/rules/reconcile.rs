@@ -1,4 +1,5 @@
-//! No controller is looking at the Application.
+//! No controller is looking at the Application. It may have been told not to:
+//! <https://github.com/argoproj/argo-cd/blob/v3.4.0/docs/user-guide/skip_reconcile.md>
 
 use crate::diagnose::deployer::argocd::AppContext;
 use crate::diagnose::finding::{MergeScope, Symptom, from_fields};

@@ -15,7 +15,7 @@ pub fn failures(context: &AppContext<'_>) -> Vec<Symptom> {
         Some((managed, managed.outcome.filter(|it| it.has_failed() && it.hook_type != "SyncFail")?))
     });
     let failed: Vec<_> = failed.collect();
-    // Ending a sync marks its running hooks as failed, through no fault of theirs.
+    // Terminating a sync marks its running hooks as failed, although nothing was wrong with them.
     let was_ended = state.message.starts_with("Operation terminat");
     let symptoms = if failed.is_empty() || was_ended {
         vec![whole(context, state)]
