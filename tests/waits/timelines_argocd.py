@@ -1,4 +1,4 @@
-"""Timelines of the flags that come from `argocd app wait`. Each first shows the wait a state that it must not end on."""
+"""Timelines of the flags that come from `argocd app wait`. Each shows the wait a state that it must not end on."""
 
 from time import monotonic
 
@@ -24,7 +24,9 @@ def ends_when_api_is_mended(stage: Stage, *flags: str) -> str:
     wait = stage.wait(*flags)
     pause(TEMPT)
     stage.deploy(deployment(), broken_preview())
-    ready = api.when("api rolled out", lambda it: it["status"].get("replicas") == it["status"].get("readyReplicas") == 1)
+    ready = api.when(
+        "api rolled out", lambda it: it["status"].get("replicas") == it["status"].get("readyReplicas") == 1
+    )
     figure = wait.expect_end({0}, ready, "api rolled out")
     wait.expect_printed(f"Left out by {flags[0]}: Deployment/preview")
     return figure
@@ -32,7 +34,7 @@ def ends_when_api_is_mended(stage: Stage, *flags: str) -> str:
 
 @timeline
 def resource_selected(stage: Stage) -> str:
-    """Two Deployments fail, and the one that `--resource` names is mended. The wait ends 0 then, and names the other."""
+    """Two Deployments fail, and the one that `--resource` names is mended. The wait ends 0 then."""
     return ends_when_api_is_mended(stage, "--resource", "apps:Deployment:api")
 
 
@@ -122,7 +124,7 @@ def deletion_hangs(stage: Stage) -> str:
 
 @timeline
 def hydrated(stage: Stage) -> str:
-    """A hydration is due, runs and ends. `--hydrated` ends 0 then. The lab has no hydrator, so this writes its status."""
+    """A hydration runs and ends. `--hydrated` ends 0 then. The lab has no hydrator, so its status is written."""
     stage.deploy(resource("v1", "ConfigMap", "settings"))
     stage.green()
     path = f"{APPLICATIONS}/{stage.name}"
