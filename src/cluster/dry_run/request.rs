@@ -132,7 +132,7 @@ impl Request {
             Verb::Overwrite { .. } => &["patch", &object, "--type=json", "--patch-file", file],
             Verb::Create => &["create", "--filename", file],
         };
-        let shared = ["--dry-run=server", "--output=json", "--field-manager", FIELD_MANAGER];
+        let shared = ["--dry-run=server", "--output=json", "--show-managed-fields", "--field-manager", FIELD_MANAGER];
         let namespace = api.namespaced.then(|| format!("--namespace={namespace}"));
         own.iter().chain(&shared).map(|word| (*word).to_owned()).chain(namespace).collect()
     }

@@ -235,6 +235,7 @@ fn check_resource(
             continue;
         }
         let (plan, noun) = (demand.plan, if pod.is_some() { "new pod" } else { "new object" });
+        let size = if resource.ends_with("pods") { String::new() } else { format!(", at {} each", written(need.each)) };
         let mut lines = vec![
             format!(
                 "{resource}: {} of {} used, and the change needs {} more",
@@ -242,12 +243,7 @@ fn check_resource(
                 written(hard),
                 written(needed)
             ),
-            format!(
-                "{}: {} of {} each",
-                demand.manifest.title(),
-                counted(plan.wanted - plan.updated, noun),
-                written(need.each)
-            ),
+            format!("{} needs {}{size}", demand.manifest.title(), counted(plan.wanted - plan.updated, noun)),
         ];
         let is_surge = used + total <= hard && plan.existing > plan.updated;
         lines.extend(is_surge.then(|| "no old pod may go before a new one is ready".to_owned()));

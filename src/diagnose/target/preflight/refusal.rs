@@ -132,7 +132,9 @@ fn doubt(
     }
     let is_about_us = match cluster.reader.line(Query::UserName { cluster: cluster.id.clone() }) {
         Lookup::Found(user) => has_name(answer_in(reason), user),
-        _ => reason.to_lowercase().contains("user"),
+        // Kubernetes before 1.28 does not tell a user their name.
+        Lookup::Absent => reason.to_lowercase().contains("user"),
+        _ => return Some(format!("the denial may name our own user, whose name could not be read: {reason}")),
     };
     is_about_us.then(|| format!("the denial names our own user, and the real request is another's: {reason}"))
 }
@@ -210,7 +212,7 @@ fn not_served(change: &Change<'_>, manifest: &Manifest<'_>, obstacles: &mut Obst
     let group = format!("--api-group={}", kind.group);
     let symptom = Symptom::blocked(Code::SyncFailed, summary)
         .cause(MergeScope::Everywhere, format!("{api_version} {}", kind.name))
-        .evidence(Evidence::new("dry run", format!("no matches for kind {:?} in version {api_version:?}", kind.name)))
+        .evidence(Evidence::new("discovery", format!("no matches for kind {:?} in version {api_version:?}", kind.name)))
         .step(format!("Install its CRD first, or correct apiVersion and kind {}.", change.cluster.in_source()));
     Some(symptom.run("To see what is served:", change.cluster.kubectl("", &["api-resources", &group])))
 }

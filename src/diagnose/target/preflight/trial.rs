@@ -167,5 +167,5 @@ fn after_refusal<'a>(change: &Change<'a>, manifest: &Manifest<'_>, applied: Sent
         Lookup::Pending => return Sent { attempt: Attempt::Pending, ..applied },
         Lookup::Found(_) | Lookup::Unread(_) => send(change, manifest, Trial::Overwrite),
     };
-    if other.has_passed() || matches!(other.attempt, Attempt::Pending) { other } else { applied }
+    if other.has_passed() || matches!(other.attempt, Attempt::Pending | Attempt::Failed(_)) { other } else { applied }
 }

@@ -1,0 +1,104 @@
+"""Runs kubectl and the binary against the lab."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pieces import Json
+
+PROJECT = Path(__file__).resolve().parent.parent.parent
+STATE = Path(os.environ.get("LAB_STATE") or sys.exit('check: run `lab up` and `eval "$(lab env)"` first'))
+KUBECONFIG = STATE / "kubeconfig"
+# The binary acts as this user, with all rights, which sets its requests apart in the audit log.
+USER = "preflight-check"
+AS_USER = ["--kubeconfig", str(KUBECONFIG), "--as", USER, "--as-group", "system:masters"]
+STATUS = {"healthy": 0, "blocked": 1, "retrying": 3, "unknown": 4}
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def run(command: list[str], given: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, input=given, capture_output=True, text=True, timeout=180, check=False)
+
+
+def kubectl(*args: str, given: str = "") -> subprocess.CompletedProcess[str]:
+    return run(["kubectl", "--kubeconfig", str(KUBECONFIG), *args], given)
+
+
+def must(*args: str, given: str = "") -> str:
+    done = kubectl(*args, given=given)
+    if done.returncode:
+        raise RuntimeError(f"kubectl {' '.join(args)}: {done.stderr.strip()}")
+    return done.stdout
+
+
+def each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(work, items))
+
+
+def eventually(holds: Callable[[], bool], seconds: int) -> bool:
+    end = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() > end:
+            return False
+        time.sleep(1)
+    return True
+
+
+def kubectl_refuses(namespace: str, manifests: str, context: str = "hub") -> bool:
+    """What `kubectl apply --dry-run=server` foretells."""
+    done = kubectl("--context", context, "-n", namespace, "apply", "--dry-run=server", "-f", "-", given=manifests)
+    # kubectl takes -n as a demand, where a deployer takes it as a default.
+    if "does not match the namespace" in done.stderr:
+        done = kubectl("--context", context, "apply", "--dry-run=server", "-f", "-", given=manifests)
+    return done.returncode != 0
+
+
+@dataclass(frozen=True)
+class Preflight:
+    report: Json
+    text: str
+    recording: str
+    faults: list[str]
+
+    @property
+    def verdict(self) -> str:
+        return str(self.report["verdict"])
+
+    @property
+    def findings(self) -> list[Json]:
+        return [finding for target in self.report["targets"] for finding in target["findings"]]
+
+    @property
+    def outline(self) -> list[str]:
+        words = "{verdict} {code} {resource[kind]}/{resource[name]}"
+        return [self.verdict, *(words.format_map(finding) for finding in self.findings)]
+
+
+def preflight(binary: str, args: list[str], manifests: str) -> Preflight:
+    """Runs it live, and then from its recording."""
+    with tempfile.TemporaryDirectory() as folder:
+        recording, report = Path(folder, "recording.json"), Path(folder, "report.json")
+        files = ["--record", str(recording), "-o", "json", "--output-file", str(report)]
+        live = run([binary, *args, "--preflight", "-f", "-", *files], manifests)
+        if not report.exists():
+            return Preflight({"verdict": "error", "targets": []}, live.stderr, "", ["it wrote no report"])
+        answer = json.loads(report.read_text())
+        replayed = run([binary, "--from", str(recording), "-o", "json"])
+        checks = {
+            "the exit status does not fit the verdict": live.returncode == STATUS.get(answer["verdict"]),
+            "the recording replays to another report": json.loads(replayed.stdout or "{}") == answer,
+        }
+        return Preflight(
+            answer, live.stdout, recording.read_text(), [why for why, holds in checks.items() if not holds]
+        )
