@@ -15,7 +15,6 @@ use std::collections::BTreeMap;
 
 pub use build::trees;
 pub use nodes::SelectedNodes;
-pub use owned::owns;
 pub use pod_context::{PodContext, if_readable};
 use serde_json::Value;
 
