@@ -27,6 +27,8 @@ pub const DRIFT: &str = "differsFromLastApplied";
 pub const GLOBAL_PROJECTS: &str = "globalProjects";
 /// `autoscaling/v1` has no field for an autoscaler's conditions, so the API server puts them here, as JSON.
 const AUTOSCALER_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
+/// GKE's ingress controller writes the health of each backend here, as JSON. It holds only names and states.
+const INGRESS_BACKENDS: &str = "ingress.kubernetes.io/backends";
 /// A longer annotation with spaces or `=` in it is hidden, since it tends to be a copy of a spec or a configuration
 /// file.
 const LONGEST_ANNOTATION: usize = 200;
@@ -110,6 +112,7 @@ impl Redactor {
                 // Env vars, headers, and the parameters of Helm, Jsonnet and plugins.
                 ("value" | "string" | "array" | "map", Some(name)) => self.hide(name, value),
                 _ if parent == "labels" || parent == "matchLabels" || parent == "nodeSelector" => {}
+                (INGRESS_BACKENDS, _) if parent == "annotations" => {}
                 (AUTOSCALER_CONDITIONS, _) if let Ok(mut list) = serde_json::from_str(value.as_str().unwrap_or("")) => {
                     self.walk(key, &mut list, true);
                     *value = list.to_string().into();

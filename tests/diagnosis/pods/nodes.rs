@@ -89,3 +89,8 @@ fn registration_with_a_load_balancer_is_progress_only_for_a_while() {
     case("traffic/target-registering").judged().is("progressing readiness-gate");
     case("traffic/target-registering").after(420).judged().is("retrying readiness-gate");
 }
+
+#[test]
+fn gate_that_opened_by_timeout_is_silent_once_the_backend_is_healthy() {
+    case("traffic/gate-opened-by-timeout").replaced("UNHEALTHY", "HEALTHY").judged().is("healthy");
+}
