@@ -139,7 +139,7 @@ fn bad_usage_exits_2_and_names_the_cause() {
         ("-l =prod", "label selector"),
         ("shop --request-timeout soon", "duration"),
         ("--from gone.json", "cannot read gone.json"),
-        ("deploy/api -n image-tag-missing --revision 1234567", "is for Applications"),
+        ("deploy/api -n image-tag-missing --revision 123456a", "is for Applications"),
     ] {
         user.run(arguments).expect(2, words);
     }
