@@ -135,7 +135,8 @@ fn losing_a_kind_turns_nothing_green_or_blocked() {
             "ControllerRevision.apps",
             "AppProject.argoproj.io",
         ] {
-            let verdict = recorded.clone().forbid(kind).report().verdict;
+            let without = recorded.clone().forbid(kind);
+            let verdict = if without.0 == recorded.0 { whole.verdict } else { without.report().verdict };
             let is_wrong = verdict != whole.verdict
                 && (verdict == Verdict::Blocked || verdict == Verdict::Healthy && !is_vouched_for);
             assert!(!is_wrong, "{} without {kind} is {verdict:?}", folder.display());

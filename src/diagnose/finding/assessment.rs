@@ -82,7 +82,12 @@ impl Assessment {
             }
             // The rule named no cause that resources can share, so two targets share it only if their words are equal.
             if scope == MergeScope::Resource {
-                let words = finding.evidence.iter().map(|evidence| evidence.text.as_str());
+                // Each dependent of a failing Flux object quotes its own chain of dependsOn, which is no part of the cause.
+                let words = finding
+                    .evidence
+                    .iter()
+                    .filter(|it| it.from != "spec.dependsOn")
+                    .map(|evidence| evidence.text.as_str());
                 finding.cause = words.chain([finding.summary.as_str()]).collect();
             }
             target.findings.push(finding);
