@@ -327,6 +327,9 @@ impl Verdict {
 }
 
 impl Target {
+    /// The `outcome` of a target that `--delete` has found gone.
+    pub const DELETED: &str = "is deleted";
+
     pub fn is_application(&self) -> bool {
         self.deployer == Some(Deployer::ArgoCd)
     }
@@ -338,7 +341,7 @@ impl Target {
 
     /// Whether `--delete` was given, and the target is gone.
     pub fn is_deleted(&self) -> bool {
-        self.outcome.as_deref() == Some("is deleted")
+        self.outcome.as_deref() == Some(Self::DELETED)
     }
 
     /// `argocd/shop` for an Application, and `Deployment/api in shop` or `Helm release web in shop` for anything else.

@@ -143,7 +143,7 @@ fn still_exists(object: Option<&Object>, assessment: &mut Assessment, target: &m
         let left = target.resources.iter().filter(|row| !row.ignored && row.health.as_deref() != Some("Missing"));
         let left = listed(left.map(|row| format!("{}/{}", row.kind, row.name)), 3);
         assessment.under_way = Vec::from_iter((!left.is_empty()).then(|| format!("Not yet gone: {left}")));
-        return announce("is deleted".into(), assessment, target);
+        return announce(report::Target::DELETED.into(), assessment, target);
     };
     assessment.unverified.clear();
     if !object.meta.is_deleting() {
@@ -167,6 +167,6 @@ pub fn absent(question: &Question, target: &mut report::Target) {
     if is_deletion(question) {
         target.notes.extend(target.summary.take());
         target.next.clear();
-        (target.verdict, target.outcome) = (Verdict::Healthy, Some("is deleted".into()));
+        (target.verdict, target.outcome) = (Verdict::Healthy, Some(report::Target::DELETED.into()));
     }
 }

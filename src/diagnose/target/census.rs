@@ -74,7 +74,7 @@ impl<'a> Census<'a> {
 /// Listing every custom kind would take dozens of requests, and rights that few users have. So in a cluster, a custom
 /// resource without pods is found only by a Warning event about it, and only where the namespace's events are read whole.
 fn custom_resources<'a>(cluster: &ClusterView<'a>, namespace: &str) -> Vec<&'a Object> {
-    let is_custom = |kind: &Kind| kind.api().is_none() && !kind.is_inert() && !kind.has_revisions();
+    let is_custom = |kind: &Kind| kind.api().is_none() && !kind.is_inert() && !kind.is_application();
     if let Some(objects) = cluster.reader.dump() {
         let is_here = |it: &Object| !it.meta.namespace.is_empty() && ["", &it.meta.namespace].contains(&namespace);
         return objects.iter().filter(|it| is_here(it) && is_custom(&it.kind)).collect();
