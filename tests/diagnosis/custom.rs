@@ -272,3 +272,31 @@ fn counts_are_compared_in_their_common_forms() {
     check(json!({}), json!({"replicas": 3, "readyReplicas": 3, "updatedReplicas": 1}), "progressing");
     check(json!({}), json!({"desiredNodes": 3, "notReadyNodes": 0, "readyNodes": 3}), "healthy");
 }
+
+#[test]
+fn phase_that_denies_being_well_is_not_green() {
+    for phase in ["notready", "Incomplete", "Inactive", "NotServing", "PartiallyReady", "Stale", "OutOfcpu"] {
+        check(json!({}), json!({"phase": phase}), "retrying");
+    }
+    for phase in ["NotRequired", "InUse", "Installed", "Notified"] {
+        check(json!({}), json!({"phase": phase}), "healthy");
+    }
+}
+
+#[test]
+fn first_start_and_rolling_restart_are_no_failure_in_other_operators_words() {
+    check_lasting(&["Ready=Unknown RevisionMissing: Configuration is waiting for a Revision"], "progressing");
+    check_lasting(&["AllReplicasReady=False NotAllPodsReady: 2/3 Pods ready", "ClusterAvailable=True"], "progressing");
+    check(json!({}), json!({"conditions": [condition("AllReplicasReady=False NotAllPodsReady", 3600)]}), "retrying");
+    let mut red = thing(json!({}), json!({"health": "red"}));
+    assert_eq!(verdict(&red), "retrying");
+    red["metadata"]["creationTimestamp"] = ago(40);
+    assert_eq!(verdict(&red), "progressing");
+}
+
+#[test]
+fn phase_counts_beside_ready_if_its_work_began_later() {
+    let conditions = |age| [condition("ready=True", 3000), condition("initializing=True", age)];
+    check(json!({}), json!({"state": "initializing", "conditions": conditions(90)}), "progressing");
+    check(json!({}), json!({"state": "ready", "conditions": conditions(4000)}), "healthy");
+}

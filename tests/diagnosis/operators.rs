@@ -139,6 +139,7 @@ fn edit_of_an_external_secret_is_awaited_only_if_it_will_be_synced() {
     let edited = || case("operators/external-secret-edited");
     check(edited(), "progressing", "");
     check(edited().set("ExternalSecret", "/spec/refreshInterval", "0"), "healthy", "");
+    check(edited().set("ExternalSecret", "/kind", "PushSecret"), "progressing", "");
     let on_change = edited().set("ExternalSecret", "/spec/refreshPolicy", "OnChange");
     check(on_change.set("ExternalSecret", "/spec/refreshInterval", "0s"), "progressing", "");
 }

@@ -84,6 +84,13 @@ impl Conditions {
         self.current.iter().any(|it| it.r#type == "Ready" && it.is_true())
     }
 
+    /// Whether work has begun since the resource turned ready. Some operators then leave Ready true.
+    pub fn has_work_after_ready(&self) -> bool {
+        let ready = self.find("Ready").map(|it| it.last_transition_time).unwrap_or_default();
+        let is_later = |it: &Condition| ready.is_before(it.last_transition_time);
+        self.current.iter().any(|it| is_at_work(it) && is_later(it) && !mentions(&it.r#type, &["backup"]))
+    }
+
     /// Drops the conditions that an operator set on its way to success and never cleared. They were last written before
     /// the resource turned ready, and it has stayed ready since. The standard ones are always believed.
     pub fn drop_leftovers(&mut self, has_settled: impl Fn(Stamp) -> bool) {
@@ -107,6 +114,7 @@ impl Conditions {
         self.current.iter().any(|it| match it.r#type.as_str() {
             "Available" if it.status == "Degraded" => true,
             "Degraded" => it.is_true() && self.find("Available").is_some_and(Condition::is_true),
+            _ if it.is_false() && ["NotAll", "Some"].iter().any(|part| it.reason.starts_with(part)) => true,
             _ => is_summary(it) && it.is_false() && names_activity(&it.reason),
         })
     }
@@ -194,6 +202,11 @@ fn is_at_work(condition: &Condition) -> bool {
         && !mentions(&condition.reason, &["expected", "idle", "stable", "steady"])
 }
 
+/// Whether the reason says that something is missing, and the message only that it is being waited for.
+fn is_awaited(condition: &Condition) -> bool {
+    mentions(&condition.reason, &["missing"]) && sense(&condition.message) == Sense::Busy
+}
+
 const fn whole(sense: Sense) -> (Sense, bool) {
     (sense, false)
 }
@@ -262,6 +275,8 @@ fn otherwise(condition: &Condition, is_ready: bool, is_busy: bool) -> (Sense, bo
             whole(Sense::Busy)
         }
         Sense::Neutral | Sense::Busy => whole(Sense::Neutral),
+        // Beside Unknown, a reason such as `RevisionMissing` can name something that is still being made.
+        Sense::Good if condition.status == "Unknown" && is_awaited(condition) => whole(Sense::Busy),
         Sense::Good if [Sense::Bad, Sense::Held].contains(&reason) => whole(reason),
         // The Prometheus operator writes `Available=Degraded` while one pod of several is not ready.
         Sense::Good if sense(&condition.status) == Sense::Bad => {

@@ -15,6 +15,9 @@ const WORK_SECONDS: i64 = 15 * 60;
 /// How long a running controller may take to write the first status of a new resource.
 const FIRST_STATUS_SECONDS: i64 = 10;
 
+/// How long the first pods of a new resource may take to serve.
+const FIRST_START_SECONDS: i64 = 3 * 60;
+
 /// One thing that a status says.
 pub struct Sign {
     pub sense: Sense,
@@ -47,7 +50,11 @@ pub fn read_without(cluster: &ClusterView<'_>, object: &Object, is_left_out: imp
     let since = Stamp(saying(worst).filter_map(|sign| sign.since.0).min());
     let said =
         |senses: &[Sense]| senses.iter().flat_map(|it| saying(*it)).take(3).map(|it| it.evidence.clone()).collect();
+    // A health of `red` says only that nothing serves, which is true of every new resource.
+    let is_starting = cluster.is_within(object.meta.creation_timestamp, FIRST_START_SECONDS)
+        && saying(Sense::Bad).all(|sign| sign.evidence.text.starts_with("health: red"));
     match worst {
+        Sense::Bad if is_starting => Reading::UnderWay(first.evidence.clone()),
         Sense::Bad => Reading::Failing(said(&[Sense::Bad, Sense::Unready]), since),
         Sense::Held => Reading::Held(last.evidence.clone()),
         // CloudNativePG, for one, keeps Ready false in every phase but the healthy one:
@@ -92,7 +99,7 @@ fn signs(cluster: &ClusterView<'_>, object: &Object, is_left_out: impl Fn(&Condi
     let mut signs = conditions.signs();
     if !object.has_status_of_earlier_spec() {
         // Beside Ready=True, a phase such as `Pending` usually describes something else, such as the next backup.
-        let is_ready = conditions.is_ready();
+        let is_ready = conditions.is_ready() && !conditions.has_work_after_ready();
         signs.extend(fields::signs(object).into_iter().filter(|sign| !is_ready || sign.sense != Sense::Busy));
     }
     let of_conditions = conditions.outdated.map(|it| ("observedGeneration", it));

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::convention::Sign;
-use super::vocabulary::{Sense, is_off, mentions, names_activity, sense, tells_of_failure, without_names, words};
+use super::vocabulary::{
+    Sense, is_off, is_opposite, mentions, names_activity, sense, tells_of_failure, without_names, words,
+};
 use crate::diagnose::finding::from_fields;
 use crate::model::object::items;
 use crate::model::{Kind, Object, Stamp};
@@ -21,6 +23,9 @@ const AT_REST: [&str; 6] = ["active", "enabled", "online", "operational", "servi
 
 /// Words that are a failure as a resource's phase, and that can be harmless elsewhere.
 const ILL: [&str; 7] = ["blocked", "canceled", "cancelled", "duplicate", "inconsistent", "orphaned", "warning"];
+
+/// Phases that say that a resource is not as it should be, and not whether that will pass.
+const UNWELL: [&str; 6] = ["disrupted", "inoperable", "outdated", "retrying", "stale", "unusable"];
 
 pub fn signs(object: &Object) -> Vec<Sign> {
     let status = object.at("/status");
@@ -89,13 +94,14 @@ fn of_state(key: &str, text: &str) -> (Sense, bool) {
     let is_one_of = |choice: &[&str]| matches!(&words[..], [word] if choice.contains(&word.as_str()));
     let is_rolled_back =
         words.ends_with(&["rolled".into(), "back".into()]) || words.ends_with(&["rollback".into(), "complete".into()]);
-    let is_denial = words.len() > 2 && words.iter().any(|word| word == "not");
+    let is_denial = words.iter().any(|word| word == "not") && (words.len() > 2 || !is_off(text))
+        || matches!(&words[..], [word] if is_opposite(word, &AT_REST) || UNWELL.contains(&word.as_str()));
     match sense(text) {
         Sense::Neutral if is_main_state(key) && is_one_of(&["new", "rollout", "unknown", "upgrade"]) => {
             (Sense::Busy, true)
         }
         Sense::Neutral | Sense::Good if is_main_state(key) && (is_one_of(&ILL) || is_rolled_back) => (Sense::Bad, true),
-        // A sentence such as `Credentials are not set`.
+        // `Inactive`, `NotServing`, or a sentence such as `Credentials are not set`.
         Sense::Neutral if is_main_state(key) && is_denial => (Sense::Unready, true),
         // A feature can be off or stopped, and the last backup can have failed, in a resource that is well.
         Sense::Unready if !is_main_state(key) && is_off(text) => (Sense::Neutral, true),

@@ -118,7 +118,7 @@ pub fn awaits_person(text: &str) -> bool {
 /// `Listening`, so this only tells why a resource is not ready, and never that it is not.
 pub fn names_activity(text: &str) -> bool {
     let is_activity = |word: &String| word.ends_with("ing") || ACTIVITIES.contains(&word.as_str());
-    sense(text) == Sense::Neutral && words(&without_names(text)).iter().any(is_activity)
+    sense(text) == Sense::Neutral && !mentions(text, &["not"]) && words(&without_names(text)).iter().any(is_activity)
 }
 
 /// What a condition of this type says when it is true. The last word decides if it is a good one, since the words
@@ -150,6 +150,11 @@ pub fn only_mentions_fault(name: &str) -> bool {
     (is_deed(last) || is_subject) && of_word(before, last) == Sense::Neutral
 }
 
+/// Whether a word is one of these with a prefix that denies it, as `unready`, `notready` and `incomplete` are.
+pub fn is_opposite(word: &str, choice: &[&str]) -> bool {
+    ["un", "in", "non", "not"].iter().any(|prefix| word.strip_prefix(prefix).is_some_and(|rest| choice.contains(&rest)))
+}
+
 /// The sense of one word, given the words before it.
 fn of_word(before: &[String], word: &str) -> Sense {
     let previous = before.last().map_or("", String::as_str);
@@ -157,7 +162,7 @@ fn of_word(before: &[String], word: &str) -> Sense {
     let plain = match (previous, word) {
         ("back", "off") | ("timed" | "time", "out") => Sense::Bad,
         ("of", "sync") => Sense::Unready,
-        ("of", "memory") => Sense::Bad,
+        ("of", "memory") | ("out", "ofcpu" | "ofmemory" | "ofpods") => Sense::Bad,
         ("on", "hold") => Sense::Held,
         _ if word.strip_prefix("re").is_some_and(|rest| BUSY.contains(&rest)) => Sense::Busy,
         ("in", "sync") => Sense::Good,
@@ -165,14 +170,16 @@ fn of_word(before: &[String], word: &str) -> Sense {
         ("scale" | "scaled" | "scaling" | "shut" | "shutting" | "cool" | "step" | "stepped" | "spun", "down") => {
             Sense::Neutral
         }
+        ("cooled" | "locked" | "slowed" | "tear" | "torn" | "wound", "down") => Sense::Neutral,
         (_, "down") => Sense::Bad,
-        _ if word.strip_prefix("un").is_some_and(|rest| GOOD.contains(&rest)) && !BAD.contains(&word) => Sense::Unready,
+        _ if is_opposite(word, GOOD) && !BAD.contains(&word) => Sense::Unready,
         _ => lists.iter().find(|(list, _)| list.contains(&word)).map_or(Sense::Neutral, |(_, sense)| *sense),
     };
     let is_negated = ["0", "never", "no", "non", "not", "without"].contains(&previous);
     match plain {
         // `NotAllPodsReady` negates a word further on.
         Sense::Good if is_negated || before.iter().any(|word| word == "not") => Sense::Unready,
+        Sense::Good if previous == "partially" => Sense::Unready,
         Sense::Neutral if is_negated && ["found", "allowed", "permitted", "supported"].contains(&word) => Sense::Bad,
         _ if is_negated => Sense::Neutral,
         plain => plain,

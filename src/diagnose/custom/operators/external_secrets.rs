@@ -56,13 +56,16 @@ impl Operator for ExternalSecrets {
     }
 }
 
-/// An ExternalSecret has no `observedGeneration`, but its `syncedResourceVersion` starts with the generation that was
-/// last synced. Some settings stop the controller from ever syncing an edit. See `shouldRefresh` in
+/// An ExternalSecret or PushSecret has no `observedGeneration`, but its `syncedResourceVersion` starts with the generation
+/// that was last synced. Some settings stop the controller from ever syncing an edit. See `shouldRefresh` in
 /// <https://github.com/external-secrets/external-secrets/blob/v0.19.2/pkg/controllers/externalsecret/externalsecret_controller.go>.
 fn unsynced_edit(object: &Object) -> Option<Evidence> {
-    let version = object.kind.is(GROUP, "ExternalSecret").then(|| object.text_at("/status/syncedResourceVersion"))?;
+    let is_push = object.kind.is(GROUP, "PushSecret");
+    let has_version = is_push || object.kind.is(GROUP, "ExternalSecret");
+    let version = has_version.then(|| object.text_at("/status/syncedResourceVersion"))?;
     let synced: i64 = version.split_once('-')?.0.parse().ok()?;
     let syncs_edits = match object.text_at("/spec/refreshPolicy") {
+        _ if is_push => true,
         _ if object.at("/spec/target/immutable") == true => false,
         "CreatedOnce" => false,
         "OnChange" => true,

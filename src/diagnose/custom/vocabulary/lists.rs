@@ -24,7 +24,7 @@ pub const HELD: &[&str] = &[
 #[rustfmt::skip]
 pub const BUSY: &[&str] = &[
     "activating", "allocating", "applying", "attaching", "awaiting", "bootstrap", "bootstrapping", "building",
-    "cloning", "configuring", "connecting", "creating", "deleting", "deploying", "destroying", "downloading",
+    "cloning", "configuring", "connecting", "creating", "delayed", "deleting", "deploying", "destroying", "downloading",
     "draining", "expanding", "importing", "init", "initialising", "initialization", "initializing", "inprogress",
     "installing", "issuing", "joining", "launching", "loading", "migrating", "modifying", "pausing", "pending",
     "planning", "preparing", "processing", "progress", "progressing", "promoting", "provisioning", "pulling", "queued",
