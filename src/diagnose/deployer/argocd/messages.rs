@@ -135,21 +135,39 @@ const INVALID: &[&str] = &[
 impl SourceError {
     pub fn classify(message: &str) -> Self {
         let lower = without_plugin_command(message).to_lowercase();
+        // What follows these words is the text of a chart's own `fail` or `required`, and can say anything.
+        let lower = lower.split_inclusive("execution error at (").next().unwrap_or_default();
         let says = |markers: &[&str]| markers.iter().any(|marker| lower.contains(marker));
         match () {
             () if says(CLUSTER) => Self::Cluster,
             // https://github.com/argoproj/argo-cd/blob/v2.13.0/util/app/discovery/discovery.go
             () if says(&["find cmp-server plugin", "find plugin supporting"]) => Self::NoPlugin,
             // Helm, Kustomize and plugins fetch too, so a passing fault is looked for before their own errors.
-            () if tells_of_passing_fault(&lower) || says(PASSING) => Self::Repository,
+            () if tells_of_passing_fault(lower) || says(PASSING) => Self::Repository,
             () if says(&["to a commit sha"]) => Self::NoRevision,
-            () if says(FETCHING) => Self::Repository,
+            () if says(FETCHING) || lacks_remote_resource(lower) => Self::Repository,
             () if says(&["app path does not exist"]) => Self::NoPath,
             // Jsonnet writes this in capitals. In small letters it is a Go program's panic.
             () if says(INVALID) || message.contains("RUNTIME ERROR: ") => Self::Manifest,
+            () if points_into_jsonnet(lower) => Self::Manifest,
             () => Self::Unrecognised,
         }
     }
+}
+
+/// Whether the innermost resource that Kustomize names is at an address, and could not be downloaded. A 404, and an error
+/// in what was downloaded, are faults of the source.
+fn lacks_remote_resource(message: &str) -> bool {
+    message.rsplit_once("accumulating resources from '").is_some_and(|(_, rest)| {
+        ["http://", "https://", "ssh:", "git@", "git::", "github.com/"].iter().any(|start| rest.starts_with(start))
+            && !["status code 404", "recursed accumulation", "yaml: line"].iter().any(|it| rest.contains(it))
+    })
+}
+
+/// go-jsonnet reports a syntax error or an unknown variable with only its place before it, as in `main.jsonnet:14:21`.
+fn points_into_jsonnet(message: &str) -> bool {
+    let mut places = [".jsonnet:", ".libsonnet:"].into_iter().flat_map(|ending| message.split(ending).skip(1));
+    places.any(|place| place.trim_start_matches('(').starts_with(|it: char| it.is_ascii_digit()))
 }
 
 /// A plugin's error repeats its command, which the user wrote. Only what the command printed says what went wrong:
@@ -192,6 +210,10 @@ mod tests {
             ),
             ("accumulating resources: HTTP Error: status code 429 (Too Many Requests)", SourceError::Repository),
             ("accumulating resources: hit 27s timeout running '/usr/bin/git remote'", SourceError::Repository),
+            ("accumulating resources from 'https://a.example/b.yaml': unexpected EOF", SourceError::Repository),
+            ("accumulating resources from 'https://a.example/b.yaml': status code 403", SourceError::Repository),
+            ("accumulating resources from 'https://a.example/b.yaml': status code 404", SourceError::Manifest),
+            ("execution error at (a/b.yaml:3:4): set db.host, or it is unable to connect", SourceError::Manifest),
             ("fork/exec helm: cannot allocate memory", SourceError::Repository),
             ("lstat pages/502-bad-gateway.html: no such file or directory", SourceError::Manifest),
             ("lstat certs/x509: no such file or directory", SourceError::Manifest),
@@ -213,6 +235,8 @@ mod tests {
             ("`sh -c jsonnet main.jsonnet` failed exit status 127: sh: jsonnet: not found", SourceError::Unrecognised),
             ("`helm template . | vault-plugin` failed exit status 1: Vault is sealed", SourceError::Unrecognised),
             ("`render` failed exit status 2: panic: runtime error: index out of range", SourceError::Unrecognised),
+            ("`render` failed exit status 1: main.jsonnet:14:21-30 Unknown variable: a", SourceError::Manifest),
+            ("`render` failed exit status 1: main.jsonnet: permission denied", SourceError::Unrecognised),
             ("`tk show .` failed exit status 1: RUNTIME ERROR: Field does not exist: a", SourceError::Manifest),
             ("`sh -c git fetch; render` failed exit status 1: parse error at (a/b.yaml:3)", SourceError::Manifest),
         ] {

@@ -94,10 +94,11 @@ pub enum ApplyError<'a> {
 
 impl<'a> ApplyError<'a> {
     pub fn classify(message: &'a str) -> Self {
-        const MARKERS: [(&[&str], ApplyError<'_>); 6] = [
+        const MARKERS: [(&[&str], ApplyError<'_>); 7] = [
             (&["is immutable", "forbidden: updates to", "immutable field detected"], ApplyError::Immutable),
             (&["field not declared in schema", "unknown field"], ApplyError::UnknownField),
             (&["\" is invalid: ", "failed to create typed patch", "namespace not specified"], ApplyError::Invalid),
+            (&["\" cannot be handled as a ", "quantities must match the regular expression"], ApplyError::Invalid),
             (&["is sops encrypted"], ApplyError::NotDecrypted),
             (&["no matches for kind", "ensure crds are installed"], ApplyError::NoCrd),
             (&["is forbidden: user"], ApplyError::NoRight),
@@ -163,6 +164,13 @@ pub fn named_objects<'k>(message: &str, known: impl Iterator<Item = &'k Kind>) -
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn value_that_the_api_server_cannot_decode_is_invalid() {
+        let message =
+            "dry-run failed (BadRequest): Pod in version \"v1\" cannot be handled as a Pod: json: cannot unmarshal";
+        assert_eq!(ApplyError::classify(message), ApplyError::Invalid);
+    }
 
     #[test]
     fn objects_are_found_in_a_failed_health_check() {

@@ -31,6 +31,7 @@ const ROWS: &[(&[&str], PullError)] = &[
     (&["source image rejected", "signaturevalidationfailed"], PullError::Signature),
     (&["pull qps exceeded"], PullError::KubeletLimit),
     (&["toomanyrequests", "too many requests", "rate limit", "rate exceeded", "quota exceeded"], PullError::RateLimit),
+    (&["status: 429", "status code 429", "statuscode: 429"], PullError::RateLimit),
     (&["x509:", "tls: ", "http response to https client"], PullError::Certificate),
     (
         &["dial tcp", "dial udp", "i/o timeout", "no such host", "tls handshake", "client.timeout", "proxyconnect"],
@@ -46,6 +47,7 @@ const ROWS: &[(&[&str], PullError)] = &[
         &["not found", "notfound", "manifest unknown", "name unknown", "deleted or has expired", "with pull policy"],
         PullError::NotFound,
     ),
+    (&["status: 404", "status code 404", "statuscode: 404"], PullError::NotFound),
 ];
 
 impl PullError {
@@ -109,6 +111,8 @@ mod tests {
             ("no matching manifest for linux/arm64/v8 in the manifest list entries", PullError::WrongPlatform),
             ("failed to register layer: write /usr/lib/a.so: no space left on device", PullError::DiskFull),
             ("reading manifest 1 in r.example.com/api: toomanyrequests: Rate exceeded", PullError::RateLimit),
+            ("reading manifest 1: received unexpected HTTP status: 429", PullError::RateLimit),
+            ("reading manifest 1 in r.example.com/api: StatusCode: 404, \"<html>\"", PullError::NotFound),
             ("pull QPS exceeded", PullError::KubeletLimit),
             (
                 "tls: failed to verify certificate: x509: certificate signed by unknown authority",

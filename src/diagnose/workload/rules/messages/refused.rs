@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::diagnose::finding::messages::tells_of_passing_fault;
+use crate::diagnose::finding::messages::{between, tells_of_passing_fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refused {
@@ -82,15 +82,64 @@ impl Refused {
 /// The API server writes "denied the request" for every answer that does not allow it, an error included.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apiserver/pkg/admission/plugin/webhook/errors/statuserror.go>
 fn could_not_judge(answer: &str) -> bool {
-    const NOT_READY: [&str; 4] =
-        ["failed to load context", "failed to fetch data for", "cache is not started", "try again later"];
     let answer = answer.split_whitespace().collect::<Vec<_>>().join(" ");
     // Kyverno puts the policy author's text between "validation error:" and "rule NAME failed".
     let mut parts = answer.split("validation error: ");
     let before_rules = parts.next();
     let after_rules = parts.map(|part| part.split_once(" failed at path ").map_or(part, |(_, after)| after));
-    let mut own_words = before_rules.into_iter().chain(after_rules);
-    own_words.any(|words| tells_of_passing_fault(words) || NOT_READY.iter().any(|it| words.contains(it)))
+    before_rules.into_iter().chain(after_rules).any(|words| {
+        let report = without_advice(&words.to_lowercase());
+        tells_of_passing_fault(&report)
+            || OWN_FAULTS.iter().any(|it| report.contains(it))
+            || ERROR_NAMES.iter().any(|it| words.contains(it))
+            || between(&report, "namespaces \"", "\" not found").is_some()
+    })
+}
+
+/// What webhooks and their libraries write, in lower case, when they are not ready or a call of theirs has failed.
+#[rustfmt::skip]
+const OWN_FAULTS: &[&str] = &[
+    "failed to load context", "failed to fetch data for", "cache is not started", "is not cached", "informer to sync",
+    "try again later", "please retry", "temporarily unavailable", "is unavailable", "is unreachable", "unable to reach",
+    "could not reach", "cannot reach", "network failure", "network error", "deadline exceeded", "timed out", ": eof",
+    "unexpected eof", "giving up after", "maximum number of attempts", "max retries exceeded", ": internal error",
+    ": internal server error", ": unknown error", ": panic: ", "][429]", "][500]", "][502]", "][503]", "][504]",
+];
+
+/// The names that Node.js and Java give to network errors. An object's name cannot hold their capitals.
+#[rustfmt::skip]
+const ERROR_NAMES: &[&str] = &[
+    "ECONNREFUSED", "ECONNRESET", "ETIMEDOUT", "ENOTFOUND", "EAI_AGAIN", "UnknownHostException", "TimeoutException",
+    "ConnectException",
+];
+
+/// A policy's author may tell of the faults that the rule prevents: "add a probe, or callers see connection refused".
+/// Each clause is cut where such advice begins. An error that is passed on is a clause of its own, and so stays.
+fn without_advice(words: &str) -> String {
+    const ADVICE: [&str; 14] = [
+        " or ",
+        "otherwise ",
+        "without ",
+        " will ",
+        " would ",
+        " must ",
+        " should ",
+        " avoid ",
+        " prevent ",
+        " cause ",
+        " causes ",
+        "callers ",
+        "clients ",
+        "users ",
+    ];
+    let marked = [": ", "; ", ". ", " (", " but ", " because "]
+        .iter()
+        .fold(words.to_owned(), |text, end| text.replace(end, &format!("\n{end}")));
+    let cut = |clause: &str| {
+        let end = ADVICE.iter().filter_map(|it| clause.find(it)).min().unwrap_or(clause.len());
+        clause[..end].to_owned()
+    };
+    marked.lines().map(cut).collect()
 }
 
 #[cfg(test)]
@@ -128,6 +177,17 @@ mod tests {
             ),
             ("[signed] invalid response: {\"status_code\": 500, \"system_error\": \"\"}", Refused::WebhookFault),
             ("serving context canceled", Refused::WebhookFault),
+            ("failed to verify image r.example.com/a:1: unexpected EOF", Refused::WebhookFault),
+            ("searching log query: [POST /api/v1/log/entries/retrieve][502] searchLogQuery", Refused::WebhookFault),
+            ("Unable to reach notary host notary.example.com.", Refused::WebhookFault),
+            ("unknown error. please check the logs.", Refused::WebhookFault),
+            ("namespaces \"shop\" not found", Refused::WebhookFault),
+            ("connect ECONNREFUSED 10.0.0.1:443", Refused::WebhookFault),
+            ("images must be signed: dial tcp 10.0.0.1:443: i/o timeout", Refused::WebhookFault),
+            ("images must be scanned, but the scanner gave 503 Service Unavailable", Refused::WebhookFault),
+            ("[hooks] api has no preStop hook: clients get connection refused or 502 Bad Gateway", Refused::Webhook),
+            ("probes: ready: Pods without a probe cause 503 Service Unavailable errors.", Refused::Webhook),
+            ("[labels] econnrefused-etimedout lacks the label team", Refused::Webhook),
             (
                 "probes:\n  ready: 'validation error: Add a probe, or clients get connection refused or 503 Service\n    Unavailable. rule ready failed at path /spec/'",
                 Refused::Webhook,
