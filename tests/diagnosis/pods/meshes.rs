@@ -69,3 +69,15 @@ fn image_called_auto_is_a_placeholder_only_for_the_proxy() {
     let twin = case("meshes/gateway-not-injected").replaced("istio-proxy", "showroom");
     twin.judged().is("retrying image-unauthorized").never_says("inject");
 }
+
+#[test]
+fn log_shipper_in_a_jobs_own_template_holds_it() {
+    let twin = load("sidecar-holds-job").replaced("istio-proxy", "second").edit("Pod", |pod| {
+        let containers = pod["spec"]["containers"].as_array_mut().unwrap();
+        containers
+            .iter_mut()
+            .filter(|it| it["name"] == "second")
+            .for_each(|it| it["image"] = json!("fluent/fluentd:v1"));
+    });
+    Judged(twin.report()).is("retrying sidecar-holds-job");
+}

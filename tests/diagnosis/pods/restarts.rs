@@ -1,5 +1,7 @@
 //! Which crashes still count, and autoscalers without metrics.
 
+use serde_json::json;
+
 use super::{Judged, case};
 use crate::recorded::load;
 
@@ -53,4 +55,23 @@ fn missing_request_is_not_blamed_on_the_metrics_server() {
         "failed to get cpu utilization: missing request for cpu in container main",
     );
     Judged(twin.report()).says("a request for that resource").never_says("metrics server");
+}
+
+#[test]
+fn series_of_kills_counts_though_the_runs_differ_in_length() {
+    let judged = |restarts: u32, last: i64, present: i64, reason: &str| {
+        let case = case("restarts/oom-between-kills");
+        let (began, ended) = (case.ago(present + last), case.ago(present));
+        let exit_code = if reason == "Completed" { 0 } else { 137 };
+        let run = json!({"reason": reason, "exitCode": exit_code, "startedAt": began, "finishedAt": ended});
+        case.set("Pod", "/status/containerStatuses/0/restartCount", restarts)
+            .set("Pod", "/status/containerStatuses/0/lastState/terminated", run)
+            .set("Pod", "/status/containerStatuses/0/state/running/startedAt", ended)
+            .judged()
+    };
+    judged(8, 45, 110, "OOMKilled").is("retrying oom-killed");
+    judged(2, 700, 120, "OOMKilled").is("retrying oom-killed");
+    judged(5, 180, 90, "Completed").is("retrying crash-loop");
+    judged(8, 45, 600, "OOMKilled").is("healthy");
+    judged(2, 86_400, 120, "OOMKilled").is("healthy");
 }

@@ -43,7 +43,12 @@ const MESHES: &[Mesh] = &[
 ];
 
 /// Parts of the image names of well-known helpers that never exit by themselves, and that people add to a Job by hand.
-const HELPER_IMAGES: [&str; 5] = ["cloud-sql-proxy", "cloudsql-proxy", "gce-proxy", "alloydb-auth-proxy", "fluent-bit"];
+#[rustfmt::skip]
+const HELPER_IMAGES: &[&str] = &[
+    "cloud-sql-proxy", "cloudsql-proxy", "gce-proxy", "alloydb-auth-proxy", "pgbouncer", "envoyproxy/envoy", "daprd",
+    "fluent-bit", "fluentd", "filebeat", "promtail", "opentelemetry-collector", "otel-collector", "jaeger-agent",
+    "datadog/agent", "vault-agent",
+];
 
 fn mesh_of(container: Container<'_>) -> Option<&'static Mesh> {
     MESHES.iter().find(|mesh| mesh.proxies.contains(&container.name()) || mesh.inits.contains(&container.name()))

@@ -43,9 +43,12 @@ impl PodContext<'_, '_> {
         let (Some(running), Some(run)) = (&container.status.state.running, container.last_run()) else { return false };
         let (restarts, seconds) = (container.status.restart_count, run.seconds().unwrap_or(i64::MAX));
         let expected = match run.reason.as_str() {
-            "OOMKilled" if restarts >= 2 && seconds < BACK_OFF_RESET => seconds + seconds / 2,
+            // How long a leak takes to fill the memory varies with the load.
+            "OOMKilled" if restarts >= 3 && seconds < BACK_OFF_RESET => (2 * seconds).max(2 * STALL_SECONDS),
+            "OOMKilled" if restarts >= 2 && seconds < LONGEST_RUN_BEFORE_OOM / 2 => seconds + seconds / 2,
             "OOMKilled" if restarts >= 3 && seconds < LONGEST_RUN_BEFORE_OOM => seconds + seconds / 2,
-            "Error" if restarts >= 3 && seconds < BACK_OFF_RESET => seconds,
+            // A program that shuts down cleanly when its liveness probe fails exits with code 0.
+            "Error" | "Completed" if restarts >= 3 && seconds < BACK_OFF_RESET => seconds,
             _ => return false,
         };
         container.role != Role::Init && self.cluster().is_within(running.started_at, expected + STALL_SECONDS / 2)
