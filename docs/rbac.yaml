@@ -45,12 +45,12 @@ rules:
     resources: [horizontalpodautoscalers]
     verbs: [get, list, watch]
   - apiGroups: [networking.k8s.io]
-    resources: [ingresses]
+    resources: [ingresses, ingressclasses]
     verbs: [get, list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch]
-  # Only a ClusterRoleBinding grants the last two.
+  # Only a ClusterRoleBinding grants the last two, and ingressclasses.
   - apiGroups: [""]
     resources: [nodes, namespaces, persistentvolumes]
     verbs: [get, list, watch]

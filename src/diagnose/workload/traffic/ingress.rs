@@ -7,7 +7,7 @@ use super::backends::{Backend, backends};
 use super::namespace::Namespace;
 use super::service::APPLY_SECONDS;
 use crate::diagnose::finding::{Assessment, MergeScope, Need, Symptom, plain};
-use crate::diagnose::read::Lookup;
+use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::object::items;
 use crate::model::{Kind, Object};
 use crate::report::words::listed;
@@ -54,6 +54,26 @@ pub(super) fn check_backends<'a>(namespace: Namespace<'a, '_>, ingress: &'a Obje
                 .symptoms
                 .push(symptom.cause(MergeScope::Resource, backend.service).evidence(Evidence::new("spec", rule)));
         }
+    }
+}
+
+/// An Ingress whose class does not exist has no controller, and gets no address whatever its backends are. That is then the
+/// finding, and the faults of the backends in `found` become its evidence.
+pub(super) fn fold_into_missing_class(
+    cluster: &ClusterView<'_>,
+    ingress: &Object,
+    found: &mut Assessment,
+    own: &mut Assessment,
+) {
+    let pending = own.symptoms.iter_mut().find(|it| it.finding.code == Code::AddressPending);
+    let (Some(pending), Some(class)) = (pending, ingress.at("/spec/ingressClassName").as_str()) else { return };
+    let scope = cluster.scope(Kind::new("networking.k8s.io", "IngressClass"), "");
+    if !found.symptoms.is_empty() && matches!(cluster.reader.get(&scope, class), Lookup::Absent) {
+        pending.finding.summary.push_str(&format!(", and IngressClass/{class} does not exist"));
+        found
+            .symptoms
+            .drain(..)
+            .for_each(|it| pending.add_evidence(Some(Evidence::new("backends", it.finding.summary))));
     }
 }
 

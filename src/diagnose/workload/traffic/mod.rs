@@ -22,6 +22,7 @@ pub(super) fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessme
     let mut found = Assessment::default();
     if object.kind == Kind::INGRESS {
         ingress::check_backends(namespace, object, &mut found);
+        ingress::fold_into_missing_class(cluster, object, &mut found, assessment);
     } else if object.kind != Kind::SERVICE {
         return;
     } else if let Some(service) = Service::of(object) {
