@@ -80,6 +80,8 @@ proptest! {
     #[test]
     fn nothing_unreadable_is_green_unless_argo_cd_says_so(which: Index, edits in edits(), lost in losses()) {
         let mut recorded = which.get(&ALL).clone();
+        // With these flags, green does not mean that Argo CD is green.
+        prop_assume!(["ignored", "resources", "awaited"].iter().all(|flag| recorded.0["question"][flag].is_null()));
         let whole = recorded.report();
         damage(&mut recorded, edits, |object| object["kind"] != "Application");
         lose(&mut recorded, lost);
