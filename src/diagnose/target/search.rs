@@ -105,6 +105,9 @@ impl<'a> Search<'a> {
 
     pub fn conclude(&self, outcome: Outcome<'a>) -> Subject<'a> {
         match outcome {
+            Outcome::Found(object) if object.kind != self.kind => {
+                self.unread(Some(Failure::new(Cause::Other, format!("the answer is of kind {}", object.kind))))
+            }
             Outcome::Found(object) => Subject::Object(object),
             Outcome::Missing => self.missing(),
             Outcome::NotWhereExpected => {
