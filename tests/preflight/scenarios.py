@@ -89,7 +89,7 @@ def judge(binary: str, application: Json, flags: list[str]) -> Row | None:
     wanted, codes = wanted_of(name, expect, manifests), [finding["code"] for finding in result.findings]
     if wanted == "unknown":
         group, is_right = "in doubt", result.verdict == "unknown"
-    elif wanted == "healthy" or expect["verdict"] in (["healthy"], ["progressing"]):
+    elif wanted == "healthy" or (name not in OTHERWISE and expect["verdict"] in (["healthy"], ["progressing"])):
         group, is_right = "healthy", result.verdict == "healthy"
     elif wanted:
         group, is_right = "breaking", wanted in codes
