@@ -12,6 +12,7 @@ pub mod project;
 pub mod selector;
 pub mod time;
 pub mod workload;
+mod zone;
 
 pub use application::Application;
 pub use event::Event;

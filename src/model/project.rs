@@ -3,8 +3,7 @@
 
 use std::str::FromStr;
 
-use chrono::{Offset, TimeDelta};
-use chrono_tz::Tz;
+use chrono::TimeDelta;
 use croner::Cron;
 use globset::Glob;
 use serde::Deserialize;
@@ -12,6 +11,7 @@ use serde::Deserialize;
 use super::application::Destination;
 use super::object::items;
 use super::time::parse_duration;
+use super::zone::Zone;
 use super::{Object, Stamp, Time};
 
 #[derive(Debug, Default, Deserialize)]
@@ -68,12 +68,13 @@ impl Window {
     }
 
     fn start_after(&self, time: Time) -> Option<Time> {
-        let ((cron, own_zone), zone) = (parse_schedule(&self.schedule)?, self.time_zone.parse().unwrap_or(Tz::UTC));
+        let ((cron, own_zone), zone) =
+            (parse_schedule(&self.schedule)?, Zone::named(&self.time_zone).unwrap_or(Zone::UTC));
         // Argo CD applies `timeZone` by shifting the clock, so it adds to a zone that the schedule names itself.
-        let offset = own_zone.map_or(0, |_| time.with_timezone(&zone).offset().fix().local_minus_utc());
-        let shift = TimeDelta::seconds(offset.into());
-        let local = time.checked_add_signed(shift)?.with_timezone(&own_zone.unwrap_or(zone));
-        cron.find_next_occurrence(&local, false).ok()?.to_utc().checked_sub_signed(shift)
+        let shift = if own_zone.is_some() { zone.offset_at(time)? } else { TimeDelta::zero() };
+        let (zone, time) = (own_zone.unwrap_or(zone), time.checked_add_signed(shift)?);
+        let start = cron.find_next_occurrence(&zone.clock_at(time)?, false).ok()?;
+        zone.first_showing(start, time)?.checked_sub_signed(shift)
     }
 
     /// Argo CD allows no sync while a window that applies has a schedule or a duration that does not parse.
@@ -91,10 +92,10 @@ impl Window {
 
 /// Reads a schedule as Argo CD's parser does, and returns the zone of its `CRON_TZ=` or `TZ=` prefix with it:
 /// <https://github.com/robfig/cron/blob/v3.0.1/parser.go>
-fn parse_schedule(schedule: &str) -> Option<(Cron, Option<Tz>)> {
+fn parse_schedule(schedule: &str) -> Option<(Cron, Option<Zone>)> {
     const HIGHEST: [u8; 5] = [59, 23, 31, 12, 6];
     let (zone, fields) = match schedule.strip_prefix("CRON_TZ=").or(schedule.strip_prefix("TZ=")) {
-        Some(rest) => rest.split_once(' ').and_then(|(zone, fields)| Some((Some(zone.parse().ok()?), fields)))?,
+        Some(rest) => rest.split_once(' ').and_then(|(zone, fields)| Some((Some(Zone::named(zone)?), fields)))?,
         None => (None, schedule),
     };
     let fields: [&str; 5] = fields.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
@@ -159,6 +160,20 @@ mod tests {
     fn schedule_is_read_in_the_windows_time_zone() {
         let windows = [Window { time_zone: "Asia/Tokyo".into(), ..window("allow", "0 9 * * *", "1h") }];
         assert_eq!(opening(&windows, "2026-01-05T09:10:00Z").unwrap(), "2026-01-06T00:00:00+00:00");
+    }
+
+    #[test]
+    fn opening_follows_a_change_of_the_clocks() {
+        for (schedule, now, expected) in [
+            ("0 9 * * *", "2026-03-28T10:00", "2026-03-29T07:00"),
+            ("0 9 * * *", "2026-10-24T07:30", "2026-10-25T08:00"),
+            // In that night the clocks show 02:30 twice.
+            ("30 2 * * *", "2026-10-25T00:10", "2026-10-25T00:30"),
+            ("30 2 * * *", "2026-10-25T01:10", "2026-10-25T01:30"),
+        ] {
+            let windows = [Window { time_zone: "Europe/Berlin".into(), ..window("allow", schedule, "1m") }];
+            assert_eq!(opening(&windows, &format!("{now}:00Z")), Some(format!("{expected}:00+00:00")), "{now}");
+        }
     }
 
     #[test]

@@ -146,6 +146,7 @@ impl Redactor {
     /// from another, and the two copies must still compare as equal.
     fn hide(&self, name: &str, value: &mut Value) {
         self.repeats.borrow_mut().known.learn(name, value);
+        // Argo CD writes its status by merge patch, which drops the nulls that a `valuesObject` in the spec keeps.
         drop_nulls(value);
         let text = value.to_string();
         if !["null", "\"\"", "[]", "{}"].contains(&text.as_str()) {
@@ -160,7 +161,6 @@ impl Redactor {
     }
 }
 
-/// Argo CD writes its status by merge patch, which drops the nulls that a `valuesObject` in the spec keeps.
 fn ends_with_any(key: &str, endings: &[&str]) -> bool {
     let ends_with = |ending: &str| {
         key.get(key.len().saturating_sub(ending.len())..).is_some_and(|end| end.eq_ignore_ascii_case(ending))
