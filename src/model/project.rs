@@ -163,6 +163,17 @@ mod tests {
     }
 
     #[test]
+    fn zone_that_is_spelt_in_another_case_is_unknown_and_so_utc() {
+        for (zone, expected) in [("US/Eastern", "14:00"), ("Europe/Berlin", "08:00"), ("europe/berlin", "09:00")] {
+            let windows = [Window { time_zone: zone.into(), ..window("allow", "0 9 * * *", "1m") }];
+            let expected = format!("2026-01-05T{expected}:00+00:00");
+            assert_eq!(opening(&windows, "2026-01-05T06:00:00Z"), Some(expected), "{zone}");
+        }
+        assert!(parse_schedule("TZ=UTC 0 9 * * *").is_some());
+        assert!(parse_schedule("TZ=europe/berlin 0 9 * * *").is_none());
+    }
+
+    #[test]
     fn opening_follows_a_change_of_the_clocks() {
         for (schedule, now, expected) in [
             ("0 9 * * *", "2026-03-28T10:00", "2026-03-29T07:00"),

@@ -14,8 +14,9 @@ pub struct Zone(TimeZone);
 impl Zone {
     pub const UTC: Self = Self(TimeZone::UTC);
 
+    /// jiff finds a name in any case. Argo CD, through Go's `time.LoadLocation`, finds only the exact one.
     pub fn named(name: &str) -> Option<Self> {
-        TimeZoneDatabase::bundled().get(name).ok().map(Self)
+        TimeZoneDatabase::bundled().get(name).ok().filter(|zone| zone.iana_name() == Some(name)).map(Self)
     }
 
     pub fn offset_at(&self, time: Time) -> Option<TimeDelta> {
