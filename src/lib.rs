@@ -1,10 +1,32 @@
-//! The inside of `kubectl rollout-why`. It promises no API.
+//! The inside of `kubectl rollout-why`. It exports the executable's `main`, and what the tests use. It promises no API.
 
-pub mod cli;
-pub mod cluster;
-pub mod diagnose;
-pub mod model;
-pub mod report;
-pub mod snapshot;
-pub mod survey;
-pub mod wait;
+mod cli;
+mod cluster;
+mod diagnose;
+mod model;
+mod report;
+mod snapshot;
+mod survey;
+mod wait;
+
+pub use cli::main;
+
+/// What the tests under `tests/` use. Everything else stays private, so that the compiler finds code that nothing calls.
+#[doc(hidden)]
+pub mod testing {
+    pub use crate::cluster::Backoff;
+    pub use crate::diagnose::diagnose;
+    pub use crate::model::object::items;
+    pub use crate::model::selector::Selector;
+    pub use crate::model::time::parse_duration;
+    pub use crate::model::{Kind, Object, Time};
+    pub use crate::report::progress::Line;
+    pub use crate::report::{
+        Code, Deployer, Ended, Evidence, Finding, Form, Manager, Reference, Report, Resource, Serving, Target, Verdict,
+        markdown, runbook, text,
+    };
+    pub use crate::snapshot::{
+        Answer, Cause, Cluster, Failure, Origin, Query, Question, Scope, Snapshot, dump, recording, yaml,
+    };
+    pub use crate::wait::{Audience, Depth, Limits, Look, Next, State, Step, World, run as run_wait};
+}

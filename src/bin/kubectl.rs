@@ -24,9 +24,9 @@ fn main() -> std::process::ExitCode {
     #[cfg(target_env = "musl")]
     return_freed_memory_sooner();
     if cfg!(windows)
-        && let Ok(thread) = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(rollout_why::cli::main)
+        && let Ok(thread) = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(rollout_why::main)
     {
         return thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     }
-    rollout_why::cli::main()
+    rollout_why::main()
 }

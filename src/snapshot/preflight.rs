@@ -3,7 +3,7 @@
 
 mod bodies;
 
-pub use bodies::{MADE_UP_HASH, body, pod_template};
+pub use bodies::{body, pod_template};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 

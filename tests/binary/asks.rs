@@ -4,8 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use chrono::TimeDelta;
-use rollout_why::model::Time;
-use rollout_why::snapshot::yaml;
+use rollout_why::testing::{Time, yaml};
 use serde_json::Value;
 
 use crate::server::{Reply, Server};

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use rollout_why::model::Time;
-use rollout_why::model::object::items;
+use rollout_why::testing::{Time, items};
 use serde_json::Value;
 
 use crate::user::User;

@@ -5,7 +5,7 @@ mod leaks;
 
 use std::os::unix::fs::PermissionsExt;
 
-use rollout_why::snapshot::yaml;
+use rollout_why::testing::yaml;
 use serde_json::{Value, json};
 
 use crate::server::{Reply, Server, objects_of};

@@ -8,10 +8,7 @@ mod stale;
 
 use std::path::Path;
 
-use rollout_why::diagnose::diagnose;
-use rollout_why::model::Time;
-use rollout_why::report::Report;
-use rollout_why::snapshot::{Origin, dump};
+use rollout_why::testing::{Origin, Report, Time, diagnose, dump};
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, load, outline, plain_text};

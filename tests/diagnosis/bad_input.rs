@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rollout_why::model::Time;
-use rollout_why::model::time::parse_duration;
-use rollout_why::snapshot::{dump, yaml};
+use rollout_why::testing::{Time, dump, parse_duration, yaml};
 use serde_json::{Value, json};
 
 use crate::recorded::{load, report_of};

@@ -1,6 +1,6 @@
 //! A child Application that follows its parent's branch, and polls on its own.
 
-use rollout_why::diagnose::diagnose;
+use rollout_why::testing::diagnose;
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, load};

@@ -1,6 +1,6 @@
 //! The conventions of custom resources, on a kind that no rule knows.
 
-use rollout_why::model::Time;
+use rollout_why::testing::Time;
 use serde_json::{Value, json};
 
 use crate::recorded::{load, outline, report_of};

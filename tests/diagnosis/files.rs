@@ -1,6 +1,6 @@
 //! `--from` with what `kubectl get` prints.
 
-use rollout_why::snapshot::{dump, yaml};
+use rollout_why::testing::{dump, yaml};
 use serde_json::{Value, json};
 
 use crate::recorded::{load, outline, report_of};

@@ -1,6 +1,6 @@
 //! Flux's objects and what they apply. The messages are worded as the controllers word them.
 
-use rollout_why::diagnose::diagnose;
+use rollout_why::testing::diagnose;
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, fixtures, load};

@@ -1,6 +1,6 @@
 //! What is published beside the code stays true to it: the schema and the runbook. And Markdown.
 
-use rollout_why::report::{Code, Ended, markdown, runbook};
+use rollout_why::testing::{Code, Ended, markdown, runbook};
 use serde_json::{Value, json};
 
 use crate::recorded::{fixtures, load};

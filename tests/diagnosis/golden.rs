@@ -3,10 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use rollout_why::diagnose::diagnose;
-use rollout_why::model::object::items;
-use rollout_why::report::Code;
-use rollout_why::snapshot::dump;
+use rollout_why::testing::{Code, diagnose, dump, items};
 use serde_json::{Value, json};
 
 use crate::recorded::{fixtures, load, outline, plain_text};

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use rollout_why::diagnose::diagnose;
-use rollout_why::report::Report;
+use rollout_why::testing::{Report, diagnose};
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, load, outline, plain_text, report_of};

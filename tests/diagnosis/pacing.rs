@@ -3,11 +3,7 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use rollout_why::cluster::Backoff;
-use rollout_why::model::Time;
-use rollout_why::report::Ended;
-use rollout_why::report::progress::Line;
-use rollout_why::wait::{self, Audience, Depth, Limits, Look, State, Step, World};
+use rollout_why::testing::{Audience, Backoff, Depth, Ended, Limits, Line, Look, State, Step, Time, World, run_wait};
 use tokio::time::{Instant, sleep_until};
 
 use crate::recorded::{Recorded, load};
@@ -82,7 +78,7 @@ struct Played {
 async fn play(timeout: u64, is_watched: bool, states: Vec<(f64, Option<Recorded>)>) -> Played {
     let (clock, state) = (Clock::new(), RefCell::new(State::new(Limits::default(), Time::UNIX_EPOCH)));
     let mut script = Script { clock: Clock::new(), states, is_watched, seen: 0, looks: Vec::new() };
-    let ended = wait::run(&state, &mut script, &clock, Some(clock.start + Duration::from_secs(timeout))).await.unwrap();
+    let ended = run_wait(&state, &mut script, &clock, Some(clock.start + Duration::from_secs(timeout))).await.unwrap();
     Played { ended, at: clock.seconds(), looks: script.looks, said: clock.said.take() }
 }
 

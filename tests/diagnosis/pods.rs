@@ -9,8 +9,7 @@ mod restarts;
 
 use std::path::Path;
 
-use rollout_why::report::Report;
-use rollout_why::snapshot::yaml;
+use rollout_why::testing::{Report, yaml};
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, edit_fields, outline, plain_text, report_of};

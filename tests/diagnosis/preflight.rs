@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rollout_why::diagnose::diagnose;
+use rollout_why::testing::diagnose;
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, entries, load, outline};

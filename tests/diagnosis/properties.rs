@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use rollout_why::diagnose::diagnose;
-use rollout_why::report::{Target, Verdict, markdown, text};
-
+use rollout_why::testing::{Target, Verdict, diagnose, markdown, text};
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, fixtures, load};

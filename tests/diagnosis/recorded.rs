@@ -2,10 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rollout_why::diagnose::diagnose;
-use rollout_why::model::Time;
-use rollout_why::report::{Report, text};
-use rollout_why::snapshot::{Snapshot, dump};
+use rollout_why::testing::{Report, Snapshot, Time, diagnose, dump, text};
 use serde_json::{Value, json};
 
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! The layout of text and Markdown.
 
-use rollout_why::report::{
+use rollout_why::testing::{
     Deployer, Evidence, Form, Manager, Report, Resource, Serving, Target, Verdict, markdown, text,
 };
 use serde_json::json;
@@ -50,7 +50,7 @@ pub fn sweep(causes: &[(&str, usize)]) -> Report {
         let mut finding = target_of(fixture).findings.remove(0);
         (finding.resource.kind, finding.resource.namespace) = ("Deployment".into(), "shop".into());
         finding.resource.name += &"x".repeat(index);
-        let sibling = |number| rollout_why::report::Reference {
+        let sibling = |number| rollout_why::testing::Reference {
             name: format!("worker-{index}-{number}"),
             ..finding.resource.clone()
         };
@@ -134,7 +134,7 @@ fn fleet_of_2000_fits_whether_its_targets_share_a_cause_or_not() {
             name: format!("shop-{index}"),
             deployer: Some(Deployer::ArgoCd),
             verdict: Verdict::Retrying,
-            findings: vec![rollout_why::report::Finding { cause: (index % causes).to_string(), ..finding.clone() }],
+            findings: vec![rollout_why::testing::Finding { cause: (index % causes).to_string(), ..finding.clone() }],
             notes: vec![format!("note {index}")],
             ..Target::default()
         };

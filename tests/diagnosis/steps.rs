@@ -5,11 +5,7 @@ mod flags;
 use std::time::Duration;
 
 use chrono::TimeDelta;
-use rollout_why::diagnose::diagnose;
-use rollout_why::model::Time;
-use rollout_why::report::{Ended, Report, Verdict};
-use rollout_why::snapshot::{Cause, Failure};
-use rollout_why::wait::{Limits, Look, Next, State};
+use rollout_why::testing::{Cause, Ended, Failure, Limits, Look, Next, Report, State, Time, Verdict, diagnose};
 
 use crate::recorded::{Recorded, load, plain, plain_text};
 

@@ -1,9 +1,6 @@
 //! Sweeps, groups of objects, and what manages a target.
 
-use rollout_why::diagnose::diagnose;
-use rollout_why::model::Object;
-use rollout_why::report::Report;
-use rollout_why::snapshot::{Answer, Question, dump};
+use rollout_why::testing::{Answer, Object, Question, Report, diagnose, dump};
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, load, outline};

@@ -6,10 +6,9 @@ mod incidents;
 mod ingresses;
 mod services;
 
-use rollout_why::diagnose::diagnose;
-use rollout_why::model::{Kind, Object, Time};
-use rollout_why::report::Report;
-use rollout_why::snapshot::{Answer, Cause, Failure, Origin, Query, Snapshot, dump};
+use rollout_why::testing::{
+    Answer, Cause, Failure, Kind, Object, Origin, Query, Report, Snapshot, Time, diagnose, dump,
+};
 use serde_json::{Value, json};
 
 use crate::recorded::{outline, plain_text};

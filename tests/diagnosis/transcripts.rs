@@ -2,11 +2,7 @@
 
 use std::path::Path;
 
-use rollout_why::diagnose::diagnose;
-use rollout_why::model::Time;
-use rollout_why::report::Ended;
-use rollout_why::snapshot::{Snapshot, dump};
-use rollout_why::wait::{Limits, Look, Next, State};
+use rollout_why::testing::{Ended, Limits, Look, Next, Snapshot, State, Time, diagnose, dump};
 
 use crate::recorded::{entries, plain, plain_text};
 

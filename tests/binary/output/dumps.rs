@@ -1,6 +1,6 @@
 //! `--from` with a folder, and with both forms of `kubectl cluster-info dump`.
 
-use rollout_why::snapshot::yaml;
+use rollout_why::testing::yaml;
 use serde_json::{Value, json};
 
 use crate::server::objects_of;

@@ -1,6 +1,6 @@
 //! Finding the pods under a custom resource: through long chains of owners, and in a crowded namespace.
 
-use rollout_why::diagnose::diagnose;
+use rollout_why::testing::diagnose;
 use serde_json::{Value, json};
 
 use super::now;

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use rollout_why::report::{Code, Ended, Resource, Verdict};
-use rollout_why::wait::{Limits, Look, Next};
+use rollout_why::testing::{Code, Ended, Limits, Look, Next, Resource, Verdict};
 
 use super::{GREEN, MISSING, Wait, cut_off, later, look, starting};
 use crate::recorded::{load, plain_text};
@@ -102,7 +101,7 @@ fn running(images: &[(&str, &str)]) -> Look {
     let mut finding = target.findings.remove(0);
     let behind = images.iter().filter(|(_, image)| *image != asked);
     finding.also = behind
-        .map(|(name, _)| rollout_why::report::Reference { name: (*name).into(), ..finding.resource.clone() })
+        .map(|(name, _)| rollout_why::testing::Reference { name: (*name).into(), ..finding.resource.clone() })
         .collect();
     (finding.code, finding.verdict, finding.cause) = (Code::ImagePending, Verdict::Progressing, asked.into());
     if let Some(first) = finding.also.pop() {

@@ -1,6 +1,6 @@
 //! Failures that no deploy caused, and what is said to have changed.
 
-use rollout_why::report::Finding;
+use rollout_why::testing::Finding;
 use serde_json::json;
 
 use crate::recorded::{Recorded, load};

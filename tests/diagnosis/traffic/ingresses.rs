@@ -1,6 +1,6 @@
 //! An Ingress or a load balancer that its controller cannot apply, and the walk down from one.
 
-use rollout_why::model::Kind;
+use rollout_why::testing::Kind;
 use serde_json::{Value, json};
 
 use super::{Case, case};

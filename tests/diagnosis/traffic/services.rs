@@ -1,6 +1,6 @@
 //! A Service that reaches nothing, and the spare ones that look like it.
 
-use rollout_why::model::Kind;
+use rollout_why::testing::Kind;
 use serde_json::{Value, json};
 
 use super::{Case, case};

@@ -2,8 +2,7 @@
 //! other clusters may hold namesakes of its resources.
 
 use crate::diagnose::deployer::Descent;
-use crate::diagnose::read::ClusterView;
-use crate::diagnose::read::Lookup;
+use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::application::Resource;
 use crate::model::{Application, Kind, Object, Typed};
 use crate::report::words::printable;

@@ -5,8 +5,7 @@
 
 use super::rules::hydration::{self, Stage};
 use super::{AppContext, ManagedResource};
-use crate::diagnose::finding::Assessment;
-use crate::diagnose::finding::{Need, Symptom, from_fields};
+use crate::diagnose::finding::{Assessment, Need, Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::model::Kind;
 use crate::model::application::Health;

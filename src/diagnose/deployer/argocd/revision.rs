@@ -3,8 +3,7 @@
 use super::AppContext;
 use super::rules::hydration::{self, Stage};
 use crate::diagnose::deployer::revision::{is_descendant, is_same};
-use crate::diagnose::finding::{Assessment, Situation};
-use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
+use crate::diagnose::finding::{Assessment, MergeScope, Situation, Symptom, from_fields};
 use crate::diagnose::read::ClusterView;
 use crate::model::application::{Hydrator, is_commit};
 use crate::model::{Application, Stamp, Typed};

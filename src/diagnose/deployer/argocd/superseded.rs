@@ -1,8 +1,7 @@
 //! A newer revision may be about to replace a failing one. This module says so, and how to let that revision in.
 
 use super::{AppContext, ManagedResource};
-use crate::diagnose::finding::Assessment;
-use crate::diagnose::finding::{Need, Situation, Symptom};
+use crate::diagnose::finding::{Assessment, Need, Situation, Symptom};
 use crate::report::Code;
 use crate::report::words::{listed, short_revisions};
 

@@ -4,7 +4,8 @@ use super::context::FluxContext;
 use super::progress;
 use crate::model::Stamp;
 use crate::model::flux::bare_revision;
-use crate::report::{self, words::printable};
+use crate::report::words::printable;
+use crate::report::{self};
 
 pub fn describe(context: &FluxContext<'_>, target: &mut report::Target) {
     let flux = context.flux;

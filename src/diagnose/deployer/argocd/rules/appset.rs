@@ -2,8 +2,7 @@
 
 use crate::diagnose::deployer::argocd::context::was_just_edited;
 use crate::diagnose::deployer::argocd::messages::SourceError;
-use crate::diagnose::finding::Assessment;
-use crate::diagnose::finding::{Symptom, from_condition, from_fields};
+use crate::diagnose::finding::{Assessment, Symptom, from_condition, from_fields};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::object::items;
 use crate::model::{Condition, Kind, Object};

@@ -4,8 +4,7 @@
 use crate::diagnose::deployer::argocd::AppContext;
 use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
-use crate::model::application::REFRESH;
-use crate::model::application::SKIP_RECONCILE;
+use crate::model::application::{REFRESH, SKIP_RECONCILE};
 use crate::report::Code;
 use crate::report::words::instant;
 
