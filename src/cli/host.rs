@@ -28,29 +28,4 @@ impl Host {
             Self::Argocd => "argocd rollout-why",
         }
     }
-
-    pub fn examples(self) -> String {
-        let examples = [
-            ("", "what fails in this namespace; -A for all"),
-            ("api-7b9dc5b9-g4jpt", "a pod, and what deployed it"),
-            ("shop", "why an Argo CD Application is not rolled out"),
-            ("deploy/api -n shop", "any resource, with or without Argo CD"),
-            ("-l env=prod", "Applications by label"),
-            ("shop --revision 3f9c2ab --wait", "a deploy gate: green only at that commit"),
-            ("-f k8s/ --image app:2 --wait", "a deploy gate without Argo CD"),
-            ("--preflight -f k8s/", "whether a rollout would be refused"),
-            ("--explain crash-loop", "what a finding means, and what to do"),
-        ];
-        let examples = examples
-            .map(|(words, what)| format!("  # {what}\n  {}\n", [self.command(), words].join(" ").trim_end()))
-            .concat();
-        let json = match self {
-            Self::Kubectl => "",
-            Self::Argocd => "\n\nargocd adds a line to stdout after a failure. For clean JSON, use --output-file.",
-        };
-        format!(
-            "Examples:\n{examples}\nExit codes:\n  0 healthy   1 blocked, or out of patience   2 bad usage or input\n  \
-             3 progressing, waiting, retrying, or out of time   4 unknown{json}"
-        )
-    }
 }

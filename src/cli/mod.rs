@@ -2,6 +2,7 @@
 
 mod complete;
 mod console;
+mod help;
 mod host;
 mod input;
 mod manifests;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::{ArgGroup, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
 use self::values::{code, image, name, namespace, revision, selector, target};
+use super::help;
 use super::host::Host;
 use crate::cluster::{Access, ArgoCdFlags, Flags, duration};
 use crate::diagnose::{ignored_value, resource_value};
@@ -28,16 +29,16 @@ const OUTPUT: &str = "Output";
 const OFFLINE: &str = "Without a cluster";
 const ROUTES: &str = "Choosing the route";
 
-/// Tells why a namespace, a workload, an Argo CD Application or a Flux object is not rolled out, or waits until the
-/// outcome is certain.
+/// Tells why a deploy hangs or a workload fails, or waits until the outcome is certain.
 #[derive(Parser)]
 #[command(name = "rollout-why", version, args_override_self = true)]
 #[command(group(ArgGroup::new("what").multiple(true).args(["targets", "selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
 #[command(group(ArgGroup::new("whole").args(["selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
 #[command(group(ArgGroup::new("manifests").args(["filename", "kustomize"])))]
 pub struct Arguments {
-    /// An Application as NAME or NAMESPACE/NAME, a pod as NAME, or any resource as KIND/NAME or KIND NAME [default: the
-    /// whole namespace]
+    /// An Application's or a pod's NAME, or any resource as KIND/NAME or KIND NAME [default: the whole namespace]
+    ///
+    /// Write NAMESPACE/NAME for an Application outside Argo CD's namespace.
     #[arg(value_name = "TARGET", value_parser = target, conflicts_with_all = ["all", "all_namespaces", "helm_release"], help_heading = TARGETS)]
     targets: Vec<Target>,
     /// The namespace of the targets
@@ -55,20 +56,22 @@ pub struct Arguments {
     /// The workloads and hooks of this Helm release
     #[arg(long, value_name = "NAME", value_parser = name, help_heading = TARGETS)]
     helm_release: Option<String>,
-    /// The objects that this file or folder declares; - is stdin; may be repeated
+    /// The objects in this file or folder; - is stdin; may be repeated
     #[arg(short, long, value_name = "FILE", help_heading = TARGETS)]
     filename: Vec<PathBuf>,
     /// Read the subfolders of -f too
     #[arg(short = 'R', long, requires = "filename", help_heading = TARGETS)]
     recursive: bool,
-    /// The objects that this Kustomize folder declares
+    /// The objects that this Kustomize folder builds
     #[arg(short, long, value_name = "FOLDER", help_heading = TARGETS)]
     kustomize: Option<PathBuf>,
-    /// Try the manifests of -f or -k in a dry run, and say whether their rollout would be refused
+    /// Say, from dry runs, whether the rollout of -f or -k would be refused
     #[arg(long, requires = "manifests", conflicts_with_all = ["wait", "refresh", "revision", "image", "from"], help_heading = TARGETS)]
     preflight: bool,
 
-    /// Demand this commit, chart version or digest, or a workload's revision number; may be repeated
+    /// Demand this commit, chart version, digest or workload revision number
+    ///
+    /// Repeat it for an Application with several sources.
     #[arg(long, value_parser = revision, help_heading = GREEN)]
     revision: Vec<String>,
     /// Accept a later commit or revision than --revision too, asking git in the working directory
@@ -77,16 +80,18 @@ pub struct Arguments {
     /// Do not let --or-later fetch a commit that the clone lacks
     #[arg(long, help_heading = GREEN)]
     no_fetch: bool,
-    /// Demand this image, by tag or digest, of the workloads that use its repository; may be repeated
+    /// Demand this image, by tag or digest
+    ///
+    /// Every workload that uses the image's repository must run it. Repeat it for several images.
     #[arg(long, value_name = "REF", value_parser = image, help_heading = GREEN)]
     image: Vec<String>,
-    /// First ask Argo CD or Flux to look at the source now. Nothing else changes the cluster
+    /// First ask Argo CD or Flux to look at the source now (this writes)
     #[arg(long, conflicts_with_all = ["from", "demo"], help_heading = GREEN)]
     refresh: bool,
     /// Judge only these resources, as in argocd app wait; may be repeated
     #[arg(long, value_name = "[!]GROUP:KIND:NAME", value_parser = resource_value, help_heading = GREEN)]
     resource: Vec<String>,
-    /// List this resource, but give it no say in the verdict; may be repeated
+    /// Leave this resource out of the verdict; may be repeated
     #[arg(long, value_name = "KIND/NAME", value_parser = ignored_value, help_heading = GREEN)]
     ignore: Vec<String>,
     /// Ask only whether it is synced
@@ -102,7 +107,7 @@ pub struct Arguments {
     /// The time limit of the whole wait; 0 for none [default: 10m]
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
     timeout: Option<Duration>,
-    /// Give up once one failure has been seen for this long [default: no limit]
+    /// Give up once one failure has lasted this long [default: no limit]
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
     patience: Option<Duration>,
     /// Be green only once it has stayed healthy for this long
@@ -115,10 +120,10 @@ pub struct Arguments {
     #[arg(long, requires = "wait", help_heading = WAITING)]
     no_fail_fast: bool,
 
-    /// Alone, it is --sync-only
+    /// The same as --sync-only; with --health, both must hold
     #[arg(long, conflicts_with_all = ["sync_only", "health_only"], help_heading = ARGOCD_WAIT)]
     sync: bool,
-    /// Alone, it is --health-only
+    /// The same as --health-only; with --sync, both must hold
     #[arg(long, conflicts_with_all = ["sync_only", "health_only"], help_heading = ARGOCD_WAIT)]
     health: bool,
     /// With --health, it asks whether the Application is synced too
@@ -137,7 +142,7 @@ pub struct Arguments {
     #[arg(long, help_heading = ARGOCD_WAIT)]
     hydrated: bool,
 
-    /// The format of the report
+    /// The report's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text", help_heading = OUTPUT)]
     output: Format,
     /// Write the report to this file, and keep the text on stdout
@@ -153,7 +158,9 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     record: Option<PathBuf>,
 
-    /// Diagnose a recording, kubectl get's JSON or YAML, a cluster-info dump or a folder; - is stdin
+    /// Diagnose a recording, saved kubectl get output or a cluster-info dump
+    ///
+    /// It takes a file, a folder, or - for stdin.
     #[arg(long, value_name = "FILE", help_heading = OFFLINE)]
     from: Option<PathBuf>,
     /// Diagnose a recorded failure that is built in
@@ -254,10 +261,7 @@ impl Options {
 impl Arguments {
     /// Exits on `--help` and on bad usage.
     pub fn read(host: Host, words: Vec<OsString>) -> Self {
-        let mut command = Self::command().bin_name(host.command()).after_help(host.examples());
-        if host == Host::Argocd {
-            command = command.mut_arg("server", |it| it.help("Argo CD's address; the API server's only with --via"));
-        }
+        let command = help::add_to(Self::command(), host);
         Self::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit())
     }
 

@@ -6,6 +6,7 @@ mod completion;
 mod connection;
 mod faults;
 mod flux;
+mod help;
 mod output;
 mod preflight;
 mod reading;
