@@ -10,7 +10,7 @@ use crate::recorded::{fixtures, load, outline, plain_text};
 
 /// What the scenario that the fixture was recorded from expects.
 fn expected(folder: &Path) -> Value {
-    let scenarios = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios");
+    let scenarios = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/live/scenarios");
     serde_json::from_slice(&std::fs::read(scenarios.join(folder.file_name().unwrap()).join("expect.json")).unwrap())
         .unwrap()
 }

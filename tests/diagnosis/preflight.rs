@@ -1,4 +1,4 @@
-//! Preflights that were recorded in the lab by `tests/preflight/check`, as they are and with some answers altered.
+//! Preflights that were recorded in the lab by `tests/live/preflight/check`, as they are and with some answers altered.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::recorded::{Recorded, entries, load, outline};
 
 fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/preflight/recorded")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/live/preflight/recorded")
 }
 
 fn case(name: &str) -> Recorded {

@@ -35,7 +35,7 @@ fn each_recorded_wait_ends_as_it_should_and_reads_as_before() {
         ("job-ttl", Ended::Healthy),
         ("stale-denial", Ended::Healthy),
     ] {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/waits/recorded").join(name);
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/live/waits/recorded").join(name);
         let (ended, transcript) = replay(&folder);
         assert_eq!(ended, expected, "{transcript}");
         insta::with_settings!({snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true}, {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034 # The variables are for the scripts that source this.
 # Sourced by the `setup` of each Flux scenario, in the place of lib.sh. It makes the namespace.
-# shellcheck source=tests/scenarios/lib.sh
+# shellcheck source=tests/live/scenarios/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 OLD_COMMIT=3f1c9d27b04e6a85c7d2e19f60ab48735de0c912
 NEW_COMMIT=b86e04a1d95c3f7208e4b6a90c1d7f35e2a84c60

@@ -94,7 +94,7 @@ def judge(binary: str, case: Case, flags: list[str], records: bool) -> tuple[lis
     }
     faults = result.faults + [why for why, holds in checks.items() if not holds]
     if records and not faults:
-        folder = PROJECT / "tests" / "preflight" / "recorded" / case.name
+        folder = PROJECT / "tests" / "live" / "preflight" / "recorded" / case.name
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "recording.json").write_text(result.recording)
         (folder / "expect.json").write_text(json.dumps(case.expect) + "\n")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pieces import Json
 from tools import AS_USER, PROJECT, STATE, each, kubectl_refuses, must, preflight, run
 
-FOLDER = PROJECT / "tests" / "scenarios"
+FOLDER = PROJECT / "tests" / "live" / "scenarios"
 DENIED, FULL, MISSING = "admission-denied", "quota-exceeded", "missing-reference"
 # The codes that a preflight is to foretell, wherever a scenario's diagnosis has one of them.
 FORETOLD = {DENIED, FULL, MISSING, "create-failed", "image-invalid"}

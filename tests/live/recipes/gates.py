@@ -5,7 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
-RECIPES = Path(__file__).resolve().parent.parent.parent / "docs/recipes"
+RECIPES = Path(__file__).resolve().parents[3] / "docs/recipes"
 
 
 def gate(recipe: str) -> str:

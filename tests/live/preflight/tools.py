@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from pieces import Json
 
-PROJECT = Path(__file__).resolve().parent.parent.parent
+PROJECT = Path(__file__).resolve().parents[3]
 STATE = Path(os.environ.get("LAB_STATE") or sys.exit('check: run `lab up` and `eval "$(lab env)"` first'))
 KUBECONFIG = STATE / "kubeconfig"
 # The binary acts as this user, with all rights, which sets its requests apart in the audit log.

@@ -12,7 +12,7 @@ from pathlib import Path
 from expectation import Json
 
 HERE = Path(__file__).resolve().parent
-PROJECT = HERE.parent.parent
+PROJECT = HERE.parents[2]
 SETTLE_SECONDS = 90  # A silent failure passes for progress for 60 s.
 
 

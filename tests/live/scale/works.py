@@ -80,12 +80,12 @@ def _sweep_is_right(report: Json) -> bool:
 
 def _big(name: str, state: State, ratio: float | None, is_right: Callable[[Json], bool]) -> Work:
     args, peer = "big --destination-context spoke", "argocd app get big -o tree=detailed"
-    return Work(name, "big", "tests/scale/fill", args, peer, ratio, 80, is_right, state=state)
+    return Work(name, "big", "tests/live/scale/fill", args, peer, ratio, 80, is_right, state=state)
 
 
 def _fleet(name: str, state: State, is_right: Callable[[Json], bool]) -> Work:
     peer = "kubectl get applications -n argocd -l fleet=big -o json"
-    return Work(name, "fleet-000", "tests/scale/fill", "-l fleet=big", peer, 1, 80, is_right, state=state)
+    return Work(name, "fleet-000", "tests/live/scale/fill", "-l fleet=big", peer, 1, 80, is_right, state=state)
 
 
 # Works that share a state are next to each other, since each change of state takes over a minute.
@@ -93,7 +93,7 @@ WORKS = [
     Work(
         name="small",
         application="image-tag-missing",
-        made_by="tests/scenarios/check setup image-tag-missing",
+        made_by="tests/live/scenarios/check setup image-tag-missing",
         args="image-tag-missing",
         peer="kubectl get application image-tag-missing -n argocd -o json",
         ratio=0.25,
@@ -103,7 +103,7 @@ WORKS = [
     Work(
         name="slow-link",
         application="crash-cause-in-log",
-        made_by="tests/scenarios/check setup crash-cause-in-log",
+        made_by="tests/live/scenarios/check setup crash-cause-in-log",
         args="crash-cause-in-log",
         peer="kubectl get application crash-cause-in-log -n argocd -o json",
         ratio=1.3,
@@ -116,7 +116,7 @@ WORKS = [
     Work(
         name="sweep",
         application="big",
-        made_by="tests/scale/fill",
+        made_by="tests/live/scale/fill",
         args="-A --context spoke",
         peer="kubectl get pods -A --context spoke",
         ratio=1,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-FIXTURES = Path(__file__).resolve().parent.parent.parent / "fixtures"
+FIXTURES = Path(__file__).resolve().parents[3] / "fixtures"
 BROKEN, WELL, CUSTOM = "image-tag-missing", "sidecar-healthy", "custom-workload-pods-fail"
 BROKEN_ONE_IN = 10
 
