@@ -9,8 +9,9 @@ spec:
   homepage: <REPOSITORY>
   shortDescription: Tell why a rollout is stuck
   description: |
-    Reads an Argo CD Application, or any Kubernetes workload, with its pods,
-    events and logs, and prints the root cause in the cluster's own words.
+    Prints why a deploy hangs or a workload fails, in the cluster's own words.
+    It takes a namespace, any resource, an Argo CD Application, a Flux object
+    or a Helm release, and reads their pods, events and logs.
     The exit code tells a rollout that is blocked from one that may yet succeed.
     With --wait it is a deploy gate that ends as soon as the outcome is certain.
   caveats: |

@@ -1,4 +1,4 @@
-# An account for kubectl rollout-why --preflight. preflight.md says what it can and cannot do.
+# An account for kubectl rollout-why --preflight. access.md says what it can and cannot do.
 #
 # RBAC has no verb for a dry run, so the role grants real writes, and the policy takes them back. Never bind the role
 # without the policy. The policy needs Kubernetes 1.30, and comes first so that it holds before the rights do.

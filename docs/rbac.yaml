@@ -1,4 +1,4 @@
-# Roles for kubectl rollout-why. permissions.md says how to bind them, and what each rule is for.
+# Roles for kubectl rollout-why. access.md says how to bind them, and what each rule is for.
 # They assume that Argo CD is in the namespace argocd. Only --wait uses watch.
 
 # In Argo CD's cluster.
