@@ -16,17 +16,18 @@ pub use cli::main;
 pub mod testing {
     pub use crate::cluster::Backoff;
     pub use crate::diagnose::diagnose;
-    pub use crate::model::object::items;
+    pub use crate::model::json::items;
     pub use crate::model::selector::Selector;
     pub use crate::model::time::parse_duration;
     pub use crate::model::{Kind, Object, Time};
-    pub use crate::report::progress::Line;
+    pub use crate::report::render::progress::Line;
+    pub use crate::report::render::{markdown, text};
     pub use crate::report::{
         Code, Deployer, Ended, Evidence, Finding, Form, Manager, Reference, Report, Resource, Serving, Target, Verdict,
-        markdown, runbook, text,
+        runbook,
     };
     pub use crate::snapshot::{
-        Answer, Cause, Cluster, Failure, Origin, Query, Question, Scope, Snapshot, dump, recording, yaml,
+        Answer, Cluster, Failure, FailureKind, Origin, Query, Question, Scope, Snapshot, dump, recording, yaml,
     };
     pub use crate::wait::{Audience, Depth, Limits, Look, Next, State, Step, World, run as run_wait};
 }

@@ -9,7 +9,7 @@ use crate::cluster::Fetcher;
 use crate::diagnose::{self, Diagnosis};
 use crate::model::Time;
 use crate::report::Verdict;
-use crate::snapshot::{Answer, Cause, Failure, Query, Question, Refresh, Snapshot};
+use crate::snapshot::{Answer, Failure, FailureKind, Query, Question, Refresh, Snapshot};
 
 pub struct Survey {
     pub fetcher: Fetcher,
@@ -73,7 +73,7 @@ impl Survey {
                 return diagnosis;
             }
             for query in diagnosis.wants {
-                self.snapshot.insert(query, Answer::Unreadable(Failure::new(Cause::Unreachable, why)));
+                self.snapshot.insert(query, Answer::Unreadable(Failure::new(FailureKind::Unreachable, why)));
             }
         }
     }
@@ -82,7 +82,7 @@ impl Survey {
     pub fn retry_refreshes(&mut self) {
         self.snapshot
             .refreshes
-            .retain(|_, outcome| outcome.as_ref().err().is_none_or(|it| it.cause == Cause::Forbidden));
+            .retain(|_, outcome| outcome.as_ref().err().is_none_or(|it| it.cause == FailureKind::Forbidden));
     }
 
     /// The queries to read again so that no answer in the snapshot is from a watch cache.

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output::columns;
 use crate::model::Time;
-use crate::report::progress::Line;
+use crate::report::render::progress::Line;
 use crate::report::words::{inert, span};
 use crate::wait::Audience;
 

@@ -65,10 +65,10 @@ async fn run(task: Task) -> Result<u8, String> {
         let target = manifests.target().await?;
         options.question.targets.push(target);
     }
-    let change = preflight::Change::of(&options).await?;
+    let change = preflight::ChangeSet::of(&options).await?;
     let (snapshot, mut report) = match &options.input {
         Input::Cluster(cluster) if let Some(limits) = cluster.wait.clone() => {
-            return waiting::run(&options, cluster, limits).await;
+            return waiting::run(&options, survey(&options, cluster).await?, limits).await;
         }
         Input::Cluster(cluster) => tokio::select! {
             biased;
@@ -99,7 +99,7 @@ async fn survey(options: &Options, cluster: &options::Cluster) -> Result<Survey,
 async fn once(
     options: &Options,
     cluster: &options::Cluster,
-    change: Option<preflight::Change>,
+    change: Option<preflight::ChangeSet>,
 ) -> Result<(Snapshot, Report), String> {
     let mut survey = survey(options, cluster).await?;
     if let Some(change) = change {

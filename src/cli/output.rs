@@ -8,8 +8,9 @@ use anstream::{AutoStream, ColorChoice};
 use tempfile::NamedTempFile;
 
 use super::options::{Format, Input, Options};
+use crate::report::Report;
+use crate::report::render::{markdown, text};
 use crate::report::words::inert;
-use crate::report::{Report, markdown, text};
 use crate::snapshot::{Snapshot, recording, yaml};
 
 /// Refuses a `--record` or `--output-file` that cannot be written, so that nobody learns of it only after a wait. A

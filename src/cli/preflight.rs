@@ -1,16 +1,15 @@
 //! `--preflight`: hands the manifests to the fetcher, and tells the diagnosis only how many there are.
 
 use super::options::Options;
-use crate::snapshot::Target;
-use crate::snapshot::preflight::Preflight;
+use crate::snapshot::{Preflight, Target};
 use crate::survey::Survey;
 
-pub struct Change {
+pub struct ChangeSet {
     name: String,
     manifests: Vec<serde_json::Value>,
 }
 
-impl Change {
+impl ChangeSet {
     /// `None` without `--preflight`.
     pub async fn of(options: &Options) -> Result<Option<Self>, String> {
         let Some(manifests) = options.manifests.as_ref().filter(|_| options.preflight) else { return Ok(None) };

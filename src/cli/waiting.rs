@@ -5,22 +5,23 @@ use std::cell::RefCell;
 use tokio::time::Instant;
 
 use super::console::{self, Console};
-use super::options::{Cluster, Format, Options};
+use super::options::{Format, Options};
 use super::{output, signal};
 use crate::report::Ended;
-use crate::report::progress::Line;
+use crate::report::render::progress::Line;
 use crate::report::words::span;
 use crate::snapshot::{Snapshot, recording};
+use crate::survey::Survey;
 use crate::wait::{self, Audience, Limits, Live, State};
 
-pub async fn run(options: &Options, cluster: &Cluster, limits: Limits) -> Result<u8, String> {
+pub async fn run(options: &Options, survey: Survey, limits: Limits) -> Result<u8, String> {
     let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let console = Console { is_on_stdout: options.format_of_stdout() == Format::Text, color: options.color };
     let state = RefCell::new(State::new(limits.clone(), console.now()));
     let limit =
         limits.timeout.map_or("no timeout".into(), |it| format!("timeout {}", span(it.as_secs().cast_signed())));
     let (folder, mut count, mut recorded) = (options.record.as_deref().filter(|path| path.is_dir()), 0, Ok(()));
-    let mut live = Live::new(super::survey(options, cluster).await?, |snapshot: &Snapshot| {
+    let mut live = Live::new(survey, |snapshot: &Snapshot| {
         count += 1;
         if let (Some(path), Ok(())) = (folder.map(|folder| folder.join(format!("{count:04}.json"))), &recorded) {
             recorded = recording::save(snapshot, &path).map_err(output::cannot_write(&path));

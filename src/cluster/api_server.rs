@@ -12,14 +12,14 @@ use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
 use super::discovery::Discovery;
+use super::feed::Feed;
+use super::log::{LOG_BYTES, LOG_LINES, log_answer};
 use super::response::{JSON, parse, segment, with_query};
 use super::transport::{Lines, Transport};
-use super::watch::Feed;
-use super::{LOG_BYTES, LOG_LINES};
 use crate::model::kind::Api;
 use crate::model::{Kind, Object};
 use crate::snapshot::lean::Lean;
-use crate::snapshot::{Answer, Cause, Failure, Query, Redactor, Scope};
+use crate::snapshot::{Answer, Failure, FailureKind, Query, Redactor, Scope};
 
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -89,7 +89,7 @@ impl ApiServer {
                     ("previous", &previous),
                 ];
                 let log = self.transport.get(&with_query(&path, &parameters), "*/*").await?.found()?;
-                log.map_or(Ok(Answer::Absent), |log| super::log(&String::from_utf8_lossy(&log), redactor))
+                log.map_or(Ok(Answer::Absent), |log| log_answer(&String::from_utf8_lossy(&log), redactor))
             }
             _ => match query.scope() {
                 Some(scope) => self.objects(query, scope, redactor).await,
@@ -106,7 +106,7 @@ impl ApiServer {
             let object = collection.object(&body, redactor)?;
             return match &object.meta.name {
                 found if found == name => Ok(Answer::Objects(vec![object])),
-                _ => Err(Failure::new(Cause::Other, "the answer is not the object that was asked for")),
+                _ => Err(Failure::new(FailureKind::Other, "the answer is not the object that was asked for")),
             };
         }
         let fields = match query {
@@ -142,7 +142,7 @@ impl ApiServer {
     /// `None` if the cluster does not serve the kind.
     pub async fn collection(&self, scope: &Scope) -> Result<Option<Collection>, Failure> {
         if scope.kind == Kind::SECRET {
-            return Err(Failure::new(Cause::LeftOut, "this plugin never reads a Secret"));
+            return Err(Failure::new(FailureKind::LeftOut, "this plugin never reads a Secret"));
         }
         let api = match scope.kind.api() {
             Some(api) => Some(api.clone()),
@@ -178,7 +178,7 @@ impl ApiServer {
             let body = match response.found()? {
                 Some(body) => body,
                 None if token.is_empty() => return Ok((Listed::NotServed, kept)),
-                None => return Err(Failure::new(Cause::Other, "a later page of the list is missing")),
+                None => return Err(Failure::new(FailureKind::Other, "a later page of the list is missing")),
             };
             let page: Page<'_> = parse(&body)?;
             let parsing = async {
@@ -196,7 +196,7 @@ impl ApiServer {
             // Ask for the next page first, so that the server prepares it while this one is parsed.
             (response, ()) = tokio::try_join!(get(&limit, &token), parsing)?;
         }
-        Err(Failure::new(Cause::Other, format!("the list does not end within the limit of {MOST_PAGES} pages")))
+        Err(Failure::new(FailureKind::Other, format!("the list does not end within the limit of {MOST_PAGES} pages")))
     }
 
     /// The resource version to start a watch from. Without one, a watch first sends every object. `None` if the cluster
@@ -221,12 +221,14 @@ impl ApiServer {
         let path = self.feed_path(feed, &parameters).await?;
         let format = if feed.is_of_jobs() { JSON } else { METADATA };
         let opened = tokio::time::timeout(self.timeout, self.transport.lines(&path, format)).await;
-        opened.unwrap_or_else(|_| Err(Failure::new(Cause::Unreachable, format!("no answer in {:?}", self.timeout))))
+        opened
+            .unwrap_or_else(|_| Err(Failure::new(FailureKind::Unreachable, format!("no answer in {:?}", self.timeout))))
     }
 
     async fn feed_path(&self, feed: &Feed, parameters: &[(&str, &str)]) -> Result<String, Failure> {
         let collection = self.collection(&feed.scope).await?;
-        let collection = collection.ok_or_else(|| Failure::new(Cause::Other, "the cluster does not serve the kind"))?;
+        let collection =
+            collection.ok_or_else(|| Failure::new(FailureKind::Other, "the cluster does not serve the kind"))?;
         let name = feed.name.as_ref().map(|name| format!("metadata.name={name}")).unwrap_or_default();
         let filter = [("fieldSelector", &*name), ("labelSelector", feed.selector.as_deref().unwrap_or_default())];
         Ok(with_query(&collection.path, &[&filter, parameters].concat()))

@@ -10,17 +10,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::LOG_LINES;
+use super::feed::Feed;
 use super::http::Http;
+use super::log::{LOG_LINES, log_answer};
 use super::port_forward::Tunnel;
 use super::response::{JSON, parse, segment, with_query};
 use super::transport::Lines;
-use super::watch::Feed;
 use crate::model::Kind;
 use crate::model::application::Id;
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::snapshot::redact::GLOBAL_PROJECTS;
-use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Redactor, Scope};
+use crate::snapshot::{Answer, Cluster, Failure, FailureKind, Query, Redactor, Scope};
 
 type Tree = OnceCell<Result<Vec<Node>, Failure>>;
 
@@ -55,12 +55,12 @@ fn listed(mut list: Value) -> Result<Vec<Value>, Failure> {
     match list.get_mut("items").map(Value::take) {
         Some(Value::Array(items)) => Ok(items),
         _ if list.is_object() => Ok(Vec::new()),
-        _ => Err(Failure::new(Cause::Other, "the server has no Argo CD API at this address")),
+        _ => Err(Failure::new(FailureKind::Other, "the server has no Argo CD API at this address")),
     }
 }
 
 fn out_of_sight() -> Failure {
-    Failure::new(Cause::LeftOut, "Argo CD's API shows only an Application's own tree")
+    Failure::new(FailureKind::LeftOut, "Argo CD's API shows only an Application's own tree")
 }
 
 impl ArgoCd {
@@ -146,14 +146,14 @@ impl ArgoCd {
         let parameters =
             [("appNamespace", &*scope.namespace), ("name", name), ("selector", selector), ("fields", fields)];
         let found = match self.get("applications", &parameters).await {
-            Err(failure) if failure.cause == Cause::Forbidden && !name.is_empty() => Vec::new(),
+            Err(failure) if failure.cause == FailureKind::Forbidden && !name.is_empty() => Vec::new(),
             list => listed(list?)?,
         };
         if found.is_empty() && !name.is_empty() {
             let may_see_all = self.get("account/can-i/applications/get/*/*", &[]).await;
             if !may_see_all.is_ok_and(|answer| answer["value"] == "yes") {
                 let why = "it does not exist, or this Argo CD login may not see it; Argo CD does not say which";
-                return Err(Failure::new(Cause::Forbidden, why));
+                return Err(Failure::new(FailureKind::Forbidden, why));
             }
         }
         Ok(found)
@@ -198,7 +198,7 @@ impl ArgoCd {
         let nodes = all.iter().filter(|node| node.id.namespace == scope.namespace || node.id.namespace.is_empty());
         let nodes = nodes.filter(is_asked_for);
         if scope.kind == Kind::EVENT {
-            let may_matter = |node: &&Node| !node.uid.is_empty() && !node.id.kind().is_inert();
+            let may_matter = |node: &&Node| !node.uid.is_empty() && !node.id.kind().is_plain_config();
             let lists = try_join_all(nodes.filter(may_matter).map(|node| async {
                 let parameters = [
                     ("resourceNamespace", &*node.id.namespace),
@@ -235,7 +235,7 @@ impl ArgoCd {
             self.of_application(cluster, "", &[])
         )?;
         if !tree.is_object() {
-            return Err(Failure::new(Cause::Other, "Argo CD has no tree for the Application"));
+            return Err(Failure::new(FailureKind::Other, "Argo CD has no tree for the Application"));
         }
         Ok(items(&tree["nodes"])
             .iter()
@@ -262,8 +262,8 @@ impl ArgoCd {
                 && (line.contains("is waiting to start") || line.starts_with("previous terminated container"))
         };
         match lines.first().filter(is_error) {
-            Some(error) => Err(Failure::new(Cause::Other, error)),
-            None => super::log(&lines.join("\n"), redactor),
+            Some(error) => Err(Failure::new(FailureKind::Other, error)),
+            None => log_answer(&lines.join("\n"), redactor),
         }
     }
 

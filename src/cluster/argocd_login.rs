@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::flags::{path_or_empty, tidy_token, unset_empty};
 use super::port_forward::Forward;
 use super::{child, kubeconfig};
-use crate::model::object::items;
-use crate::snapshot::{Cause, Failure, yaml};
+use crate::model::json::items;
+use crate::snapshot::{Failure, FailureKind, yaml};
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Argo CD login, as in argocd")]
@@ -90,7 +90,7 @@ pub struct Login {
 }
 
 fn bad(why: impl AsRef<str>) -> Failure {
-    Failure::new(Cause::Login, why)
+    Failure::new(FailureKind::Login, why)
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -8,6 +8,7 @@ use duct::{Expression, ReaderHandle};
 use tokio::sync::mpsc;
 
 use super::response::LARGEST_ANSWER;
+use crate::snapshot::{Failure, FailureKind};
 
 const CHUNK: usize = 64 * 1024;
 
@@ -89,4 +90,8 @@ impl Drop for Child {
 /// Runs a command to its end, capturing stderr too.
 pub async fn run(command: &Expression) -> io::Result<Output> {
     Child::start(&command.stderr_capture())?.output().await
+}
+
+pub fn cannot_run_kubectl(error: impl ToString) -> Failure {
+    Failure::new(FailureKind::Kubeconfig, format!("kubectl could not be run: {}", error.to_string()))
 }

@@ -7,9 +7,9 @@ use super::kubectl::{self, Kubectl};
 use super::response::parse;
 use super::transport::Transport;
 use crate::model::Kind;
+use crate::model::json::items;
 use crate::model::kind::Api;
-use crate::model::object::items;
-use crate::snapshot::{Cause, Failure};
+use crate::snapshot::{Failure, FailureKind};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
                           application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
@@ -60,7 +60,7 @@ impl Discovery {
             let list: Value = parse(&response.found()?.unwrap_or_default())?;
             let groups = list["items"].as_array().ok_or_else(|| {
                 Failure::new(
-                    Cause::Other,
+                    FailureKind::Other,
                     "the server has no aggregated discovery, which came with Kubernetes 1.27: use --via kubectl",
                 )
             })?;
@@ -88,7 +88,7 @@ impl Discovery {
     pub fn of_kind(&self, kind: &Kind, version: &str) -> Result<Option<&Api>, Failure> {
         match self.apis.iter().filter(|api| api.kind == *kind).min_by_key(|api| api.version != version) {
             None if self.stale.iter().any(|group| *group == kind.group) => {
-                Err(Failure::new(Cause::Other, format!("the API {} is unavailable", kind.group)))
+                Err(Failure::new(FailureKind::Other, format!("the API {} is unavailable", kind.group)))
             }
             api => Ok(api),
         }

@@ -1,21 +1,18 @@
 //! Answers a preflight's queries. The manifests are kept here as they were written, and only redacted copies leave.
 
+pub(super) mod manifests;
 mod message;
 mod request;
-
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use self::request::{Outcome, Request, Verb};
 use super::api_server::ApiServer;
 use super::{Fetcher, Route};
-use crate::model::Kind;
+use crate::model::json::{items, text};
 use crate::model::kind::Api;
-use crate::model::object::items;
-use crate::snapshot::preflight::{self, DryRun, Trial, text};
-use crate::snapshot::{Answer, Cause, Cluster, Failure, Scope};
+use crate::model::{Kind, PodTemplate};
+use crate::snapshot::{Answer, Cluster, DryRun, Failure, FailureKind, Scope, Trial, preflight};
 
 /// The names under which deployers appear in `managedFields`.
 const DEPLOYERS: [&str; 7] = [
@@ -27,15 +24,6 @@ const DEPLOYERS: [&str; 7] = [
     "kubectl-client-side-apply",
     "kustomize-controller",
 ];
-
-#[derive(Default)]
-pub struct Manifests {
-    /// Of a Secret, only the name and the keys.
-    written: Vec<Value>,
-    /// Each workload as the API server would store it, with its defaults and what webhooks have added. Its controller
-    /// would create pods from this, and not from the manifest.
-    admitted: RefCell<BTreeMap<usize, Value>>,
-}
 
 impl Fetcher {
     /// Keeps the manifests that a preflight's queries refer to.
@@ -52,7 +40,7 @@ impl Fetcher {
     pub(super) async fn dry_run(&self, dry_run: &DryRun) -> Result<Answer, Failure> {
         let server = self.server_for_dry_run(&dry_run.cluster)?;
         let (verb, body) = self.manifests.verb_and_body(dry_run)?;
-        let scope = Scope::new(&dry_run.cluster, preflight::kind_of(&body), &dry_run.namespace);
+        let scope = Scope::new(&dry_run.cluster, Kind::of(&body), &dry_run.namespace);
         let Some(collection) = server.collection(&scope).await? else { return Ok(Answer::Absent) };
         // The manifest's version is tried even where the cluster prefers another, or no longer serves it.
         let version = text(&body["apiVersion"]).rsplit('/').next().unwrap_or_default().to_owned();
@@ -60,10 +48,10 @@ impl Fetcher {
         Ok(match request.send(&server.transport).await? {
             Outcome::Accepted(mut object, warnings) => {
                 let is_the_manifest = matches!(dry_run.trial, Trial::Apply | Trial::Overwrite | Trial::Create);
-                if is_the_manifest && preflight::pod_template(&object).is_some() {
+                if is_the_manifest && PodTemplate::of(&object).is_some() {
                     self.manifests.admitted.borrow_mut().insert(dry_run.manifest, object.clone());
                 }
-                if dry_run.trial == Trial::Apply && preflight::kind_of(&body) == Kind::CONFIG_MAP {
+                if dry_run.trial == Trial::Apply && Kind::of(&body) == Kind::CONFIG_MAP {
                     drop_removed_keys(&mut object, &body);
                 }
                 let warnings =
@@ -96,7 +84,7 @@ impl Fetcher {
     fn server_for_dry_run(&self, cluster: &Cluster) -> Result<std::rc::Rc<ApiServer>, Failure> {
         match self.route(cluster)? {
             Some(Route::Cluster(server)) => Ok(server),
-            _ => Err(Failure::new(Cause::LeftOut, "Argo CD's API has no way to try an object in a dry run")),
+            _ => Err(Failure::new(FailureKind::LeftOut, "Argo CD's API has no way to try an object in a dry run")),
         }
     }
 }
@@ -112,25 +100,5 @@ fn drop_removed_keys(merged: &mut Value, manifest: &Value) {
         if let Some(keys) = merged.get_mut(field).and_then(Value::as_object_mut) {
             keys.retain(|key, _| manifest[field].get(key).is_some() || !was_deployed(key));
         }
-    }
-}
-
-impl Manifests {
-    fn verb_and_body(&self, dry_run: &DryRun) -> Result<(Verb, Value), Failure> {
-        let (admitted, written) = (self.admitted.borrow(), self.written.get(dry_run.manifest));
-        let merged = admitted.get(&dry_run.manifest);
-        let (verb, source) = match dry_run.trial {
-            Trial::Apply => (Verb::Apply, written),
-            Trial::Overwrite => (Verb::Overwrite { has_all_annotations: merged.is_some() }, written),
-            Trial::Create => (Verb::Create, written),
-            Trial::Child | Trial::Pod { .. } | Trial::Claim { .. } => (Verb::Create, merged.or(written)),
-        };
-        let body = source.and_then(|source| preflight::body(source, dry_run));
-        let mut body = body.ok_or_else(|| Failure::new(Cause::Other, "the manifest lacks what this is built from"))?;
-        // A patch cannot add one annotation to an object that has none, but the apply has shown them all.
-        if let (Trial::Overwrite, Some(merged)) = (dry_run.trial, merged) {
-            body["metadata"]["annotations"] = merged["metadata"]["annotations"].clone();
-        }
-        Ok((verb, body))
     }
 }

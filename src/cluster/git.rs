@@ -7,7 +7,7 @@ use duct::Expression;
 use tokio::sync::Mutex;
 
 use super::child::{self, Output};
-use crate::snapshot::{Answer, Cause, Failure, Query, Question};
+use crate::snapshot::{Answer, Failure, FailureKind, Query, Question};
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
 /// A wait asks again at each look. After a failure the remote is left alone for this long.
@@ -51,7 +51,7 @@ impl Git {
             }
             _ => Ok(Answer::Absent),
         };
-        answer.map_err(|why| Failure::new(Cause::Other, why))
+        answer.map_err(|why| Failure::new(FailureKind::Other, why))
     }
 
     async fn is_ancestor(&self, ancestor: &str, descendant: &str, may_fetch: bool) -> Result<bool, String> {

@@ -25,7 +25,7 @@ use tower_http::decompression::DecompressionLayer;
 use super::flags::usable_token;
 use super::response::{JSON, LARGEST_ANSWER, Response, too_large};
 use super::trace;
-use crate::snapshot::{Cause, Failure};
+use crate::snapshot::{Failure, FailureKind};
 
 const AT_ONCE: usize = 32;
 /// How often a request is sent again when the server asks for that.
@@ -68,7 +68,7 @@ impl Http {
         // kube panics on a token that no header can hold.
         if let Some(token) = config.auth_info.token.take() {
             let usable = usable_token(token.expose_secret())
-                .map_err(|why| Failure::new(Cause::Login, format!("the token {why}")))?;
+                .map_err(|why| Failure::new(FailureKind::Login, format!("the token {why}")))?;
             config.auth_info.token = Some(usable).filter(|token| !token.is_empty()).map(Into::into);
         }
         if config.accept_invalid_certs {
@@ -84,7 +84,7 @@ impl Http {
             pool: RefCell::default(),
             retry_after: Cell::default(),
         };
-        http.pool().map_err(|error| Failure::new(Cause::Kubeconfig, root_cause(&*error)))?;
+        http.pool().map_err(|error| Failure::new(FailureKind::Kubeconfig, root_cause(&*error)))?;
         Ok(http)
     }
 
@@ -141,7 +141,7 @@ impl Http {
         }
         self.pool.take();
         let address = self.config.cluster_url.to_string();
-        Failure::new(Cause::Unreachable, format!("{}: {}", address.trim_end_matches('/'), root_cause(error)))
+        Failure::new(FailureKind::Unreachable, format!("{}: {}", address.trim_end_matches('/'), root_cause(error)))
     }
 
     /// Sends a request, and like client-go retries a 429 or 5xx only if it has `Retry-After`:
@@ -268,5 +268,5 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
 pub fn is_tls_failure(failure: &Failure) -> bool {
     const WORDS: [&str; 4] =
         ["invalid peer certificate", "received fatal alert", "peer is incompatible", "peer misbehaved"];
-    failure.cause == Cause::Unreachable && WORDS.iter().any(|words| failure.why.contains(words))
+    failure.cause == FailureKind::Unreachable && WORDS.iter().any(|words| failure.why.contains(words))
 }

@@ -1,16 +1,19 @@
 //! Finds the kubeconfig, and applies the connection flags to it as kubectl does:
 //! <https://github.com/kubernetes/client-go/blob/v0.34.0/tools/clientcmd/client_config.go>
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use kube_client::Config;
 use kube_client::config::{
     AuthInfo, Cluster as Server, Context, Kubeconfig, NamedAuthInfo, NamedCluster, NamedContext,
 };
 
+use super::child::{Output, cannot_run_kubectl};
 use super::http::root_cause;
-use super::{Flags, kubectl};
-use crate::snapshot::{Cause, Cluster, Failure};
+use super::{Flags, child};
+use crate::snapshot::{Cluster, Failure, FailureKind};
 
 const POD_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -34,7 +37,7 @@ pub struct Choice {
 }
 
 fn bad(why: impl AsRef<str>) -> Failure {
-    Failure::new(Cause::Kubeconfig, why)
+    Failure::new(FailureKind::Kubeconfig, why)
 }
 
 pub fn files(flags: &Flags) -> Vec<PathBuf> {
@@ -67,7 +70,7 @@ impl Contexts {
     /// Loads the contexts from `kubectl config view`, for files that only kubectl can parse. That output has no
     /// credentials, so these contexts can be used only through kubectl.
     pub async fn as_kubectl_sees_them(flags: &Flags) -> Option<Self> {
-        let mut view: serde_json::Value = serde_json::from_slice(&kubectl::view(flags).await.ok()?.stdout).ok()?;
+        let mut view: serde_json::Value = serde_json::from_slice(&view(flags).await.ok()?.stdout).ok()?;
         for user in view.get_mut("users")?.as_array_mut().into_iter().flatten() {
             user.as_object_mut()?.remove("user");
         }
@@ -258,4 +261,15 @@ fn user_with_flags(mut user: AuthInfo, flags: &Flags) -> AuthInfo {
     user.impersonate_uid = flags.as_uid.clone().or(user.impersonate_uid);
     user.impersonate_groups = Some(flags.as_group.clone()).filter(|it| !it.is_empty()).or(user.impersonate_groups);
     user
+}
+
+/// The time limit of `kubectl config view`, which reads only local files.
+pub const VIEW_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The merged kubeconfig, less its credentials.
+pub async fn view(flags: &Flags) -> Result<Output, Failure> {
+    let file = flags.kubeconfig.iter().flat_map(|path| ["--kubeconfig".into(), path.clone().into_os_string()]);
+    let arguments = ["config", "view", "-o", "json"].map(OsString::from).into_iter().chain(file);
+    let viewed = tokio::time::timeout(VIEW_TIMEOUT, child::run(&duct::cmd("kubectl", arguments))).await;
+    viewed.map_err(cannot_run_kubectl)?.map_err(cannot_run_kubectl)
 }

@@ -10,16 +10,15 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use tokio::sync::Semaphore;
 
-use super::child::{self, Child, Output};
+use super::child::{self, Child, Output, cannot_run_kubectl};
 use super::kubeconfig::{self, Choice};
 use super::response::{Response, parse};
-use super::{Flags, trace};
-use crate::snapshot::{Cause, Failure};
+use super::trace;
+use crate::snapshot::{Failure, FailureKind};
 
 /// How many kubectl processes run at once. Each takes some 50 MiB.
 const AT_ONCE: usize = 6;
-/// The time limit of `kubectl config view`, which reads only local files.
-const VIEW_TIMEOUT: Duration = Duration::from_secs(2);
+
 /// The name of the user and the cluster in the temporary kubeconfig that carries `--token`, `--password` and
 /// `--server`.
 const OURS: &str = "rollout-why-flags";
@@ -33,18 +32,6 @@ pub struct Kubectl {
     pub(super) server: Uri,
     timeout: Duration,
     slots: Semaphore,
-}
-
-fn cannot_run(error: impl ToString) -> Failure {
-    Failure::new(Cause::Kubeconfig, format!("kubectl could not be run: {}", error.to_string()))
-}
-
-/// The merged kubeconfig, less its credentials.
-pub async fn view(flags: &Flags) -> Result<Output, Failure> {
-    let file = flags.kubeconfig.iter().flat_map(|path| ["--kubeconfig".into(), path.clone().into_os_string()]);
-    let arguments = ["config", "view", "-o", "json"].map(OsString::from).into_iter().chain(file);
-    let viewed = tokio::time::timeout(VIEW_TIMEOUT, child::run(&duct::cmd("kubectl", arguments))).await;
-    viewed.map_err(cannot_run)?.map_err(cannot_run)
 }
 
 impl Kubectl {
@@ -86,7 +73,7 @@ impl Kubectl {
     async fn keeps_prefix(&self) -> Result<bool, Failure> {
         let version: Value = parse(&self.run(&["version", "--client", "-o", "json"]).await?.stdout)?;
         let minor = version["clientVersion"]["minor"].as_str().unwrap_or_default().trim_end_matches('+');
-        Ok(minor.parse::<u32>().map_err(|_| cannot_run("it does not tell its version"))? >= 34)
+        Ok(minor.parse::<u32>().map_err(|_| cannot_run_kubectl("it does not tell its version"))? >= 34)
     }
 
     pub async fn get(&self, path: &str) -> Result<Response, Failure> {
@@ -101,7 +88,7 @@ impl Kubectl {
 
     /// Starts a command that runs until it is dropped.
     pub fn start(&self, arguments: &[&str]) -> Result<Child, Failure> {
-        Child::start(&self.command(arguments).stderr_capture()).map_err(cannot_run)
+        Child::start(&self.command(arguments).stderr_capture()).map_err(cannot_run_kubectl)
     }
 
     /// Runs a command that makes one request. `method` and `path` say which, for `-v`.
@@ -123,8 +110,8 @@ impl Kubectl {
     pub async fn run(&self, arguments: &[&str]) -> Result<Output, Failure> {
         let _slot = self.slots.acquire().await;
         match tokio::time::timeout(self.timeout, child::run(&self.command(arguments))).await {
-            Ok(output) => output.map_err(cannot_run),
-            Err(_) => Err(Failure::new(Cause::Unreachable, format!("kubectl: no answer in {:?}", self.timeout))),
+            Ok(output) => output.map_err(cannot_run_kubectl),
+            Err(_) => Err(Failure::new(FailureKind::Unreachable, format!("kubectl: no answer in {:?}", self.timeout))),
         }
     }
 
@@ -135,10 +122,10 @@ impl Kubectl {
 }
 
 fn overlay(ours: &Value, choice: &Choice) -> Result<(OsString, NamedTempFile), Failure> {
-    let mut file = NamedTempFile::new().map_err(cannot_run)?;
-    file.write_all(ours.to_string().as_bytes()).map_err(cannot_run)?;
+    let mut file = NamedTempFile::new().map_err(cannot_run_kubectl)?;
+    file.write_all(ours.to_string().as_bytes()).map_err(cannot_run_kubectl)?;
     let list = std::env::join_paths([file.path().to_owned()].iter().chain(&kubeconfig::files(&choice.flags)))
-        .map_err(cannot_run)?;
+        .map_err(cannot_run_kubectl)?;
     Ok((list, file))
 }
 
@@ -170,7 +157,7 @@ pub fn response(output: Output) -> Result<Response, Failure> {
         () if has(&["You must be logged in"]) => {
             return Ok(Response { status: StatusCode::UNAUTHORIZED, body: bytes::Bytes::new() });
         }
-        () if has(&["getting credentials", "Please enter Username"]) => Cause::Login,
+        () if has(&["getting credentials", "Please enter Username"]) => FailureKind::Login,
         () if has(&[
             "onfiguration",
             "error loading config",
@@ -179,9 +166,9 @@ pub fn response(output: Output) -> Result<Response, Failure> {
             "unable to read",
         ]) =>
         {
-            Cause::Kubeconfig
+            FailureKind::Kubeconfig
         }
-        () => Cause::Unreachable,
+        () => FailureKind::Unreachable,
     };
     let last = said.lines().last().unwrap_or("it failed, and said nothing");
     Err(Failure::new(cause, format!("kubectl: {}", last.chars().take(300).collect::<String>())))

@@ -11,7 +11,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::child::Child;
-use crate::snapshot::{Cause, Failure};
+use crate::snapshot::{Failure, FailureKind};
 
 static IS_PROMPTING: AtomicBool = AtomicBool::new(false);
 
@@ -30,7 +30,7 @@ pub async fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failur
     let has_credentials = has_token || user.username.as_ref().is_some_and(|name| !name.is_empty()) || has_certificate;
     let Some(exec) = user.exec.take().filter(|_| !has_credentials) else { return Ok(()) };
     let program = exec.command.as_deref().unwrap_or_default();
-    let failed = |why: String| Failure::new(Cause::Login, format!("credential plugin {program}: {why}"));
+    let failed = |why: String| Failure::new(FailureKind::Login, format!("credential plugin {program}: {why}"));
     let is_interactive = exec.interactive_mode != Some(ExecInteractiveMode::Never) && std::io::stdin().is_terminal();
     let mut spec = json!({"interactive": is_interactive});
     if exec.provide_cluster_info {
@@ -47,15 +47,15 @@ pub async fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failur
     let is_attended = is_interactive || std::io::stderr().is_terminal();
     let child = if is_interactive { Child::start_interactive(&command) } else { Child::start(&command) };
     let hint = exec.install_hint.as_deref().unwrap_or_default();
-    // On Windows kubectl finds a `.cmd` file by its bare name, and we do not. `Cause::Kubeconfig` lets kubectl take
+    // On Windows kubectl finds a `.cmd` file by its bare name, and we do not. `FailureKind::Kubeconfig` lets kubectl take
     // over.
-    let cause = if cfg!(windows) { Cause::Kubeconfig } else { Cause::Login };
+    let cause = if cfg!(windows) { FailureKind::Kubeconfig } else { FailureKind::Login };
     let mut child = child.map_err(|error| Failure { cause, ..failed(format!("{error} {hint}")) })?;
     IS_PROMPTING.store(is_attended, Ordering::Relaxed);
     let output = tokio::time::timeout(if is_attended { Duration::MAX } else { timeout }, child.output()).await;
     IS_PROMPTING.store(false, Ordering::Relaxed);
-    let output =
-        output.map_err(|_| Failure { cause: Cause::Unreachable, ..failed(format!("no answer in {timeout:?}")) })?;
+    let output = output
+        .map_err(|_| Failure { cause: FailureKind::Unreachable, ..failed(format!("no answer in {timeout:?}")) })?;
     let output = output.map_err(|error| failed(error.to_string()))?;
     if output.code != Some(0) {
         return Err(failed(output.code.map_or("it was killed".into(), |code| format!("exit status: {code}"))));

@@ -10,8 +10,8 @@ use super::Flags;
 use super::kubeconfig::Contexts;
 use super::kubectl::{self, Kubectl};
 use super::response::{parse, segment, with_query};
-use crate::model::object::items;
-use crate::snapshot::{Cause, Cluster, Failure};
+use crate::model::json::items;
+use crate::snapshot::{Cluster, Failure, FailureKind};
 
 const SERVER_PORT: u16 = 8080;
 /// What kubectl prints once it listens, followed by the port that it chose.
@@ -51,14 +51,15 @@ impl Tunnel {
                     return Ok(port);
                 }
             }
-            let output = child.output().await.map_err(|error| Failure::new(Cause::Other, error.to_string()))?;
+            let output = child.output().await.map_err(|error| Failure::new(FailureKind::Other, error.to_string()))?;
             // kubectl reports a refusal of the portforward subresource in words of its own.
-            let cause = if output.stderr.contains("forbidden") { Cause::Login } else { Cause::Unreachable };
+            let cause = if output.stderr.contains("forbidden") { FailureKind::Login } else { FailureKind::Unreachable };
             let why = kubectl::response(output).map_or_else(|failure| failure.why, |response| response.message());
             Err(Failure::new(cause, format!("cannot forward a port to Pod/{pod}: {why}")))
         };
         let timeout = flags.timeout();
-        let late = |_| Failure::new(Cause::Unreachable, format!("kubectl port-forward: no answer in {timeout:?}"));
+        let late =
+            |_| Failure::new(FailureKind::Unreachable, format!("kubectl port-forward: no answer in {timeout:?}"));
         let port = tokio::time::timeout(timeout, listening).await.map_err(late)??;
         // kubectl prints a line for each connection, and would block if nobody read them.
         Ok(Self { port, reader: tokio::task::spawn_local(async move { while child.chunk().await.is_some() {} }) })
@@ -81,8 +82,8 @@ async fn find_pod(kubectl: &Kubectl, namespace: &str, server_name: &str) -> Resu
     let selector = format!("app.kubernetes.io/name={server_name}");
     let path = with_query(&format!("/api/v1/namespaces/{}/pods", segment(namespace)), &[("labelSelector", &selector)]);
     let body = kubectl.get(&path).await?.found().map_err(|failure| match failure.cause {
-        Cause::Forbidden => {
-            Failure::new(Cause::Login, format!("--port-forward may not list pods in namespace {namespace}"))
+        FailureKind::Forbidden => {
+            Failure::new(FailureKind::Login, format!("--port-forward may not list pods in namespace {namespace}"))
         }
         _ => failure,
     })?;
@@ -94,5 +95,5 @@ async fn find_pod(kubectl: &Kubectl, namespace: &str, server_name: &str) -> Resu
     let pod = items(&list["items"]).iter().max_by_key(is_ready).and_then(|pod| pod["metadata"]["name"].as_str());
     let why =
         format!("namespace {namespace} has no pod labelled {selector}; give --port-forward-namespace or --server-name");
-    pod.map(str::to_owned).ok_or_else(|| Failure::new(Cause::Other, why))
+    pod.map(str::to_owned).ok_or_else(|| Failure::new(FailureKind::Other, why))
 }

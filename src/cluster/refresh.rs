@@ -13,7 +13,7 @@ use super::{Fetcher, Route};
 use crate::model::Kind;
 use crate::model::application::{HYDRATE, REFRESH};
 use crate::model::flux::REQUESTED_AT;
-use crate::snapshot::{Cause, Cluster, Failure, Refresh, Scope};
+use crate::snapshot::{Cluster, Failure, FailureKind, Refresh, Scope};
 
 const LONGEST_POLL: Duration = Duration::from_secs(1);
 /// A Kustomization or HelmRelease answers only after its health checks. A run that takes longer than this is rolling
@@ -28,7 +28,9 @@ impl Fetcher {
             Some(Route::ArgoCd(argocd)) if refresh.kind == Kind::APPLICATION => {
                 argocd.refresh(&refresh.namespace, &refresh.name).await
             }
-            Some(Route::ArgoCd(_)) => Err(Failure::new(Cause::Forbidden, "Argo CD's API refreshes only Applications")),
+            Some(Route::ArgoCd(_)) => {
+                Err(Failure::new(FailureKind::Forbidden, "Argo CD's API refreshes only Applications"))
+            }
             None => Ok(()),
         }
     }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use http::StatusCode;
 use serde_json::Value;
 
-use crate::snapshot::{Cause, Failure};
+use crate::snapshot::{Failure, FailureKind};
 
 /// After decompression. The largest page of a list is a tenth of this.
 pub const LARGEST_ANSWER: usize = 256 << 20;
@@ -30,14 +30,14 @@ impl Response {
     pub fn failure(&self) -> Failure {
         let message = self.message();
         match self.status {
-            StatusCode::UNAUTHORIZED => Failure::new(Cause::Login, UNAUTHORIZED),
+            StatusCode::UNAUTHORIZED => Failure::new(FailureKind::Login, UNAUTHORIZED),
             // A user who may not impersonate is refused every read, so keep the message that says why.
             StatusCode::FORBIDDEN if message.contains("impersonate") || self.is_web_page() => {
-                Failure::new(Cause::Forbidden, message)
+                Failure::new(FailureKind::Forbidden, message)
             }
-            StatusCode::FORBIDDEN if message.contains("system:anonymous") => Failure::new(Cause::Login, message),
-            StatusCode::FORBIDDEN => Failure::new(Cause::Forbidden, "forbidden"),
-            status => Failure::new(Cause::Other, format!("{status}: {message}").trim_end_matches([':', ' '])),
+            StatusCode::FORBIDDEN if message.contains("system:anonymous") => Failure::new(FailureKind::Login, message),
+            StatusCode::FORBIDDEN => Failure::new(FailureKind::Forbidden, "forbidden"),
+            status => Failure::new(FailureKind::Other, format!("{status}: {message}").trim_end_matches([':', ' '])),
         }
     }
 
@@ -67,17 +67,17 @@ fn web_page(body: &[u8]) -> String {
 
 /// Whether logging in again may help.
 pub fn is_unauthorized(failure: &Failure) -> bool {
-    failure.cause == Cause::Login && failure.why == UNAUTHORIZED
+    failure.cause == FailureKind::Login && failure.why == UNAUTHORIZED
 }
 
 pub fn too_large() -> Failure {
-    Failure::new(Cause::Other, format!("the answer is larger than the limit of {} MiB", LARGEST_ANSWER >> 20))
+    Failure::new(FailureKind::Other, format!("the answer is larger than the limit of {} MiB", LARGEST_ANSWER >> 20))
 }
 
 pub fn parse<'de, T: serde::Deserialize<'de>>(body: &'de [u8]) -> Result<T, Failure> {
     serde_json::from_slice(body).map_err(|error| {
         let what = if is_web_page(body) { web_page(body) } else { format!("not the JSON expected: {error}") };
-        Failure::new(Cause::Other, format!("the answer is {what}"))
+        Failure::new(FailureKind::Other, format!("the answer is {what}"))
     })
 }
 

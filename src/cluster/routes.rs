@@ -11,12 +11,12 @@ use super::argocd_login::{ArgoCdFlags, Login};
 use super::git::Git;
 use super::http::{Http, Protocol, is_tls_failure};
 use super::kubeconfig::{Choice, Contexts};
-use super::kubectl::{self, Kubectl};
+use super::kubectl::Kubectl;
 use super::port_forward::Tunnel;
 use super::response::is_unauthorized;
 use super::transport::Transport;
 use super::{Flags, plugin, trace};
-use crate::snapshot::{Answer, Cause, Cluster, Failure, Origin, Query, Redactor, Via};
+use crate::snapshot::{Answer, Cluster, Failure, FailureKind, Origin, Query, Redactor, Via};
 
 /// A destination's credential plugin that has failed is not run again for this long, since it may open a browser.
 const REST: Duration = Duration::from_secs(60);
@@ -36,7 +36,7 @@ pub struct Fetcher {
     pub(super) contexts: Result<Contexts, Failure>,
     pub(super) redactor: Redactor,
     pub(super) git: Git,
-    pub(super) manifests: super::dry_run::Manifests,
+    pub(super) manifests: super::dry_run::manifests::Manifests,
     /// The connection to each cluster. Each is opened once, so that its credential plugin runs once. Everything that is
     /// read through Argo CD's API shares the key [`Self::argocd_cluster`].
     links: BTreeMap<Cluster, Link>,
@@ -129,7 +129,9 @@ impl Fetcher {
         self.links.retain(|cluster, link| match &link.route {
             Ok(Some(Route::ArgoCd(argocd))) if argocd.has_lost_tunnel() => false,
             Ok(_) => link.login != Standing::Refused,
-            Err(failure) => failure.cause == Cause::Login && *cluster != Cluster::Home && link.opened.elapsed() < REST,
+            Err(failure) => {
+                failure.cause == FailureKind::Login && *cluster != Cluster::Home && link.opened.elapsed() < REST
+            }
         });
         for route in self.links.values().filter_map(|link| link.route.as_ref().ok()?.as_ref()) {
             match route {
@@ -160,7 +162,7 @@ impl Fetcher {
     pub(super) fn route(&self, cluster: &Cluster) -> Result<Option<Route>, Failure> {
         match self.links.get(&self.key(cluster)).map_or(Ok(None), |link| link.route.clone())? {
             None if *cluster == Cluster::Home => {
-                Err(Failure::new(Cause::Login, "there is no Argo CD login; run argocd login"))
+                Err(Failure::new(FailureKind::Login, "there is no Argo CD login; run argocd login"))
             }
             route => Ok(route),
         }
@@ -197,7 +199,8 @@ impl Fetcher {
         let mut http = None;
         if self.access.via != Some(Via::Kubectl) && !self.by_kubectl.contains(cluster) {
             match direct(&choice).await {
-                Err(failure) if failure.cause == Cause::Kubeconfig && self.hand_over(cluster, &failure).await => {}
+                Err(failure) if failure.cause == FailureKind::Kubeconfig && self.hand_over(cluster, &failure).await => {
+                }
                 result => http = Some(Box::new(result?)),
             }
         }
@@ -211,7 +214,7 @@ impl Fetcher {
     /// Hands the cluster over to kubectl, if that is installed and `--via` allows it. Returns whether it did. kubectl
     /// checks certificates itself, so no check is lost.
     async fn hand_over(&mut self, cluster: &Cluster, failure: &Failure) -> bool {
-        let is_possible = self.access.via.is_none() && kubectl::view(&self.access.flags).await.is_ok();
+        let is_possible = self.access.via.is_none() && super::kubeconfig::view(&self.access.flags).await.is_ok();
         if is_possible {
             (self.tell)(&taking_over(failure));
             self.by_kubectl.insert(cluster.clone());

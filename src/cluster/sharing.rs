@@ -1,7 +1,7 @@
 //! Answers many narrow queries about one kind with few lists, of which only what they ask for is kept.
 
 mod selectors;
-mod watch_cache;
+pub(super) mod watch_cache;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -13,10 +13,11 @@ use serde_json::value::RawValue;
 use self::selectors::Joined;
 use self::watch_cache::Cacheable;
 use super::api_server::{ApiServer, Listed};
+use super::feed::Identity;
 use super::response::{JSON, parse};
 use crate::model::selector::Selector;
-use crate::model::{Kind, Labels, Object};
-use crate::snapshot::{Answer, Cause, Failure, Query, Redactor, Scope, Snapshot};
+use crate::model::{Kind, Object};
+use crate::snapshot::{Answer, Failure, FailureKind, Query, Redactor, Scope, Snapshot};
 
 /// From this many namespaces on, one list of the whole cluster is tried.
 const NAMESPACES: usize = 25;
@@ -57,15 +58,6 @@ pub struct Head {
     involved_object: Identity,
 }
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Identity {
-    pub name: String,
-    pub namespace: String,
-    pub resource_version: String,
-    pub labels: Option<Labels>,
-}
-
 /// The queries that may share lists, by kind, and the queries that are left.
 pub fn batches<'q>(queries: &'q BTreeSet<Query>, snapshot: &Snapshot) -> (Vec<Batch<'q>>, Vec<&'q Query>) {
     let (mut by_kind, mut single) = (BTreeMap::<Scope, Vec<_>>::new(), Vec::new());
@@ -74,7 +66,8 @@ pub fn batches<'q>(queries: &'q BTreeSet<Query>, snapshot: &Snapshot) -> (Vec<Ba
             matches!(query, Query::Get { .. } | Query::List { .. } | Query::Under { .. } | Query::EventsAbout { .. });
         // Kinds that only hold configuration, such as ConfigMaps, are never listed, so that unrelated ones are not
         // read.
-        let may_be_listed = |it: &&Scope| !it.namespace.is_empty() && (it.kind == Kind::EVENT || !it.kind.is_inert());
+        let may_be_listed =
+            |it: &&Scope| !it.namespace.is_empty() && (it.kind == Kind::EVENT || !it.kind.is_plain_config());
         let is_search =
             |it: &&Scope| matches!(query, Query::ListNamed { .. }) && it.namespace.is_empty() && it.kind.is_deployer();
         match query.scope().filter(|it| is_narrow && may_be_listed(it) || is_search(it)) {
@@ -160,7 +153,7 @@ impl Lister<'_> {
         let fields = name.map(|name| format!("metadata.name={name}")).unwrap_or_default();
         match self.list(scope, &[("fieldSelector", &fields)], most, queries).await {
             // A server that is in trouble is not helped by hundreds of requests in the place of one.
-            Err(failure) if failure.cause != Cause::Forbidden => Some(unreadable(queries, &failure)),
+            Err(failure) if failure.cause != FailureKind::Forbidden => Some(unreadable(queries, &failure)),
             listed => listed.ok().flatten(),
         }
     }

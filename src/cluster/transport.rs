@@ -8,7 +8,7 @@ use super::child::Child;
 use super::http::{Http, root_cause};
 use super::kubectl::{self, Kubectl};
 use super::response::{LARGEST_ANSWER, Response, too_large};
-use crate::snapshot::{Cause, Failure};
+use crate::snapshot::{Failure, FailureKind};
 
 pub enum Transport {
     Direct(Box<Http>),
@@ -63,7 +63,7 @@ impl Lines {
                 return Err(too_large());
             }
             let broken =
-                |error: &(dyn std::error::Error + 'static)| Failure::new(Cause::Unreachable, root_cause(error));
+                |error: &(dyn std::error::Error + 'static)| Failure::new(FailureKind::Unreachable, root_cause(error));
             let chunk = match &mut self.source {
                 Source::Body(body) => match body.frame().await {
                     Some(frame) => frame.map_err(|error| broken(&error))?.into_data().unwrap_or_default(),

@@ -11,13 +11,12 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
+use super::feed::{Feed, Identity};
 use super::response::parse;
-use super::sharing::Identity;
 use super::transport::Lines;
 use super::{Backoff, Fetcher, Route};
-use crate::model::selector::Selector;
 use crate::model::{Kind, Object};
-use crate::snapshot::{Answer, Cause, Cluster, Failure, Query, Scope, Snapshot};
+use crate::snapshot::{Cluster, Failure, FailureKind, Query, Scope, Snapshot};
 
 /// A kind in more namespaces than this gets one watch of the whole cluster.
 const NAMESPACES: usize = 3;
@@ -31,14 +30,6 @@ const NOT_SERVED_PAUSE: Duration = Duration::from_secs(60);
 const MOST_PROCESSES: usize = 8;
 /// Past this many changes, all that a watch covers is stale.
 const MOST_CHANGES: usize = 500;
-
-/// What one watch follows.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Feed {
-    pub scope: Scope,
-    pub name: Option<String>,
-    pub selector: Option<String>,
-}
 
 /// The running watches. They are local tasks, so this must be used inside a `LocalSet`.
 #[derive(Default)]
@@ -87,7 +78,7 @@ impl Watches {
     /// Starts and stops watches, so that they cover what the snapshot could read.
     pub fn follow(&mut self, snapshot: &Snapshot, fetcher: &Fetcher) {
         let readable = snapshot.answers.iter().filter(|(_, answer)| answer.failure().is_none());
-        let feeds = feeds(readable.filter_map(|(query, _)| Feed::of(query, fetcher)));
+        let feeds = feeds(readable.filter_map(|(query, _)| feed_of(query, fetcher)));
         let mut feeds = Vec::from_iter(feeds);
         feeds.sort_by_key(|Feed { scope: Scope { kind, .. }, .. }| (!kind.is_application(), *kind != Kind::POD));
         let (mut earlier, mut processes) = (std::mem::take(&mut self.running), 0..MOST_PROCESSES);
@@ -118,7 +109,7 @@ impl Watches {
     /// only changes to the Application itself.
     pub fn covers(&self, query: &Query, fetcher: &Fetcher) -> bool {
         let is_open = |watch: &Watch| watch.news.is_open.get() && matches!(watch.route, Route::Cluster(_));
-        Feed::of(query, fetcher)
+        feed_of(query, fetcher)
             .is_some_and(|own| self.running.iter().any(|(feed, watch)| is_open(watch) && feed.includes(&own)))
     }
 
@@ -128,8 +119,8 @@ impl Watches {
         for (feed, Watch { news, .. }) in &self.running {
             let (changed, has_gap) = (news.changed.take(), news.has_gap.take());
             for (query, answer) in snapshot.answers.iter().filter(|_| has_gap || !changed.is_empty()) {
-                let Some(own) = Feed::of(query, fetcher).filter(|own| feed.includes(own)) else { continue };
-                if answer.failure().is_none_or(|it| it.cause != Cause::Forbidden)
+                let Some(own) = feed_of(query, fetcher).filter(|own| feed.includes(own)) else { continue };
+                if answer.failure().is_none_or(|it| it.cause != FailureKind::Forbidden)
                     && (has_gap || changed.iter().any(|object| own.is_about(object, query, answer)))
                 {
                     stale.insert(query.clone());
@@ -155,57 +146,6 @@ impl Watches {
 impl Drop for Watch {
     fn drop(&mut self) {
         self.task.abort();
-    }
-}
-
-impl Feed {
-    /// Jobs are watched whole, and all else by metadata alone. A Job with `ttlSecondsAfterFinished` may be deleted before
-    /// it can be read again, and then only the watch shows how it ended.
-    pub(super) fn is_of_jobs(&self) -> bool {
-        self.scope.kind == Kind::JOB
-    }
-
-    /// The narrowest feed that tells of changes to the query's answer.
-    fn of(query: &Query, fetcher: &Fetcher) -> Option<Self> {
-        let named = |scope, name: &str| Some(Self { scope, name: Some(name.to_owned()), selector: None });
-        match (query, query.cluster()?) {
-            (_, Cluster::ArgoCd { namespace, application }) => {
-                named(Scope::new(&fetcher.argocd_cluster(), Kind::APPLICATION, namespace), application)
-            }
-            (Query::Log { namespace, pod, .. }, cluster) => named(Scope::new(cluster, Kind::POD, namespace), pod),
-            (Query::ListIfFew { .. } | Query::Names { .. }, _) => None,
-            (_, cluster) => {
-                let scope =
-                    query.scope().filter(|it| !fetcher.is_through_argocd(cluster) || it.kind == Kind::APPLICATION)?;
-                let (name, selector) = (query.name().map(str::to_owned), query.selector().map(str::to_owned));
-                Some(Self { scope: scope.clone(), name, selector })
-            }
-        }
-    }
-
-    fn widened(scope: &Scope, namespace: &str) -> Self {
-        Self { scope: Scope { namespace: namespace.to_owned(), ..scope.clone() }, name: None, selector: None }
-    }
-
-    fn includes(&self, other: &Self) -> bool {
-        let (wide, narrow) = (&self.scope, &other.scope);
-        (&wide.cluster, &wide.kind, &wide.version) == (&narrow.cluster, &narrow.kind, &narrow.version)
-            && (wide.namespace.is_empty() || wide.namespace == narrow.namespace)
-            && (self.name.is_none() || self.name == other.name)
-            && (self.selector.is_none() || self.selector == other.selector)
-    }
-
-    fn is_about(&self, object: &Identity, query: &Query, answer: &Answer) -> bool {
-        let has_labels = || {
-            let selector = self.selector.as_deref().and_then(Selector::parse);
-            selector.is_none_or(|selector| object.labels.as_ref().is_some_and(|labels| selector.matches(labels)))
-        };
-        // The name of an Event starts with the name of the object that it is about.
-        let is_of_another = matches!(query, Query::EventsAbout { name, .. } if !object.name.starts_with(name));
-        (self.scope.namespace.is_empty() || object.namespace.is_empty() || self.scope.namespace == object.namespace)
-            && self.name.as_ref().is_none_or(|name| *name == object.name)
-            && !is_of_another
-            && (has_labels() || answer.objects().iter().any(|it| it.meta.name == object.name))
     }
 }
 
@@ -235,14 +175,14 @@ async fn keep_watching(route: Route, feed: Feed, news: Rc<News>) {
         let failure = match watched {
             Ok(Err(failure)) => failure,
             _ if has_lived => continue,
-            _ => Failure::new(Cause::Other, "the server ended it"),
+            _ => Failure::new(FailureKind::Other, "the server ended it"),
         };
         if has_lived {
             backoff.reset();
         }
-        let pause = if failure.cause == Cause::Forbidden { LIFETIME } else { backoff.pause() };
+        let pause = if failure.cause == FailureKind::Forbidden { LIFETIME } else { backoff.pause() };
         // A read shows at once whether the server is gone, and then one backoff takes the place of each watch's own.
-        let may_be_outage = std::mem::take(&mut is_first_failure) && failure.cause == Cause::Unreachable;
+        let may_be_outage = std::mem::take(&mut is_first_failure) && failure.cause == FailureKind::Unreachable;
         news.has_gap.update(|has_gap| news.is_open.take() || has_gap || may_be_outage);
         news.failure.replace(Some(failure));
         news.bell.notify_one();
@@ -269,7 +209,7 @@ async fn watch(route: &Route, feed: &Feed, version: &mut Option<String>, news: &
                 }
             };
             server.watch(feed, from, LIFETIME).await.inspect_err(|failure| {
-                version.take_if(|_| failure.cause == Cause::Other);
+                version.take_if(|_| failure.cause == FailureKind::Other);
             })?
         }
     };
@@ -282,7 +222,7 @@ async fn watch(route: &Route, feed: &Feed, version: &mut Option<String>, news: &
             // one.
             *version = None;
             let why = if object.message.is_empty() { "the answer is no watch" } else { &object.message };
-            return Err(Failure::new(Cause::Other, why));
+            return Err(Failure::new(FailureKind::Other, why));
         }
         *version = Some(object.metadata.resource_version.clone());
         if r#type != "BOOKMARK" {
@@ -299,4 +239,22 @@ async fn watch(route: &Route, feed: &Feed, version: &mut Option<String>, news: &
         }
     }
     Ok(())
+}
+
+/// The narrowest feed that tells of changes to the query's answer.
+fn feed_of(query: &Query, fetcher: &Fetcher) -> Option<Feed> {
+    let named = |scope, name: &str| Some(Feed { scope, name: Some(name.to_owned()), selector: None });
+    match (query, query.cluster()?) {
+        (_, Cluster::ArgoCd { namespace, application }) => {
+            named(Scope::new(&fetcher.argocd_cluster(), Kind::APPLICATION, namespace), application)
+        }
+        (Query::Log { namespace, pod, .. }, cluster) => named(Scope::new(cluster, Kind::POD, namespace), pod),
+        (Query::ListIfFew { .. } | Query::Names { .. }, _) => None,
+        (_, cluster) => {
+            let scope =
+                query.scope().filter(|it| !fetcher.is_through_argocd(cluster) || it.kind == Kind::APPLICATION)?;
+            let (name, selector) = (query.name().map(str::to_owned), query.selector().map(str::to_owned));
+            Some(Feed { scope: scope.clone(), name, selector })
+        }
+    }
 }

@@ -4,6 +4,8 @@
 
 mod read;
 
+mod messages;
+
 mod finding;
 
 mod workload;
@@ -14,13 +16,15 @@ mod resource;
 
 mod deployer;
 
-mod target;
+mod subject;
+
+mod preflight;
 
 use std::collections::BTreeSet;
 
 pub use self::deployer::selection::{ignored_value, resource_value};
 use self::read::Reader;
-pub use self::target::BadQuestion;
+pub use self::subject::BadQuestion;
 use crate::report::Report;
 use crate::snapshot::{Query, Refresh, Snapshot};
 
@@ -36,8 +40,11 @@ pub struct Diagnosis {
 
 pub fn diagnose(snapshot: &Snapshot) -> Diagnosis {
     let reader = Reader::new(snapshot);
-    let report =
-        target::judge_all(&reader).map(|targets| Report::new(targets, snapshot.time, reader.context().to_owned()));
+    let targets = match &snapshot.question.preflight {
+        Some(manifests) => preflight::judge(&reader, manifests).map(|target| vec![target]),
+        None => subject::judge_all(&reader),
+    };
+    let report = targets.map(|targets| Report::new(targets, snapshot.time, reader.context().to_owned()));
     Diagnosis { report, used: reader.used(), wants: reader.take_wants(), refreshes: reader.take_refreshes() }
 }
 
@@ -45,6 +52,6 @@ pub fn diagnose(snapshot: &Snapshot) -> Diagnosis {
 /// reads are done.
 pub fn refreshes(snapshot: &Snapshot) -> (BTreeSet<Query>, BTreeSet<Refresh>) {
     let reader = Reader::new(snapshot);
-    target::want_refreshes(&reader);
+    subject::want_refreshes(&reader);
     (reader.take_wants(), reader.take_refreshes())
 }

@@ -6,8 +6,8 @@ use super::workload::rules::deletion;
 use super::workload::tree::{self, WorkloadTree};
 use super::workload::{images, of_tree, stuck_pods};
 use super::{custom, workload};
-use crate::model::{Kind, Object};
-use crate::report::{self, Code, Serving, Verdict};
+use crate::model::{Health, Kind, Object};
+use crate::report::{self, Code, ReadyPods, Serving, Verdict};
 
 /// `namespace` is where to look for what a cluster-scoped resource owns.
 pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str) -> (Assessment, report::Resource) {
@@ -53,33 +53,34 @@ pub fn row(object: &Object, trees: &[WorkloadTree<'_>], assessment: &Assessment)
     let has = |fits: &dyn Fn(&Symptom) -> bool| assessment.symptoms.iter().any(fits);
     // In Argo CD's words, by which a workload with failing pods is only Progressing.
     let health = match assessment.verdict() {
-        Verdict::Healthy if object.kind.is_inert() => None,
-        Verdict::Healthy => Some("Healthy"),
-        Verdict::Waiting => Some("Suspended"),
-        Verdict::Unknown => Some("Unknown"),
+        Verdict::Healthy if object.kind.is_plain_config() => None,
+        Verdict::Healthy => Some(Health::Healthy),
+        Verdict::Waiting => Some(Health::Suspended),
+        Verdict::Unknown => Some(Health::Unknown),
         _ if has(&|it| {
             [Code::DeadlineExceeded, Code::ResourceFailing, Code::AppsetError].contains(&it.finding.code)
         }) =>
         {
-            Some("Degraded")
+            Some(Health::Degraded)
         }
-        _ if has(&|it| it.finding.code == Code::JobFailed && it.needs.is_empty()) => Some("Degraded"),
-        _ if object.kind == Kind::POD && assessment.has_failure() => Some("Degraded"),
-        _ => Some("Progressing"),
+        _ if has(&|it| it.finding.code == Code::JobFailed && it.needs.is_empty()) => Some(Health::Degraded),
+        _ if object.kind == Kind::POD && assessment.has_failure() => Some(Health::Degraded),
+        _ => Some(Health::Progressing),
     };
     let ready = |tree: &WorkloadTree<'_>| match (tree.serving(), tree.workload.filter(|_| tree.serves())) {
-        (Some(serving), _) => Some((u64::from(serving.old) + u64::from(serving.new), u64::from(serving.wanted))),
-        (None, workload) => workload.map(|it| (it.status.ready_replicas.into(), it.wanted().into())),
+        (Some(serving), _) => Some((serving.old.saturating_add(serving.new), serving.wanted)),
+        (None, workload) => workload.map(|it| (it.status.ready_replicas, it.wanted())),
     };
-    let ready = trees.iter().filter_map(ready).reduce(|sum, next| (sum.0 + next.0, sum.1 + next.1));
+    let ready =
+        trees.iter().filter_map(ready).reduce(|sum, next| (sum.0.saturating_add(next.0), sum.1.saturating_add(next.1)));
     let pods = trees.iter().flat_map(|tree| &tree.pods).map(|member| member.pod);
     report::Resource {
         group: object.kind.group.to_string(),
         kind: object.kind.name.to_string(),
         namespace: object.meta.namespace.clone(),
         name: object.meta.name.clone(),
-        health: health.map(str::to_owned),
-        ready: ready.map(|(ready, wanted)| format!("{ready}/{wanted}")),
+        health,
+        ready: ready.map(|(ready, wanted)| ReadyPods { ready, wanted }),
         images: images::running(trees),
         serving: serving(trees),
         pods: pods

@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use self::hydrator::{HYDRATE, Hydration, Hydrator};
-pub use self::operation::{Operation, OperationState, Outcome};
+pub use self::operation::{Operation, OperationState, ResourceResult};
 use super::diff::same_but_for_defaults;
-use super::{Condition, Kind, Stamp, Typed};
+use super::health::Health;
+use super::{Condition, Kind, Stamp};
 
 /// This annotation is present from a request to look at the source until the controller has done so.
 pub const REFRESH: &str = "argocd.argoproj.io/refresh";
@@ -80,7 +81,7 @@ pub struct Automated {
 #[serde(default, rename_all = "camelCase")]
 pub struct Status {
     pub sync: Sync,
-    pub health: Health,
+    pub health: HealthStatus,
     pub conditions: Vec<Condition>,
     pub resources: Vec<Resource>,
     pub operation_state: Option<OperationState>,
@@ -110,8 +111,8 @@ pub struct Sync {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Health {
-    pub status: String,
+pub struct HealthStatus {
+    status: String,
     pub message: String,
     pub last_transition_time: Stamp,
 }
@@ -133,7 +134,7 @@ pub struct Resource {
     pub version: String,
     pub status: String,
     /// Argo CD 2 keeps each resource's health here. Argo CD 3 does so only if it is configured to.
-    pub health: Option<Health>,
+    pub health: Option<HealthStatus>,
     pub hook: bool,
     requires_pruning: bool,
     pub requires_deletion_confirmation: bool,
@@ -141,6 +142,10 @@ pub struct Resource {
 }
 
 impl Application {
+    pub fn hydrator(&self) -> Option<Hydrator<'_>> {
+        Hydrator::new(&self.spec.source_hydrator, &self.status.source_hydrator)
+    }
+
     /// The policy, if automatic sync is on.
     pub fn automated(&self) -> Option<&Automated> {
         self.spec.sync_policy.automated.as_ref().filter(|automated| automated.enabled != Some(false))
@@ -149,6 +154,10 @@ impl Application {
     /// The value of a sync option of the whole Application, such as `confirm` for `Prune`.
     pub fn sync_option(&self, key: &str) -> Option<&str> {
         self.spec.sync_policy.sync_options.iter().find_map(|option| option.strip_prefix(key)?.strip_prefix('='))
+    }
+
+    pub fn health(&self) -> Option<Health> {
+        self.status.health.status()
     }
 
     pub fn is_synced(&self) -> bool {
@@ -231,37 +240,6 @@ impl Application {
     }
 }
 
-impl Typed<'_, Application> {
-    /// `namespace/name`, as argocd spells it.
-    pub fn qualified_name(&self) -> String {
-        format!("{}/{}", self.meta().namespace, self.meta().name).trim_start_matches('/').to_owned()
-    }
-
-    pub fn awaits_refresh(&self) -> bool {
-        self.meta().annotation(REFRESH).is_some()
-    }
-
-    /// Whether Argo CD passes over commits that touch none of the Application's paths.
-    pub fn skips_commits(&self) -> bool {
-        self.meta().annotation("argocd.argoproj.io/manifest-generate-paths").is_some()
-    }
-
-    pub fn skips_reconcile(&self) -> bool {
-        // Argo CD reads the annotation with Go's `strconv.ParseBool`.
-        let value = self.meta().annotation(SKIP_RECONCILE);
-        matches!(value, Some("1" | "t" | "T" | "true" | "True" | "TRUE"))
-    }
-
-    /// Where the projects and settings are.
-    pub fn control_namespace(&self) -> &str {
-        if self.status.controller_namespace.is_empty() {
-            &self.meta().namespace
-        } else {
-            &self.status.controller_namespace
-        }
-    }
-}
-
 impl Destination {
     pub fn is_own_cluster(&self) -> bool {
         self.name == IN_CLUSTER || self.server.trim_end_matches('/') == "https://kubernetes.default.svc"
@@ -294,6 +272,12 @@ impl Id {
 
     pub fn title(&self) -> String {
         format!("{}/{}", self.kind, self.name)
+    }
+}
+
+impl HealthStatus {
+    pub fn status(&self) -> Option<Health> {
+        Health::parse(&self.status)
     }
 }
 

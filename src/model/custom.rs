@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Object;
+use super::meta::Condition;
 
 /// Names that controllers give the status field which holds the generation they last acted on.
 const OBSERVED: [&str; 4] =
@@ -41,6 +42,20 @@ impl Object {
             "networking.istio.io" | "security.istio.io" | "telemetry.istio.io" => true,
             "traefik.io" | "traefik.containo.us" => true,
             _ => false,
+        }
+    }
+
+    /// Whether the object is of a common kind that only configures something. A Certificate owns a solver pod, but only
+    /// while it is being issued.
+    pub fn never_runs_pods(&self) -> bool {
+        let name = &*self.kind.name;
+        match &*self.kind.group {
+            "cert-manager.io" => Condition::find(&self.conditions(), "Ready").is_some_and(Condition::is_true),
+            "external-secrets.io" | "bitnami.com" => true,
+            "gateway.networking.k8s.io" => name != "Gateway",
+            // These are the managed resources of Crossplane's providers, which are in a cloud.
+            group if group.ends_with(".upbound.io") => !self.at("/spec/forProvider").is_null(),
+            _ => self.is_only_configuration(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Object, Stamp, Typed};
+use super::Stamp;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -57,22 +57,8 @@ impl Event {
         self.series.last_observed_time.max(self.last_timestamp).max(self.event_time)
     }
 
-    /// Compares UIDs, so that events about an earlier object of the same name do not count.
-    pub fn is_about(&self, object: &Object) -> bool {
-        let about = &self.involved_object;
-        let same_uid = about.uid.is_empty() || object.meta.uid.is_empty() || about.uid == object.meta.uid;
-        same_uid && about.kind == object.kind.name && about.name == object.meta.name
-    }
-
     /// The container named by a field path such as `spec.containers{main}`.
     pub fn container(&self) -> Option<&str> {
         self.involved_object.field_path.split_once('{')?.1.strip_suffix('}')
-    }
-}
-
-impl Typed<'_, Event> {
-    /// The key that sorts events oldest first. Their times are whole seconds, so the resource version breaks ties.
-    pub fn order(&self) -> (Stamp, u64) {
-        (self.last(), self.meta().resource_version.parse().unwrap_or(0))
     }
 }

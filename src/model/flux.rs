@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::object::items;
+use super::json::items;
 use super::{Condition, Kind, Object, Stamp};
 
 /// A new value of this annotation asks for a reconciliation.

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::json::text;
 
 /// Written as kubectl accepts it: `Pod`, `Deployment.apps`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -72,26 +75,26 @@ well_known! {
 }
 
 macro_rules! flux_kinds {
-    ($($constant:ident $group:literal $name:literal $plural:literal [$($short:literal)*];)*) => {
+    ($($constant:ident $group:literal $name:literal [$($short:literal)*];)*) => {
         impl Kind {
             $(pub const $constant: Self = Self { group: Cow::Borrowed($group), name: Cow::Borrowed($name) };)*
         }
 
-        /// Flux's kinds, each with its plural and short names. They are not among the well-known kinds, because only
+        /// Flux's kinds, each with its short names. They are not among the well-known kinds, because only
         /// discovery can tell which version a cluster serves, and whether `hr` is a kind there or only a namespace.
-        static FLUX_KINDS: &[(Kind, &str, &[&str])] = &[$((Kind::$constant, $plural, &[$($short),*])),*];
+        static FLUX_KINDS: &[(Kind, &[&str])] = &[$((Kind::$constant, &[$($short),*])),*];
     };
 }
 
 flux_kinds! {
-    KUSTOMIZATION "kustomize.toolkit.fluxcd.io" "Kustomization" "kustomizations" ["ks"];
-    HELM_RELEASE "helm.toolkit.fluxcd.io" "HelmRelease" "helmreleases" ["hr"];
-    GIT_REPOSITORY "source.toolkit.fluxcd.io" "GitRepository" "gitrepositories" ["gitrepo"];
-    OCI_REPOSITORY "source.toolkit.fluxcd.io" "OCIRepository" "ocirepositories" ["ocirepo"];
-    HELM_REPOSITORY "source.toolkit.fluxcd.io" "HelmRepository" "helmrepositories" ["helmrepo"];
-    HELM_CHART "source.toolkit.fluxcd.io" "HelmChart" "helmcharts" ["hc"];
-    BUCKET "source.toolkit.fluxcd.io" "Bucket" "buckets" [];
-    EXTERNAL_ARTIFACT "source.toolkit.fluxcd.io" "ExternalArtifact" "externalartifacts" ["ea"];
+    KUSTOMIZATION "kustomize.toolkit.fluxcd.io" "Kustomization" ["ks"];
+    HELM_RELEASE "helm.toolkit.fluxcd.io" "HelmRelease" ["hr"];
+    GIT_REPOSITORY "source.toolkit.fluxcd.io" "GitRepository" ["gitrepo"];
+    OCI_REPOSITORY "source.toolkit.fluxcd.io" "OCIRepository" ["ocirepo"];
+    HELM_REPOSITORY "source.toolkit.fluxcd.io" "HelmRepository" ["helmrepo"];
+    HELM_CHART "source.toolkit.fluxcd.io" "HelmChart" ["hc"];
+    BUCKET "source.toolkit.fluxcd.io" "Bucket" [];
+    EXTERNAL_ARTIFACT "source.toolkit.fluxcd.io" "ExternalArtifact" ["ea"];
 }
 
 impl Kind {
@@ -101,6 +104,10 @@ impl Kind {
 
     pub fn from_api_version(api_version: &str, name: &str) -> Self {
         Self::new(api_version.split_once('/').map_or("", |(group, _)| group), name)
+    }
+
+    pub fn of(manifest: &Value) -> Self {
+        Self::from_api_version(text(&manifest["apiVersion"]), text(&manifest["kind"]))
     }
 
     pub fn is(&self, group: &str, name: &str) -> bool {
@@ -145,13 +152,42 @@ impl Kind {
         self.is_application() || self.is_flux()
     }
 
-    /// Whether `word` names this kind in a file, where there is no discovery to give plurals and short names.
+    /// Whether `word` names this kind, going by the usual ways of forming a plural. This needs no discovery, which a file and
+    /// Argo CD's API lack, and which one cluster cannot give for the kinds of another.
     pub fn is_spelt(&self, word: &str) -> bool {
-        let (_, plural, short_names) = FLUX_KINDS.iter().find(|(kind, ..)| kind == self).cloned().unwrap_or_default();
-        let short_names = short_names.iter().map(|&name| name.to_owned()).collect();
-        let api =
-            Api { kind: self.clone(), version: "v1".into(), plural: plural.into(), short_names, namespaced: true };
-        !word.is_empty() && api.answers_to(word)
+        let singular = self.name.to_lowercase();
+        let plurals = [format!("{singular}es"), format!("{}ies", singular.trim_end_matches('y'))];
+        let short_names = FLUX_KINDS.iter().filter(|(kind, _)| kind == self).flat_map(|(_, names)| *names);
+        let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        let api = Api {
+            kind: self.clone(),
+            version: word.split('.').nth(1).filter(is_version).unwrap_or_default().to_owned(),
+            plural: format!("{singular}s"),
+            short_names: short_names.map(|&name| name.to_owned()).chain(plurals).collect(),
+            namespaced: true,
+        };
+        api.answers_to(word)
+    }
+
+    /// Whether the API server itself defines the kind, so that no CRD can change its schema.
+    pub fn is_built_in(&self) -> bool {
+        const GROUPS: [&str; 14] = [
+            "admissionregistration",
+            "apiextensions",
+            "apiregistration",
+            "certificates",
+            "coordination",
+            "discovery",
+            "events",
+            "flowcontrol.apiserver",
+            "networking",
+            "node",
+            "rbac.authorization",
+            "resource",
+            "scheduling",
+            "storage",
+        ];
+        !self.group.contains('.') || self.group.strip_suffix(".k8s.io").is_some_and(|group| GROUPS.contains(&group))
     }
 
     /// Whether the kind makes pods from a template, in a way that the rollout tree knows.
@@ -166,7 +202,7 @@ impl Kind {
     }
 
     /// Whether the kind is plain configuration, with no status that a rollout could wait for.
-    pub fn is_inert(&self) -> bool {
+    pub fn is_plain_config(&self) -> bool {
         match &*self.group {
             "" => !["Pod", "Service", "PersistentVolumeClaim", "ReplicationController"].contains(&&*self.name),
             "networking.k8s.io" => *self != Self::INGRESS,

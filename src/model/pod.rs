@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Condition, Stamp, Typed};
+use super::{Condition, Stamp};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -47,15 +47,15 @@ pub struct ReadinessGate {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Volume {
-    name: String,
-    persistent_volume_claim: Option<ClaimSource>,
-    ephemeral: Option<serde::de::IgnoredAny>,
+    pub(super) name: String,
+    pub(super) persistent_volume_claim: Option<ClaimSource>,
+    pub(super) ephemeral: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct ClaimSource {
-    claim_name: String,
+pub(super) struct ClaimSource {
+    pub(super) claim_name: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -115,7 +115,7 @@ pub struct PodStatus {
     pub nominated_node_name: String,
     pub conditions: Vec<Condition>,
     container_statuses: Vec<ContainerStatus>,
-    init_container_statuses: Vec<ContainerStatus>,
+    pub(super) init_container_statuses: Vec<ContainerStatus>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -206,7 +206,7 @@ impl Pod {
     }
 
     /// Whether the pod was evicted, preempted or rejected, rather than ended by its own containers or deadline.
-    pub fn was_thrown_off(&self) -> bool {
+    pub fn was_evicted_or_rejected(&self) -> bool {
         let has_reason = !["", "DeadlineExceeded"].contains(&self.status.reason.as_str());
         self.has_failed() && (has_reason || self.has("DisruptionTarget"))
     }
@@ -216,7 +216,7 @@ impl Pod {
     /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/nodeshutdown/nodeshutdown_manager_linux.go>
     pub fn lost_its_node(&self) -> bool {
         const REASONS: [&str; 6] = ["", "Terminated", "Shutdown", "NodeShutdown", "NodeLost", "Preempting"];
-        self.was_thrown_off() && REASONS.contains(&self.status.reason.as_str())
+        self.was_evicted_or_rejected() && REASONS.contains(&self.status.reason.as_str())
     }
 
     /// The one node that a DaemonSet's pod is made for. Its controller writes the name into the pod's node affinity.
@@ -240,7 +240,7 @@ impl Pod {
     }
 
     /// Whether containers are started again even after a clean exit.
-    pub fn runs_for_ever(&self) -> bool {
+    pub fn always_restarts(&self) -> bool {
         !["Never", "OnFailure"].contains(&self.spec.restart_policy.as_str())
     }
 
@@ -262,47 +262,12 @@ impl Pod {
         !self.status.init_container_statuses.is_empty() && !self.has("Initialized")
     }
 
-    fn init_status(&self) -> Option<String> {
+    pub(super) fn init_status(&self) -> Option<String> {
         let (index, container) = self.containers().enumerate().find(|(_, container)| container.holds_up_the_rest())?;
         Some(match container.reason() {
             Some(reason) if reason != "PodInitializing" => format!("Init:{reason}"),
             _ => format!("Init:{index}/{}", self.spec.init_containers.len()),
         })
-    }
-}
-
-impl Typed<'_, Pod> {
-    /// Whether the pod counts toward its workload, which it does until it has ended or is being deleted.
-    pub fn is_active(&self) -> bool {
-        !self.has_ended() && !self.meta().is_deleting()
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.is_active() && self.has("Ready")
-    }
-
-    /// kubectl's STATUS column.
-    pub fn status_column(&self) -> String {
-        if self.meta().is_deleting() && !self.has_ended() {
-            return "Terminating".into();
-        }
-        if let Some(status) = self.init_status().filter(|_| !self.status.init_container_statuses.is_empty()) {
-            return status;
-        }
-        let of_container = self.containers().filter(|it| it.role == Role::Main).find_map(|it| it.reason());
-        let gated = (!self.spec.scheduling_gates.is_empty()).then_some("SchedulingGated");
-        let of_pod = Some(self.status.reason.as_str()).filter(|reason| !reason.is_empty());
-        of_container.or(gated).or(of_pod).unwrap_or(&self.status.phase).to_owned()
-    }
-
-    /// The names of the claims that the pod mounts.
-    pub fn claims(&self) -> Vec<String> {
-        let name = |volume: &Volume| match (&volume.persistent_volume_claim, &volume.ephemeral) {
-            (Some(source), _) => Some(source.claim_name.clone()),
-            (None, Some(_)) => Some(format!("{}-{}", self.meta().name, volume.name)),
-            (None, None) => None,
-        };
-        self.spec.volumes.iter().filter_map(name).collect()
     }
 }
 
@@ -333,7 +298,7 @@ impl<'a> Container<'a> {
         }
     }
 
-    fn reason(&self) -> Option<&'a str> {
+    pub(super) fn reason(&self) -> Option<&'a str> {
         let state = &self.status.state;
         let waiting = state.waiting.as_ref().map(|waiting| waiting.reason.as_str());
         waiting.or(state.terminated.as_ref().map(|run| run.reason.as_str())).filter(|reason| !reason.is_empty())

@@ -9,7 +9,7 @@ use globset::Glob;
 use serde::Deserialize;
 
 use super::application::Destination;
-use super::object::items;
+use super::json::items;
 use super::time::parse_duration;
 use super::zone::Zone;
 use super::{Object, Stamp, Time};

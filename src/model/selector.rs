@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::Labels;
-use super::object::items;
+use super::json::items;
 
 #[derive(Debug, Default)]
 pub struct Selector(Vec<Requirement>);

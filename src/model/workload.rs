@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Condition, Kind, Stamp, Typed};
+use super::template::PodTemplate;
+use super::{Condition, Stamp};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -28,7 +29,7 @@ pub struct Spec {
     pub active_deadline_seconds: Option<i64>,
     pub parallelism: Option<u32>,
     pub schedule: String,
-    pub job_template: Value,
+    job_template: Value,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -68,6 +69,11 @@ pub struct Status {
 }
 
 impl Workload {
+    /// For a CronJob, this is the template of its Jobs' pods.
+    pub fn template(&self) -> PodTemplate<'_> {
+        PodTemplate(self.spec.job_template.pointer("/spec/template").unwrap_or(&self.spec.template))
+    }
+
     /// How many pods it should have.
     pub fn wanted(&self) -> u32 {
         self.status.desired_number_scheduled.or(self.spec.replicas).or(self.spec.parallelism).unwrap_or(1)
@@ -98,31 +104,5 @@ impl Workload {
 
     pub fn updates_on_delete(&self) -> bool {
         self.spec.update_strategy.r#type == "OnDelete"
-    }
-}
-
-impl Typed<'_, Workload> {
-    /// Whether its own status says that it is done.
-    pub fn is_complete(&self) -> bool {
-        let (kind, status, wanted) = (&self.object.kind, &self.status, self.wanted());
-        if *kind == Kind::JOB {
-            return self.true_condition("Complete").is_some();
-        }
-        let is_updated = *kind == Kind::REPLICA_SET || status.updated_replicas >= wanted;
-        // Before 1.22 a StatefulSet has no count of available pods.
-        let lacks_count = *kind == Kind::STATEFUL_SET && self.spec.min_ready_seconds == 0;
-        let available = if lacks_count { status.ready_replicas } else { status.available_replicas };
-        self.is_observed() && is_updated && available >= wanted && status.replicas <= wanted
-    }
-
-    /// When the spec or status last changed, going by `managedFields` and by the times of the conditions.
-    pub fn last_changed(&self) -> Stamp {
-        let times = self.status.conditions.iter().flat_map(|it| [it.last_update_time, it.last_transition_time]);
-        times.fold(self.meta().last_written(), Stamp::max)
-    }
-
-    /// Whether the status is about the present spec.
-    pub fn is_observed(&self) -> bool {
-        self.status.observed_generation >= self.meta().generation
     }
 }

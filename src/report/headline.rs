@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::words::{counted, listed, short_revision, short_revisions, span};
-use super::{Code, Deployer, Finding, Form, Manager, Source, Target, Time, Verdict};
+use super::target::Outcome;
+use super::words::{counted, listed, short_revisions, span};
+use super::{Code, Finding, Manager, Source, Target, Verdict};
+use crate::model::{Health, Time};
 
 /// The words that follow the target's title in the first line.
 pub(super) fn state(target: &Target, now: Time) -> String {
-    if let Some(words) = target.outcome.clone().or_else(|| state_of_sweep(target)) {
+    if let Some(words) = outcome(target).or_else(|| state_of_sweep(target)) {
         return words;
     }
     let first = target.findings.first();
@@ -31,21 +33,20 @@ pub(super) fn state(target: &Target, now: Time) -> String {
 /// `None` where the words for a single object fit a sweep as well.
 fn state_of_sweep(target: &Target) -> Option<String> {
     let workloads: Vec<_> = target.resources.iter().filter(|it| it.is_workload()).collect();
-    if target.form != Form::Sweep || workloads.is_empty() {
+    if !target.is_sweep() || workloads.is_empty() {
         return None;
     }
     let failures: Vec<&Finding> = target.findings.iter().filter(|it| it.verdict.is_failure()).collect();
-    let blamed = failures.iter().flat_map(|it| [&it.resource].into_iter().chain(&it.also));
+    let blamed = failures.iter().flat_map(|it| it.resources());
     let blamed: BTreeSet<_> = blamed.map(|it| (&it.kind, &it.namespace, &it.name)).collect();
     let failing = workloads.iter().filter(|it| blamed.contains(&(&it.kind, &it.namespace, &it.name))).count();
     let (all, causes) = (counted(workloads.len(), "workload"), counted(failures.len(), "cause"));
     match (target.verdict, failing) {
-        (Verdict::Healthy, _) => Some(format!("has {all}, and nothing is failing")),
         (Verdict::Waiting, _) => Some("has a rollout that is held on purpose".into()),
         (Verdict::Progressing, _) if target.findings.is_empty() => {
             Some("has a rollout under way, and nothing is wrong".into())
         }
-        (Verdict::Progressing | Verdict::Unknown, _) => None,
+        (Verdict::Healthy | Verdict::Progressing | Verdict::Unknown, _) => None,
         (_, 0) => Some(format!("has failures, from {causes}")),
         (_, failing) => Some(format!("has {failing} of {all} failing, from {causes}")),
     }
@@ -75,7 +76,7 @@ pub(super) fn revisions(target: &Target, pick: impl Fn(&Source) -> Option<&Strin
 
 /// What the target's deployer says of it: `Synced, Healthy; synced 1ccf462 2m ago, compared 63d4846 1m ago; context hub`.
 pub(super) fn deployer_status(target: &Target, context: &str, now: Time) -> Option<String> {
-    let states: Vec<_> = target.sync.iter().chain(&target.health).map(String::as_str).collect();
+    let states: Vec<_> = target.sync.as_deref().into_iter().chain(target.health.map(Health::name)).collect();
     let ago = |time: Option<_>| time.map(|time| format!(" {} ago", age(time, now))).unwrap_or_default();
     let history = [
         revisions(target, |it| it.synced.as_ref()).map(|it| format!("synced {it}{}", ago(target.synced_at))),
@@ -98,37 +99,35 @@ pub(super) fn chain_of_managers(target: &Target) -> Option<String> {
 
 /// The distinct images of the resources that count. A sweep has too many for them to say anything.
 pub(super) fn images(target: &Target) -> BTreeSet<&str> {
-    let resources = target.resources.iter().filter(|it| !it.ignored && target.form != Form::Sweep);
+    let resources = target.resources.iter().filter(|it| !it.ignored && !target.is_sweep());
     resources.flat_map(|it| &it.images).map(String::as_str).collect()
 }
 
 /// The resources that are listed, but have no say in the verdict.
 pub(super) fn left_out(target: &Target, most: usize) -> Option<String> {
-    let names = target.resources.iter().filter(|it| it.ignored).map(|it| format!("{}/{}", it.kind, it.name));
+    let names = target.resources.iter().filter(|it| it.ignored).map(|it| it.title());
     Some(listed(names, most)).filter(|names| !names.is_empty())
 }
 
-impl Deployer {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ArgoCd => "Argo CD",
-            Self::Flux => "Flux",
-        }
+/// The words that follow the title, where the verdict's usual words would be wrong.
+pub fn outcome(target: &Target) -> Option<String> {
+    if target.outcome.is_none() && target.is_sweep() && target.verdict == Verdict::Healthy {
+        let workloads = target.resources.iter().filter(|resource| !resource.images.is_empty()).count();
+        return Some(format!("has nothing failing or unfinished in {}", counted(workloads, "workload")));
     }
-}
-
-impl Manager {
-    /// `Deployment/api`, `Application argocd/shop at 1ccf462` or `Helm release shop at shop-1.2.0`.
-    pub fn title(&self) -> String {
-        let Self { kind, namespace, name, revision } = self;
-        let at = revision.as_deref().map(|revision| format!(" at {}", short_revision(revision))).unwrap_or_default();
-        match kind.as_str() {
-            // These are usually in another namespace than what they deploy.
-            "Application" | "ApplicationSet" | "Kustomization" | "HelmRelease" if !namespace.is_empty() => {
-                format!("{kind} {namespace}/{name}{at}")
-            }
-            words if words.contains(' ') => format!("{kind} {name}{at}"),
-            _ => format!("{kind}/{name}{at}"),
-        }
-    }
+    let words = match (target.outcome?, target.verdict) {
+        (Outcome::Reached(health), _) => return Some(format!("is {health}")),
+        (Outcome::Deleted, _) => "is deleted",
+        (Outcome::Hydrated, _) => "is hydrated",
+        (Outcome::LeftOut, _) => "is left out",
+        (Outcome::NothingJudged, _) => "is not known to be rolled out",
+        (Outcome::Empty, _) => "is empty: it has no workloads, pods or Services",
+        (Outcome::Preflight, Verdict::Blocked) => "would be refused",
+        (Outcome::Preflight, Verdict::Retrying) => "would hang",
+        (Outcome::Preflight, Verdict::Healthy) => "passed the preflight: nothing stands in the way",
+        (Outcome::Preflight, _) => "could not be tried in full",
+        (Outcome::ImageReplaced, _) => "no longer has the image asked for",
+        (Outcome::NotYetStable, _) => "has not been healthy for long enough",
+    };
+    Some(words.into())
 }

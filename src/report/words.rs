@@ -2,7 +2,7 @@
 
 use chrono::SecondsFormat;
 
-use super::Time;
+use crate::model::Time;
 
 /// One line of text that cannot move the cursor, colour the screen or turn the reading direction.
 pub fn printable(text: &str) -> String {

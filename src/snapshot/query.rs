@@ -4,7 +4,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::preflight::DryRun;
 use crate::model::{Kind, Object};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -130,13 +129,13 @@ pub enum Answer {
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Failure {
-    pub cause: Cause,
+    pub cause: FailureKind,
     pub why: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Cause {
+pub enum FailureKind {
     Kubeconfig,
     Login,
     Forbidden,
@@ -157,7 +156,7 @@ impl Answer {
 }
 
 impl Failure {
-    pub fn new(cause: Cause, why: impl AsRef<str>) -> Self {
+    pub fn new(cause: FailureKind, why: impl AsRef<str>) -> Self {
         Self { cause, why: super::credentials::scrub(why.as_ref()).into_owned() }
     }
 }
@@ -217,4 +216,46 @@ impl Query {
     pub fn is_for_git(&self) -> bool {
         matches!(self, Self::IsAncestor { .. } | Self::CommitTime { .. })
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DryRun {
+    pub cluster: Cluster,
+    /// The position of the manifest.
+    pub manifest: usize,
+    /// Where it is tried, unless its kind has no namespace.
+    pub namespace: String,
+    pub trial: Trial,
+    /// The references that are taken out of a pod, because what they name does not exist yet.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub without: Vec<PodReference>,
+}
+
+/// What is sent for a manifest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Trial {
+    /// The manifest, as a forced server-side apply.
+    Apply,
+    /// A patch that overwrites the live object's labels, and each field of its spec that the manifest has. An apply keeps
+    /// the fields that another manager owns, so only this shows the object without what the change removes.
+    Overwrite,
+    /// The manifest, as a new object.
+    Create,
+    /// The ReplicaSet that a Deployment would create, or the Job that a CronJob would.
+    Child,
+    /// The pod that the controller would create. The ordinal matters only for a StatefulSet.
+    Pod { ordinal: u64 },
+    /// The claim that a StatefulSet would create from one of its `volumeClaimTemplates`.
+    Claim { template: usize, ordinal: u64 },
+}
+
+/// The objects that must exist before admission lets a pod in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PodReference {
+    ServiceAccount,
+    PriorityClass,
+    RuntimeClass,
 }

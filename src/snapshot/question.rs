@@ -1,8 +1,5 @@
 //! What the user asked.
 
-mod image;
-
-pub use image::ImageName;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -37,14 +34,7 @@ pub struct Question {
     pub awaited: Vec<Awaited>,
     /// Set by `--preflight`. The targets are then at most the Application whose destination is meant.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub preflight: Option<super::preflight::Preflight>,
-}
-
-/// Something that must be rolled out before the verdict can be green.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Goal {
-    /// A commit, a chart version or a digest. With `any_later`, a descendant of the commit will do.
-    Revision { id: String, any_later: bool },
+    pub preflight: Option<Preflight>,
 }
 
 /// The flags of `argocd app wait` that wait for another state than Synced and Healthy.
@@ -127,10 +117,6 @@ pub enum Via {
 }
 
 impl Question {
-    pub fn goals(&self) -> Vec<Goal> {
-        self.revisions.iter().map(|id| Goal::Revision { id: id.clone(), any_later: self.or_later }).collect()
-    }
-
     /// Lays what is asked now over what a recording was made for.
     pub fn amend(&mut self, now: &Self) {
         // A preflight's answers hold only for the namespace and the Application that it was made for.
@@ -154,4 +140,12 @@ impl Question {
         self.no_logs |= now.no_logs;
         self.only = now.only.or(self.only);
     }
+}
+
+/// The manifests of `--preflight`. Each is read with `Query::Manifest`.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Preflight {
+    /// The name of their file or folder.
+    pub name: String,
+    pub count: usize,
 }

@@ -8,7 +8,7 @@ use chrono::TimeDelta;
 
 use super::images::Images;
 use super::keys::{FindingId, ObjectId};
-use crate::model::Time;
+use crate::model::{Health, Time};
 use crate::report::{Code, Evidence, Report, Target, Verdict};
 use crate::snapshot::Query;
 
@@ -74,17 +74,15 @@ impl Past {
         let synced: Vec<_> = target.sources.iter().map(|source| source.synced.clone()).collect();
         let (earlier, unread) = (self.hidden.take().filter(|hidden| hidden.synced == synced), target.unread.len());
         if let Some(failure) = target.findings.iter().find(|finding| finding.verdict.is_failure()) {
-            if target.health.as_deref().is_none_or(|health| health == "Healthy") {
+            if target.health.is_none_or(|health| health == Health::Healthy) {
                 let (summary, unreadable) = (failure.summary.clone(), unreadable.clone());
                 self.hidden = Some(HiddenFailure { summary, synced, unreadable, unread });
             }
         } else if let Some(hidden) = earlier
             && (unread > hidden.unread || unread > 0 && !unreadable.is_subset(&hidden.unreadable))
         {
-            if target.verdict == Verdict::Healthy {
-                target.summary = Some(format!("Part of it can no longer be read, and until then: {}", hidden.summary));
-                target.verdict = Verdict::Unknown;
-            }
+            let why = format!("Part of it can no longer be read, and until then: {}", hidden.summary);
+            target.withhold_green(Verdict::Unknown, why, None);
             self.hidden = Some(hidden);
         }
     }
@@ -97,7 +95,7 @@ impl Past {
             if !has_pod {
                 finding.evidence.extend(earlier.remove(&id));
             }
-            self.logs.extend(finding.evidence.iter().find(|it| it.is_log).map(|log| (id, log.clone())));
+            self.logs.extend(finding.evidence.iter().find(|it| it.is_log()).map(|log| (id, log.clone())));
         }
     }
 }

@@ -1,11 +1,10 @@
 //! `--image`: notices that an image was in place and has been replaced. It will not come back by itself, so the wait ends.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::keys::ObjectId;
-use crate::report::{Code, Finding, Reference, Target, Verdict};
-use crate::snapshot::question::ImageName;
+use crate::model::ImageName;
+use crate::report::{Cause, Code, Finding, Outcome, Reference, Target, Verdict};
 
 /// Each workload of a target, with the images that it runs.
 type Workloads = BTreeMap<ObjectId, Vec<String>>;
@@ -15,7 +14,7 @@ type Workloads = BTreeMap<ObjectId, Vec<String>>;
 pub struct Images {
     /// For each image that was pending, the resources that lacked it. Every other image that was asked for was in place.
     /// `None` before the first such look.
-    pending: Option<BTreeMap<String, BTreeSet<ObjectId>>>,
+    pending: Option<BTreeMap<Cause, BTreeSet<ObjectId>>>,
     workloads: Workloads,
 }
 
@@ -26,16 +25,14 @@ impl Images {
         let workloads: Workloads = workloads.map(|it| (it.into(), it.images.clone())).collect();
         let (mut pending, mut is_any_replaced, is_all_read) = (BTreeMap::new(), false, target.unread.is_empty());
         for finding in target.findings.iter_mut().filter(|it| it.code == Code::ImagePending) {
-            pending.insert(finding.cause.clone(), lacking(finding).map(ObjectId::from).collect());
+            pending.insert(finding.cause.clone(), finding.resources().map(ObjectId::from).collect());
             if let Some(title) = self.replaced_in(finding, &workloads, is_all_read).map(Reference::title) {
                 block(finding, &title);
                 is_any_replaced = true;
             }
         }
         if is_any_replaced {
-            target.findings.sort_by_key(|finding| Reverse(finding.verdict));
-            (target.verdict, target.summary) = (Verdict::Blocked, None);
-            target.outcome = Some("no longer has the image asked for".into());
+            target.worsen(Verdict::Blocked, Some(Outcome::ImageReplaced));
         } else if target.verdict < Verdict::Unknown || target.verdict.is_failure() && is_all_read {
             // Where something could not be read, the lack of a finding does not show that the image is in place.
             *self = Self { pending: Some(pending), workloads };
@@ -44,7 +41,7 @@ impl Images {
 
     /// The resource that had the finding's image, and now has another.
     fn replaced_in<'f>(&self, finding: &'f Finding, now: &Workloads, is_all_read: bool) -> Option<&'f Reference> {
-        let (lacked, asked) = (self.pending.as_ref()?.get(&finding.cause), ImageName::parse(&finding.cause)?);
+        let (lacked, asked) = (self.pending.as_ref()?.get(&finding.cause), ImageName::parse(image_of(finding)?)?);
         let names_it = |image: &String| ImageName::parse(image).is_some_and(|image| image.is(&asked));
         let ran_it = |id: ObjectId| {
             let was_updated = lacked.is_none_or(|lacked| !lacked.contains(&id));
@@ -55,16 +52,17 @@ impl Images {
         let is_same_set = !now.is_empty() && self.workloads.keys().eq(now.keys());
         let may_be_pulling = asked.digest.is_some() && *now == self.workloads;
         let was_everywhere = lacked.is_none() && is_same_set && is_all_read && !may_be_pulling;
-        lacking(finding).find(|it| ran_it((*it).into())).or(was_everywhere.then_some(&finding.resource))
+        finding.resources().find(|it| ran_it((*it).into())).or(was_everywhere.then_some(&finding.resource))
     }
-}
-
-fn lacking(finding: &Finding) -> impl Iterator<Item = &Reference> {
-    [&finding.resource].into_iter().chain(&finding.also)
 }
 
 fn block(finding: &mut Finding, title: &str) {
     finding.verdict = Verdict::Blocked;
-    finding.summary = format!("Image {} was in place, and has been replaced in {title}", finding.cause);
+    finding.summary =
+        format!("Image {} was in place, and has been replaced in {title}", image_of(finding).unwrap_or_default());
     finding.next = vec!["A later deploy or a rollback has replaced it. If it should run, deploy it again.".into()];
+}
+
+fn image_of(finding: &Finding) -> Option<&str> {
+    if let Cause::Image(image) = &finding.cause { Some(image) } else { None }
 }

@@ -8,7 +8,7 @@ use chrono::TimeDelta;
 use super::keys::{self, FindingId, ObjectId};
 use crate::model::Time;
 use crate::report::words::clock;
-use crate::report::{Code, Finding, Report, Target, Verdict};
+use crate::report::{Cause, Finding, Report, SharedCause, Target, Verdict};
 
 /// A failure that is back within this time has not been over: a crashing container can be ready between crashes.
 const LULL: TimeDelta = TimeDelta::seconds(60);
@@ -18,8 +18,8 @@ const WORDINGS: usize = 3;
 #[derive(Default)]
 pub struct Journal {
     targets: BTreeMap<ObjectId, Entries>,
-    /// The code and `cause` of each finding whose evidence has been printed, for whichever target.
-    quoted: BTreeSet<(Code, String)>,
+    /// The cause of each finding whose evidence has been printed, for whichever target.
+    quoted: BTreeSet<SharedCause>,
 }
 
 #[derive(Default)]
@@ -39,8 +39,8 @@ struct Entry {
     /// When `--patience` began to count: at the last lull or new revision.
     unbroken_since: Time,
     revisions: Vec<Option<String>>,
-    /// The verdict and `subject` of each wording that has been printed.
-    said: BTreeSet<(Verdict, String)>,
+    /// The verdict and cause of each wording that has been printed.
+    said: BTreeSet<(Verdict, Option<Cause>)>,
     wordings: usize,
 }
 
@@ -62,9 +62,9 @@ impl Journal {
                 let new = || Entry { first: now, last: now, unbroken_since: now, ..Entry::default() };
                 let entry = entries.findings.entry(finding.into()).or_insert_with(new);
                 entry.update(finding, &revisions, now);
-                if entry.wordings < WORDINGS && entry.said.insert((finding.verdict, finding.subject.clone())) {
+                if entry.wordings < WORDINGS && entry.said.insert((finding.verdict, finding.steady_cause().cloned())) {
                     entry.wordings += 1;
-                    let has_new_cause = self.quoted.insert((finding.code, finding.cause.clone()));
+                    let has_new_cause = self.quoted.insert(finding.shared_cause());
                     news.push(News { target, finding, has_new_cause });
                 }
             }
@@ -122,7 +122,7 @@ impl Entry {
             self.unbroken_since = now;
         }
         (self.summary, self.is_failure, self.last) = (finding.summary.clone(), is_failure, now);
-        if let Some(log) = finding.evidence.iter().find(|evidence| evidence.is_log) {
+        if let Some(log) = finding.evidence.iter().find(|evidence| evidence.is_log()) {
             let lines: Vec<_> = log.text.lines().map(str::trim).collect();
             self.log = Some(lines[lines.len().saturating_sub(3)..].join(" | "));
         }

@@ -7,7 +7,7 @@ use super::{Depth, Look, Next, Step, World};
 use crate::cluster::Watches;
 use crate::diagnose::Diagnosis;
 use crate::report::{Report, Verdict};
-use crate::snapshot::{Answer, Awaited, Cause, Query, Snapshot};
+use crate::snapshot::{Answer, Awaited, FailureKind, Query, Snapshot};
 use crate::survey::Survey;
 
 pub struct Live<'a> {
@@ -43,9 +43,9 @@ impl<'a> Live<'a> {
         let mut stale = self.watches.take_stale(snapshot, fetcher);
         // A forbidden read is tried again only with the whole read each minute, unless the verdict is `unknown`.
         let is_polled = |query: &Query, answer: &Answer| match answer.failure().map(|failure| failure.cause) {
-            Some(Cause::Unreachable | Cause::Other) => true,
-            Some(Cause::LeftOut) => false,
-            Some(Cause::Forbidden | Cause::Login | Cause::Kubeconfig) => self.is_unknown,
+            Some(FailureKind::Unreachable | FailureKind::Other) => true,
+            Some(FailureKind::LeftOut) => false,
+            Some(FailureKind::Forbidden | FailureKind::Login | FailureKind::Kubeconfig) => self.is_unknown,
             None => {
                 query.scope().is_some() && !matches!(answer, Answer::Holds(_)) && !self.watches.covers(query, fetcher)
             }
@@ -80,8 +80,8 @@ impl<'a> Live<'a> {
         let mut report = diagnosis.report.map_err(|error| error.to_string())?;
         if let (Verdict::Healthy, Some(job)) = (report.verdict, self.jobs.unexplained(report.time)) {
             for target in &mut report.targets {
-                (target.verdict, target.outcome) = (Verdict::Unknown, None);
-                target.summary = Some(format!("{job} is gone, and nothing that could be read says how it ended"));
+                let why = format!("{job} is gone, and nothing that could be read says how it ended");
+                target.withhold_green(Verdict::Unknown, why, None);
             }
             report = Report::new(report.targets, report.time, report.context);
         }

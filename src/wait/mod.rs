@@ -21,7 +21,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use crate::cluster::Backoff;
 use crate::model::Time;
 use crate::report::Ended;
-use crate::report::progress::Line;
+use crate::report::render::progress::Line;
 
 /// Time alone can change a verdict, as when a pod stays unready, so what has been read is diagnosed again this often.
 const TICK: Duration = Duration::from_secs(1);

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::journal::News;
 use super::keys::{self, ObjectId};
-use crate::report::progress::Line;
+use crate::model::Health;
+use crate::report::render::progress::Line;
 use crate::report::words::{counted, name_of, short_revisions};
-use crate::report::{Change, Form, Report, Resource, Target, Unread, Verdict};
+use crate::report::{Change, Report, Resource, Target, Unread, Verdict, headline};
 
 /// With more targets than this, their resources are not printed. It is also the most lines of one sort for one look.
 const MOST: usize = 10;
@@ -49,7 +50,7 @@ enum Milestone {
     /// How many quarters of its new pods are ready, and with which images.
     Ready(u64, Vec<String>),
     Hook(String),
-    Health(String),
+    Health(Health),
     FailedToApply,
 }
 
@@ -79,7 +80,7 @@ impl Narrator {
             let summary = target.summary.clone().filter(|_| target.verdict == Verdict::Unknown && count <= MOST);
             let status = Some(Status { verdict: target.verdict, summary });
             if std::mem::replace(&mut told.status, status) != told.status && !is_silent {
-                let summary = target.summary.as_deref().or(target.outcome.as_deref()).unwrap_or("rolled out");
+                let summary = target.summary.clone().or(headline::outcome(target)).unwrap_or("rolled out".into());
                 statuses.push(Line::of(target.verdict, format!("{}{summary}", prefix(target, count))));
             }
         }
@@ -111,7 +112,7 @@ impl Narrator {
             if *has_new_cause && index < MOST_QUOTED {
                 let evidence = finding.evidence.iter().enumerate();
                 let telling =
-                    evidence.filter(|(at, it)| it.is_log || *at == 0 && finding.verdict > Verdict::Progressing);
+                    evidence.filter(|(at, it)| it.is_log() || *at == 0 && finding.verdict > Verdict::Progressing);
                 lines.extend(telling.map(|(_, evidence)| Line::Quote(evidence.clone())));
             }
         }
@@ -147,7 +148,7 @@ impl Told {
 
     /// At the first look every resource, except in a sweep. Later, those that have reached a milestone.
     fn rows(&mut self, target: &Target, names_target: bool) -> Vec<Line> {
-        let (is_first, is_sweep) = (!self.was_read, target.form == Form::Sweep);
+        let (is_first, is_sweep) = (!self.was_read, target.is_sweep());
         let is_new_revision = std::mem::replace(&mut self.revisions, keys::revisions(target)) != self.revisions;
         let mut reached: Vec<_> = target.resources.iter().collect();
         if is_new_revision {
@@ -159,12 +160,12 @@ impl Told {
             let is_new = milestone(it).is_some_and(|milestone| self.reach(it, milestone));
             if is_first { !is_sweep } else { is_new && !it.ignored }
         });
-        reached.sort_by_key(|it| it.health.as_deref().is_none_or(|health| health == "Healthy"));
+        reached.sort_by_key(|it| it.is_well());
         let namespaces: BTreeSet<_> =
             target.resources.iter().map(|it| &it.namespace).filter(|it| !it.is_empty()).collect();
         let name = |it: &Resource| match namespaces.len() > 1 && !it.namespace.is_empty() {
             true => format!("{}/{} in {}", it.kind, it.name, it.namespace),
-            false => format!("{}/{}", it.kind, it.name),
+            false => it.title(),
         };
         let own = (target.deployer.is_some() && (is_first || is_new_revision))
             .then(|| (format!("{} {}/{}", target.kind, target.namespace, target.name), deployer_state(target)));
@@ -186,11 +187,7 @@ fn milestone(resource: &Resource) -> Option<Milestone> {
         // While no new pod is ready, the images say which rollout that is. Later they change as old pods go.
         Some(Milestone::Ready(quarters, if quarters == 0 { resource.images.clone() } else { Vec::new() }))
     } else {
-        resource
-            .health
-            .clone()
-            .filter(|health| !["Missing", "Progressing"].contains(&health.as_str()))
-            .map(Milestone::Health)
+        resource.health.filter(|health| ![Health::Missing, Health::Progressing].contains(health)).map(Milestone::Health)
     }
 }
 
@@ -199,7 +196,7 @@ fn deployer_state(target: &Target) -> String {
     let sources = || target.sources.iter();
     let synced = at("synced", short_revisions(sources().filter_map(|it| it.synced.as_ref())));
     let attempted = at("attempted", short_revisions(sources().filter_map(|it| it.attempted.as_ref())));
-    state([target.sync.clone(), target.health.clone(), attempted.or(synced)])
+    state([target.sync.clone(), target.health.map(name_of), attempted.or(synced)])
 }
 
 fn resource_state(resource: &Resource) -> String {
@@ -209,7 +206,7 @@ fn resource_state(resource: &Resource) -> String {
     state([
         resource.hook.then_some(hook),
         resource.sync.clone(),
-        resource.health.clone().filter(|_| !resource.hook),
+        resource.health.map(name_of).filter(|_| !resource.hook),
         resource.change.filter(|_| !resource.hook).map(name_of),
         resource.wave.map(|wave| format!("wave {wave}")),
         pods.map(|pods| pods.describe()),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::TimeDelta;
 
 use crate::model::Time;
-use crate::report::progress::Line;
+use crate::report::render::progress::Line;
 use crate::report::words::{clock, listed, span};
 use crate::report::{Report, Verdict};
 

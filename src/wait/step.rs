@@ -13,10 +13,10 @@ use super::keys::ObjectId;
 use super::narrator::Narrator;
 use super::stability::Stability;
 use crate::model::Time;
-use crate::report::progress::Line;
+use crate::report::render::progress::Line;
 use crate::report::words::{clock, name_of, span};
-use crate::report::{Code, Deployer, Ended, Finding, Report, Target, Unread, Verdict};
-use crate::snapshot::{Cause, Cluster, Failure, Query, Snapshot};
+use crate::report::{Code, Deployer, Ended, Finding, Outcome, Report, Target, Unread, Verdict};
+use crate::snapshot::{Cluster, Failure, FailureKind, Query, Snapshot};
 
 /// For this long a read that fails is taken for a passing fault, and nothing is concluded without it.
 const GRACE: TimeDelta = TimeDelta::seconds(10);
@@ -92,9 +92,11 @@ impl Look {
             // A log is only evidence, and git is no part of the cluster.
             (Query::Log { .. }, _) => false,
             _ if query.is_for_git() => false,
-            (_, Cause::Unreachable | Cause::Other) => true,
-            (_, Cause::Login | Cause::Kubeconfig) => query.cluster().is_none_or(|cluster| *cluster == Cluster::Home),
-            (_, Cause::Forbidden | Cause::LeftOut) => false,
+            (_, FailureKind::Unreachable | FailureKind::Other) => true,
+            (_, FailureKind::Login | FailureKind::Kubeconfig) => {
+                query.cluster().is_none_or(|cluster| *cluster == Cluster::Home)
+            }
+            (_, FailureKind::Forbidden | FailureKind::LeftOut) => false,
         };
         let failures = snapshot.answers.iter().filter_map(|(query, answer)| Some((query, answer.failure()?)));
         let unreadable = Rc::new(failures.clone().map(|(query, _)| query.clone()).collect());
@@ -178,7 +180,7 @@ impl State {
     }
 
     fn tell_of_watch(&mut self, failure: &Failure) -> Option<Line> {
-        let is_forbidden = failure.cause == Cause::Forbidden;
+        let is_forbidden = failure.cause == FailureKind::Forbidden;
         self.told_of_watches.insert(is_forbidden).then(|| {
             Line::Aside(if is_forbidden {
                 "watching is forbidden; polling with backoff".into()
@@ -262,7 +264,7 @@ impl State {
             if let Some((since, failure)) = self.outage.as_ref().filter(|_| self.is_behind) {
                 let what = format!("anything since {}", clock(*since));
                 target.unread.insert(0, Unread { what, why: failure.why.clone() });
-                (target.verdict, target.outcome) = (target.verdict.max(Verdict::Unknown), None);
+                target.worsen(Verdict::Unknown, None);
             } else if is_unconfirmed {
                 self.withdraw_green(target, now);
             }
@@ -287,14 +289,15 @@ impl State {
 
     /// For a target that looked healthy when something else ended the wait.
     fn withdraw_green(&self, target: &mut Target, now: Time) {
-        (target.verdict, target.summary, target.outcome) = match self.stability.shortfall(now) {
-            Some(shortfall) => {
-                let outcome = "has not been healthy for long enough".into();
-                (Verdict::Progressing, Some(format!("It has been {shortfall}")), Some(outcome))
-            }
+        match self.stability.shortfall(now) {
+            Some(shortfall) => target.withhold_green(
+                Verdict::Progressing,
+                format!("It has been {shortfall}"),
+                Some(Outcome::NotYetStable),
+            ),
             None => {
-                let summary = "It looked rolled out, but the wait ended before a second read could confirm it".into();
-                (Verdict::Unknown, Some(summary), None)
+                let why = "It looked rolled out, but the wait ended before a second read could confirm it";
+                target.withhold_green(Verdict::Unknown, why.into(), None)
             }
         };
     }

@@ -1,10 +1,10 @@
 //! Checks the value of each flag that has a syntax of its own.
 
+use crate::model::ImageName;
 use crate::model::application::is_commit;
 use crate::model::selector::Selector;
 use crate::report::Code;
 use crate::snapshot::Target;
-use crate::snapshot::question::ImageName;
 
 pub fn code(text: &str) -> Result<Code, String> {
     let distance = |code: &&Code| strsim::damerau_levenshtein(code.name(), &text.to_lowercase());

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::snapshot::Redactor;
 use crate::snapshot::credentials::{MASK, scrub};
 

@@ -13,9 +13,10 @@ use crate::cluster::response::{JSON, Response, parse, segment, with_query};
 use crate::cluster::trace;
 use crate::cluster::transport::Transport;
 use crate::model::Kind;
+use crate::model::json::text;
 use crate::model::kind::Api;
-use crate::snapshot::preflight::{is_secret, kind_of, text};
-use crate::snapshot::{Cause, Failure};
+use crate::snapshot::preflight::is_secret;
+use crate::snapshot::{Failure, FailureKind};
 
 const FIELD_MANAGER: &str = "rollout-why";
 
@@ -46,7 +47,7 @@ pub enum Outcome {
 impl Request {
     pub fn new(verb: Verb, api: Api, mut object: Value) -> Result<Self, Failure> {
         if is_secret(&object) {
-            return Err(Failure::new(Cause::LeftOut, "this plugin never sends a Secret"));
+            return Err(Failure::new(FailureKind::LeftOut, "this plugin never sends a Secret"));
         }
         if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut).filter(|_| !api.namespaced) {
             metadata.remove("namespace");
@@ -106,7 +107,8 @@ impl Request {
     /// `kubectl --raw` cannot send a patch. The body goes in a file that only its owner can read, since arguments show
     /// in the list of processes.
     async fn send_through(&self, kubectl: &Kubectl) -> Result<Outcome, Failure> {
-        let cannot_write = |error: std::io::Error| Failure::new(Cause::Other, format!("no file for kubectl: {error}"));
+        let cannot_write =
+            |error: std::io::Error| Failure::new(FailureKind::Other, format!("no file for kubectl: {error}"));
         let mut file = tempfile::NamedTempFile::new().map_err(cannot_write)?;
         file.write_all(self.body().as_bytes()).map_err(cannot_write)?;
         let path = file.path().to_string_lossy();
@@ -146,7 +148,7 @@ fn overwriting_patch(object: &Value, has_all_annotations: bool) -> Value {
         match (key.as_str(), value) {
             ("apiVersion" | "kind" | "metadata", _) => {}
             // The API server has put labels into a Job's template, and no update may remove them.
-            ("spec", _) if kind_of(object) == Kind::JOB => {
+            ("spec", _) if Kind::of(object) == Kind::JOB => {
                 parts.push(("/spec/template/spec".to_owned(), &value["template"]["spec"]));
                 let others = value.as_object().into_iter().flatten().filter(|(key, _)| *key != "template");
                 parts.extend(others.map(|(key, value)| (format!("/spec/{}", escaped(key)), value)));
@@ -171,7 +173,7 @@ fn outcome(response: Response, warnings: Vec<String>) -> Result<Outcome, Failure
         let object: Value = parse(&response.body)?;
         return match object["metadata"].is_object() && object["kind"] != "Status" {
             true => Ok(Outcome::Accepted(object, warnings)),
-            false => Err(Failure::new(Cause::Other, "the answer is not the object that was sent")),
+            false => Err(Failure::new(FailureKind::Other, "the answer is not the object that was sent")),
         };
     }
     let status: Value = serde_json::from_slice(&response.body).unwrap_or_default();

@@ -10,7 +10,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::cluster::Fetcher;
 use crate::model::Kind;
 use crate::snapshot::{Query, Snapshot};
 
@@ -18,7 +17,7 @@ use crate::snapshot::{Query, Snapshot};
 const MOST_PODS: u64 = 1000;
 
 /// The queries that the cache may answer, each with how many pods its Deployment has.
-pub struct Cacheable<'q>(BTreeMap<&'q Query, u32>);
+pub struct Cacheable<'q>(pub BTreeMap<&'q Query, u32>);
 
 impl<'q> Cacheable<'q> {
     pub fn among(wants: &'q BTreeSet<Query>, snapshot: &Snapshot) -> Self {
@@ -45,13 +44,5 @@ impl<'q> Cacheable<'q> {
     pub fn covers(&self, queries: &[&Query]) -> bool {
         let pods = queries.iter().map(|query| self.0.get(query).copied().map(u64::from)).sum::<Option<u64>>();
         pods.is_some_and(|pods| pods <= MOST_PODS)
-    }
-}
-
-impl Fetcher {
-    /// The wants that [`Self::fetch`] may answer from a watch cache. When they are fetched again, they are read from etcd.
-    pub fn may_lag(&self, wants: &BTreeSet<Query>, snapshot: &Snapshot) -> BTreeSet<Query> {
-        let is_for_api_server = |query: &&Query| query.cluster().is_some_and(|it| !self.is_through_argocd(it));
-        Cacheable::among(wants, snapshot).0.into_keys().filter(is_for_api_server).cloned().collect()
     }
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::convention::Sign;
 use super::fields;
+use super::reading::Sign;
 use super::vocabulary::{
     ENDED, Sense, is_off, mentions, names_activity, only_mentions_fault, sense, sense_of_type, tells_of_failure, words,
 };
-use crate::diagnose::finding::{from_condition, plain};
+use crate::diagnose::finding::from_condition;
 use crate::model::custom::generation;
-use crate::model::object::items;
+use crate::model::json::{items, plain};
 use crate::model::{Condition, Object, Stamp};
 
 /// Conditions that describe the whole resource. Others, such as `BackupReady`, describe one part of it.
@@ -92,7 +92,7 @@ impl Conditions {
     }
 
     /// Drops the conditions that an operator set on its way to success and never cleared. They were last written before
-    /// the resource turned ready, and it has stayed ready since. The standard ones are always believed.
+    /// the resource turned ready, and it has stayed ready since.
     pub fn drop_leftovers(&mut self, has_settled: impl Fn(Stamp) -> bool) {
         let summary = ["Ready", "Available", "Running"].into_iter().find_map(|name| self.find(name));
         let summary = summary.filter(|it| it.is_true());
@@ -129,7 +129,13 @@ impl Conditions {
             } else {
                 otherwise(condition, is_ready, is_busy)
             };
-            Sign { sense, evidence: from_condition(condition), since: condition.last_transition_time, is_partial }
+            Sign {
+                sense,
+                evidence: from_condition(condition),
+                since: condition.last_transition_time,
+                is_partial,
+                is_true_at_start: false,
+            }
         };
         self.current.iter().map(sign).collect()
     }

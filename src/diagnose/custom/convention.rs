@@ -1,8 +1,9 @@
 //! Judges the status of a kind that has no rule of its own, by the conventions that most operators follow.
 
 use super::conditions::Conditions;
+use super::fields;
+use super::reading::{Reading, Sign};
 use super::vocabulary::{Sense, mentions};
-use super::{Reading, fields};
 use crate::diagnose::finding::from_fields;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Condition, Object, Stamp};
@@ -17,15 +18,6 @@ const FIRST_STATUS_SECONDS: i64 = 10;
 
 /// How long the first pods of a new resource may take to serve.
 const FIRST_START_SECONDS: i64 = 3 * 60;
-
-/// One thing that a status says.
-pub struct Sign {
-    pub sense: Sense,
-    pub evidence: Evidence,
-    pub since: Stamp,
-    /// Whether it describes only a part. It then counts unless the resource as a whole says that it is well.
-    pub is_partial: bool,
-}
 
 pub fn read(cluster: &ClusterView<'_>, object: &Object) -> Reading {
     read_without(cluster, object, |_| false)
@@ -50,9 +42,9 @@ pub fn read_without(cluster: &ClusterView<'_>, object: &Object, is_left_out: imp
     let since = Stamp(saying(worst).filter_map(|sign| sign.since.0).min());
     let said =
         |senses: &[Sense]| senses.iter().flat_map(|it| saying(*it)).take(3).map(|it| it.evidence.clone()).collect();
-    // A health of `red` says only that nothing serves, which is true of every new resource.
+
     let is_starting = cluster.is_within(object.meta.creation_timestamp, FIRST_START_SECONDS)
-        && saying(Sense::Bad).all(|sign| sign.evidence.text.starts_with("health: red"));
+        && saying(Sense::Bad).all(|sign| sign.is_true_at_start);
     match worst {
         Sense::Bad if is_starting => Reading::UnderWay(first.evidence.clone()),
         Sense::Bad => Reading::Failing(said(&[Sense::Bad, Sense::Unready]), since),
@@ -106,7 +98,13 @@ fn signs(cluster: &ClusterView<'_>, object: &Object, is_left_out: impl Fn(&Condi
     if let Some((field, observed)) = object.outdated_generation().or(of_conditions) {
         let text = format!("{observed}, of generation {}", object.meta.generation);
         let evidence = from_fields("status", [(field, text.into())]);
-        signs.push(Sign { sense: Sense::Busy, evidence, since: Stamp(None), is_partial: false });
+        signs.push(Sign {
+            sense: Sense::Busy,
+            evidence,
+            since: Stamp(None),
+            is_partial: false,
+            is_true_at_start: false,
+        });
     }
     signs
 }

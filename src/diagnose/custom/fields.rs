@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::convention::Sign;
+use super::reading::Sign;
 use super::vocabulary::{
     Sense, is_off, is_opposite, mentions, names_activity, sense, tells_of_failure, without_names, words,
 };
 use crate::diagnose::finding::from_fields;
-use crate::model::object::items;
+use crate::model::json::{items, plain};
 use crate::model::{Kind, Object, Stamp};
 
 const STATES: [&str; 5] = ["phase", "state", "status", "health", "compliant"];
@@ -171,7 +171,8 @@ fn of_holder(holder: &Value, prefix: &str) -> Vec<Sign> {
         let field = format!("{prefix}{key}");
         let details = DETAILS.into_iter().filter(|detail| detail != key).map(|detail| (detail, holder[detail].clone()));
         let evidence = from_fields("status", [(field.as_str(), value.clone())].into_iter().chain(details));
-        Some(Sign { sense, evidence, since: Stamp(None), is_partial })
+        let is_true_at_start = field == "health" && plain(value).eq_ignore_ascii_case("red");
+        Some(Sign { sense, evidence, since: Stamp(None), is_partial, is_true_at_start })
     };
     holder.as_object().into_iter().flatten().filter_map(of_field).collect()
 }
@@ -189,7 +190,13 @@ fn shortfall(object: &Object) -> Option<Sign> {
     let wanted = of_spec.or_else(|| Some(count(&["desired", "expected"])?.1)).or(replicas("/status/replicas"))?;
     let short = |field: &str, count: i64, is_partial| {
         let evidence = from_fields("status", [(field, format!("{count}, of {wanted}").into())]);
-        (count < wanted).then_some(Sign { sense: Sense::Busy, evidence, since: Stamp(None), is_partial })
+        (count < wanted).then_some(Sign {
+            sense: Sense::Busy,
+            evidence,
+            since: Stamp(None),
+            is_partial,
+            is_true_at_start: false,
+        })
     };
     // An update that is held at a partition leaves old pods for good, so this counts only if nothing says otherwise.
     short(field, ready, of_spec.is_none())

@@ -4,15 +4,17 @@ use std::collections::BTreeSet;
 
 use self::conditions::Conditions;
 use self::operators::first_answer;
-use super::finding::{Assessment, MergeScope, Need, Symptom, from_event};
+use self::reading::Reading;
+use super::finding::{Assessment, Need, Symptom, from_event};
 use super::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Kind, Object, Stamp};
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, MergeScope};
 
 mod conditions;
 mod convention;
 mod fields;
 mod operators;
+mod reading;
 mod vocabulary;
 
 /// How far references from one resource to the next are followed in search of a cause. The verdict does not depend on it.
@@ -20,25 +22,6 @@ const LONGEST_CHAIN: usize = 8;
 
 /// How long the API server keeps an event, unless it is configured otherwise.
 const EVENT_SECONDS: i64 = 60 * 60;
-
-/// What a status says.
-#[derive(Debug)]
-enum Reading {
-    /// The status says neither that the resource is well nor that it is not.
-    Silent,
-    Well,
-    UnderWay(Evidence),
-    Held(Evidence),
-    /// The evidence, and when the failure began.
-    Failing(Vec<Evidence>, Stamp),
-}
-
-impl Reading {
-    /// For a state that is normal for `seconds`, and a failure if it lasts longer.
-    fn normal_for(cluster: &ClusterView<'_>, seconds: i64, since: Stamp, evidence: Evidence) -> Self {
-        if cluster.has_lasted(since, seconds) { Self::Failing(vec![evidence], since) } else { Self::UnderWay(evidence) }
-    }
-}
 
 /// Adds what the resource's own status and events say. Returns whether it says outright that it is well.
 pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mut Assessment) -> bool {
@@ -122,10 +105,10 @@ fn needs_events(cluster: &ClusterView<'_>, object: &Object, reading: &Reading) -
     match reading {
         Reading::Failing(..) => true,
         // A file of one object has no events, and that is not worth reporting for a resource that shows nothing wrong.
-        _ if reader.dump().is_some() => reader.list(&cluster.scope(Kind::EVENT, "")).found().is_some(),
+        _ if reader.is_file() => reader.list(&cluster.scope(Kind::EVENT, "")).found().is_some(),
         // A warning about the last change to a resource with no status has expired by now.
         Reading::Silent if cluster.has_lasted(object.meta.last_written(), seconds) => {
-            !cluster.reads_narrowly(Kind::EVENT, &object.meta.namespace)
+            !cluster.events_need_a_request(&object.meta.namespace)
         }
         _ => true,
     }
@@ -171,7 +154,7 @@ fn failure<'a>(cluster: &ClusterView<'a>, chain: Vec<&'a Object>, reading: Readi
         format!("{root} waits for {title}, which reports a failure")
     };
     let symptom = Symptom::retrying(Code::ResourceFailing, summary)
-        .cause(MergeScope::Everywhere, cluster.place(&title, &object.meta.namespace))
+        .cause(MergeScope::Everywhere, Cause::Object(cluster.place(&title, &object.meta.namespace).into()))
         .evidences(said)
         .evidence(warning.map(|event| from_event(event)))
         .since(since.or(warning.map(|event| event.first()).unwrap_or_default()))

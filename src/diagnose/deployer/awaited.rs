@@ -5,18 +5,10 @@
 //! `--delete` overrules the rest.
 
 use crate::diagnose::finding::{Assessment, Situation};
-use crate::model::{Meta, Object};
+use crate::model::{Health, Meta, Object};
 use crate::report::words::listed;
-use crate::report::{self, Code, Verdict};
+use crate::report::{self, Code, Outcome, Verdict, headline};
 use crate::snapshot::{Aspect, Awaited, Question};
-
-/// Argo CD's words for health, from best to worst: `healthOrder` in
-/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/gitops-engine/pkg/health/health.go>.
-const HEALTH_ORDER: [&str; 6] = ["Healthy", "Suspended", "Progressing", "Missing", "Degraded", "Unknown"];
-
-pub fn worst<'h>(healths: impl IntoIterator<Item = &'h str>) -> Option<&'h str> {
-    healths.into_iter().max_by_key(|health| HEALTH_ORDER.iter().position(|it| it == health))
-}
 
 /// Whether the question is about an aspect. With none of this module's flags, that is up to `--sync-only` and `--health-only`.
 pub fn asks_for(question: &Question, aspect: Aspect) -> bool {
@@ -31,8 +23,12 @@ pub fn is_deletion(question: &Question) -> bool {
     question.awaited.contains(&Awaited::Deleted)
 }
 
-fn awaited_healths(question: &Question) -> Vec<&'static str> {
-    let all = [(Awaited::Healthy, "Healthy"), (Awaited::Suspended, "Suspended"), (Awaited::Degraded, "Degraded")];
+fn awaited_healths(question: &Question) -> Vec<Health> {
+    let all = [
+        (Awaited::Healthy, Health::Healthy),
+        (Awaited::Suspended, Health::Suspended),
+        (Awaited::Degraded, Health::Degraded),
+    ];
     all.into_iter().filter(|(state, _)| question.awaited.contains(state)).map(|(_, health)| health).collect()
 }
 
@@ -41,7 +37,7 @@ pub enum HealthGoal {
     /// The usual rules decide: neither flag was given, or `--health` was given too and may yet be met.
     Usual,
     /// The target is in this awaited state.
-    Met(&'static str),
+    Met(Health),
     /// These words say what it still waits for.
     Unmet(String),
 }
@@ -50,27 +46,30 @@ pub enum HealthGoal {
 ///
 /// `healths` holds the target's health, or under `--resource` that of each selected resource, since argocd then demands the
 /// state of each. It is empty if no health is known that describes the present spec.
-pub fn weigh_health(question: &Question, healths: &[&str], assessment: &mut Assessment) -> HealthGoal {
+pub fn weigh_health(question: &Question, healths: &[Health], assessment: &mut Assessment) -> HealthGoal {
     let awaited = awaited_healths(question);
-    if is_deletion(question) || awaited.iter().all(|health| *health == "Healthy") {
+    if is_deletion(question) || awaited.iter().all(|health| *health == Health::Healthy) {
         return HealthGoal::Usual;
     }
-    let other = worst(healths.iter().copied().filter(|health| !awaited.contains(health)));
-    let met =
-        awaited.iter().rfind(|health| **health != "Healthy" && healths.contains(health)).filter(|_| other.is_none());
+    let other = healths.iter().copied().filter(|health| !awaited.contains(health)).max();
+    let met = awaited
+        .iter()
+        .rfind(|health| **health != Health::Healthy && healths.contains(health))
+        .filter(|_| other.is_none());
     // A failure must not end a wait for Degraded, since it is how the target gets there.
     // A deployer that cannot read its source deploys nothing, so that failure still counts.
     let is_stuck_at_source = assessment.is_stuck_at_source();
-    let is_on_its_way = awaited.contains(&"Degraded") && assessment.has_failure() && !is_stuck_at_source;
+    let is_on_its_way = awaited.contains(&Health::Degraded) && assessment.has_failure() && !is_stuck_at_source;
     if met.is_some() || is_on_its_way {
         set_aside(assessment);
     }
+    let names = awaited.iter().map(|health| health.name()).collect::<Vec<_>>().join(" or ");
     match met {
-        Some(health) => HealthGoal::Met(health),
-        None if awaited.contains(&"Healthy") && !is_on_its_way => HealthGoal::Usual,
+        Some(health) => HealthGoal::Met(*health),
+        None if awaited.contains(&Health::Healthy) && !is_on_its_way => HealthGoal::Usual,
         None => HealthGoal::Unmet(match other {
-            Some(health) => format!("It is {health}, and not yet {}", awaited.join(" or ")),
-            None => format!("It is not yet known to be {}", awaited.join(" or ")),
+            Some(health) => format!("It is {health}, and not yet {}", names),
+            None => format!("It is not yet known to be {}", names),
         }),
     }
 }
@@ -100,39 +99,41 @@ pub fn apply(question: &Question, object: Option<&Object>, assessment: &mut Asse
         return;
     }
     let rows = target.resources.iter().filter(|row| !row.ignored && !row.hook);
-    let mut healths: Vec<_> = rows.filter_map(|row| row.health.as_deref()).collect();
+    let mut healths: Vec<_> = rows.filter_map(|row| row.health).collect();
     if question.resources.is_empty() {
-        healths = health_of_whole(object, worst(healths), assessment).into_iter().collect();
+        healths = health_of_whole(object, healths.into_iter().max(), assessment).into_iter().collect();
     }
     match weigh_health(question, &healths, assessment) {
         HealthGoal::Usual => {}
-        HealthGoal::Met(health) => announce(format!("is {health}"), assessment, target),
+        HealthGoal::Met(health) => announce(Outcome::Reached(health), assessment, target),
         HealthGoal::Unmet(words) => assessment.under_way.insert(0, words),
     }
 }
 
 /// A row is Suspended for any hold and Progressing if a paused workload has a failing pod. Here only a pause is Suspended.
-fn health_of_whole<'h>(object: Option<&Object>, of_rows: Option<&'h str>, assessment: &Assessment) -> Option<&'h str> {
+fn health_of_whole(object: Option<&Object>, of_rows: Option<Health>, assessment: &Assessment) -> Option<Health> {
     let mut codes = assessment.symptoms.iter().map(|symptom| symptom.finding.code);
     let is_paused = codes.any(|code| [Code::Paused, Code::ResourceSuspended].contains(&code))
         || object.and_then(Object::workload).is_some_and(|workload| workload.spec.paused || workload.spec.suspend);
     match of_rows {
-        Some("Degraded") => of_rows,
-        _ if is_paused && object.is_some() => Some("Suspended"),
+        Some(Health::Degraded) => of_rows,
+        _ if is_paused && object.is_some() => Some(Health::Suspended),
         // Flux has no word for health, and a failure of its own shows in no row.
         _ if object.is_some_and(|object| object.kind.is_deployer()) && assessment.verdict() == Verdict::Blocked => {
-            Some("Degraded")
+            Some(Health::Degraded)
         }
-        Some("Suspended") if !is_paused => Some("Progressing"),
+        Some(Health::Suspended) if !is_paused => Some(Health::Progressing),
         _ => of_rows,
     }
 }
 
-/// Says what green stands for, if the target is green. `outcome` is such as "is Suspended".
-pub fn announce(outcome: String, assessment: &mut Assessment, target: &mut report::Target) {
+/// Says what green stands for, if the target is green.
+pub fn announce(outcome: Outcome, assessment: &mut Assessment, target: &mut report::Target) {
     if assessment.verdict() == Verdict::Healthy {
-        assessment.notes.insert(0, format!("It {outcome}, which is what was awaited"));
         target.outcome = Some(outcome);
+        assessment
+            .notes
+            .splice(0..0, headline::outcome(target).map(|words| format!("It {words}, which is what was awaited")));
     }
 }
 
@@ -140,10 +141,10 @@ pub fn announce(outcome: String, assessment: &mut Assessment, target: &mut repor
 fn still_exists(object: Option<&Object>, assessment: &mut Assessment, target: &mut report::Target) {
     assessment.apply(Situation::Deleting);
     let Some(object) = object else {
-        let left = target.resources.iter().filter(|row| !row.ignored && row.health.as_deref() != Some("Missing"));
-        let left = listed(left.map(|row| format!("{}/{}", row.kind, row.name)), 3);
+        let left = target.resources.iter().filter(|row| !row.ignored && row.health != Some(Health::Missing));
+        let left = listed(left.map(|row| row.title()), 3);
         assessment.under_way = Vec::from_iter((!left.is_empty()).then(|| format!("Not yet gone: {left}")));
-        return announce(report::Target::DELETED.into(), assessment, target);
+        return announce(Outcome::Deleted, assessment, target);
     };
     assessment.unverified.clear();
     if !object.meta.is_deleting() {
@@ -165,8 +166,8 @@ pub fn being_deleted(meta: &Meta) -> String {
 /// be read. The summary, with its near names, stays as a note, since a mistyped name does not exist either.
 pub fn absent(question: &Question, target: &mut report::Target) {
     if is_deletion(question) {
-        target.notes.extend(target.summary.take());
         target.next.clear();
-        (target.verdict, target.outcome) = (Verdict::Healthy, Some(report::Target::DELETED.into()));
+        target.outcome = Some(Outcome::Deleted);
+        Assessment { notes: Vec::from_iter(target.summary.take()), ..Assessment::default() }.conclude(target);
     }
 }

@@ -31,28 +31,22 @@ pub fn assess_target<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: 
 }
 
 fn assess_target_by_kind<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: &mut report::Target) -> Assessment {
-    let descent = Descent::from_target(cluster, object);
+    let descent = Descent::new(cluster, Some(object), assess_by_kind);
     if let Some(app) = object.application() {
         return argocd::assess_target(cluster, &descent, app, target);
     }
-    if flux::is_at_work(object) {
+    if flux::is_reconciled(object) {
         return flux::assess_target(cluster, &descent, object, target);
     }
-    let (mut assessment, row) = assess(cluster, &descent, object, &object.meta.namespace);
+    let (mut assessment, row) = descent.assess(cluster, object, &object.meta.namespace);
     assessment.symptoms = fold(cluster, assessment.symptoms);
     target.resources = vec![row];
     assessment
 }
 
-/// Assesses any live object that a deployer has applied. `namespace` is where to look for what a cluster-scoped
-/// resource owns.
-pub fn assess<'a>(
-    cluster: &ClusterView<'a>,
-    descent: &Descent<'a>,
-    object: &'a Object,
-    namespace: &str,
-) -> (Assessment, report::Resource) {
-    selection::apply(cluster.reader, descent, object, |descent| assess_by_kind(cluster, descent, object, namespace))
+/// The top of a target that is a group of objects: a sweep, a file of manifests or a Helm release.
+pub fn descent_of_group<'a>(cluster: &ClusterView<'a>) -> Descent<'a> {
+    Descent::new(cluster, None, assess_by_kind)
 }
 
 fn assess_by_kind<'a>(
@@ -66,7 +60,7 @@ fn assess_by_kind<'a>(
     let assessment = match object.application() {
         Some(app) => assess_child(cluster, descent, object, |below| argocd::assess_child(cluster, below, app)),
         None if is_live_set => argocd::assess_set(cluster, descent, object),
-        None if flux::is_at_work(object) => {
+        None if flux::is_reconciled(object) => {
             assess_child(cluster, descent, object, |below| flux::assess_child(cluster, below, object))
         }
         None => return resource::assess(cluster, object, namespace),
@@ -106,7 +100,7 @@ fn assess_child<'a>(
 pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
     if object.application().is_some() {
         reader.want_refresh(object);
-    } else if flux::is_at_work(object) {
+    } else if flux::is_reconciled(object) {
         flux::want_refreshes(reader, object);
     }
 }

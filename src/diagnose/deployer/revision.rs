@@ -26,3 +26,10 @@ pub fn is_descendant(home: &ClusterView<'_>, asked: &str, actual: &str) -> bool 
     }
     matches!(lookup, Lookup::Found(true))
 }
+
+/// A key that is equal for the usual spellings of one repository's address.
+pub fn repository_key(address: &str) -> String {
+    let address = address.to_lowercase();
+    let place = address.rsplit("://").next().and_then(|rest| rest.rsplit('@').next()).unwrap_or_default();
+    place.trim_end_matches('/').trim_end_matches(".git").replace(':', "/")
+}

@@ -10,17 +10,16 @@ use std::rc::Rc;
 
 use self::pattern::{Ignored, Pattern};
 pub use self::pattern::{ignored_value, resource_value};
-use super::Descent;
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::read::Reader;
 use crate::model::{Kind, Object};
 use crate::report::words::{listed, printable};
-use crate::report::{self, Verdict};
+use crate::report::{self, Outcome, Verdict};
 use crate::snapshot::Awaited;
 
-/// How a resource stands with `--resource` and `--ignore`.
+/// Whether `--resource` and `--ignore` leave a resource in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Inclusion {
     /// It counts, and so does all under it that is not left out by name.
     Selected,
     /// No `--resource` names this deployer. It counts only if one names something under it.
@@ -61,8 +60,8 @@ impl Selection {
     }
 
     /// The standing from which the resources of a target are judged.
-    pub fn standing_at_top(&self) -> Standing {
-        if self.names_what_counts() { Standing::Searched } else { Standing::Selected }
+    pub fn inclusion_at_top(&self) -> Inclusion {
+        if self.names_what_counts() { Inclusion::Searched } else { Inclusion::Selected }
     }
 
     pub fn times_left_out(&self) -> usize {
@@ -74,24 +73,53 @@ impl Selection {
         self.times_failing.get()
     }
 
-    /// The standing of a resource whose deployer has the standing `above`. An exclusion wins over an inclusion, as in
+    /// The standing of a resource whose deployer has the inclusion `above`. An exclusion wins over an inclusion, as in
     /// `IncludeResource` in <https://github.com/argoproj/argo-cd/blob/v3.4.0/util/argo/argo.go>.
-    pub fn standing(&self, reader: &Reader<'_>, above: Standing, kind: &Kind, namespace: &str, name: &str) -> Standing {
+    pub fn inclusion(
+        &self,
+        reader: &Reader<'_>,
+        above: Inclusion,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+    ) -> Inclusion {
         let (mut is_included, mut is_excluded) = (false, self.ignores(reader, kind, name));
         for (pattern, has_matched) in self.patterns.iter().filter(|(it, _)| it.matches(kind, namespace, name)) {
             has_matched.set(true);
             *(if pattern.excludes { &mut is_excluded } else { &mut is_included }) = true;
         }
-        let (standing, total) = match above {
-            _ if is_excluded || above == Standing::LeftOut => (Standing::LeftOut, &self.times_left_out),
-            Standing::Searched if !is_included && (kind.is_deployer() || kind.is_application()) => {
-                return Standing::Searched;
+        let (inclusion, total) = match above {
+            _ if is_excluded || above == Inclusion::LeftOut => (Inclusion::LeftOut, &self.times_left_out),
+            Inclusion::Searched if !is_included && (kind.is_deployer() || kind.is_application()) => {
+                return Inclusion::Searched;
             }
-            Standing::Searched if !is_included => (Standing::LeftOut, &self.times_left_out),
-            _ => (Standing::Selected, &self.times_selected),
+            Inclusion::Searched if !is_included => (Inclusion::LeftOut, &self.times_left_out),
+            _ => (Inclusion::Selected, &self.times_selected),
         };
         total.set(total.get() + 1);
-        standing
+        inclusion
+    }
+
+    /// Runs `assess` for one object, and takes its say away if it is left out.
+    pub(super) fn apply(
+        &self,
+        reader: &Reader<'_>,
+        above: Inclusion,
+        object: &Object,
+        is_target: bool,
+        assess: impl FnOnce(Inclusion) -> (Assessment, report::Resource),
+    ) -> (Assessment, report::Resource) {
+        let inclusion = self.inclusion(reader, above, &object.kind, &object.meta.namespace, &object.meta.name);
+        let selected_before = self.times_selected.get();
+        let (mut assessment, mut row) = assess(inclusion);
+        // The members of an ApplicationSet that is the target are targets of their own, so nothing is found under it here.
+        let holds_selected = self.times_selected.get() > selected_before || is_target;
+        if inclusion == Inclusion::LeftOut || inclusion == Inclusion::Searched && !holds_selected {
+            self.times_failing.update(|count| count + usize::from(assessment.has_failure()));
+            assessment.apply(Situation::Ignored);
+            row.ignored = true;
+        }
+        (assessment, row)
     }
 
     fn ignores(&self, reader: &Reader<'_>, kind: &Kind, name: &str) -> bool {
@@ -104,35 +132,14 @@ impl Selection {
     }
 }
 
-/// Runs `assess` for one object, and takes its say away if it is left out.
-pub(super) fn apply<'a>(
-    reader: &Reader<'_>,
-    descent: &Descent<'a>,
-    object: &Object,
-    assess: impl FnOnce(&Descent<'a>) -> (Assessment, report::Resource),
-) -> (Assessment, report::Resource) {
-    let selection = &descent.selection;
-    let standing = descent.standing_of(reader, &object.kind, &object.meta.namespace, &object.meta.name);
-    let selected_before = selection.times_selected.get();
-    let (mut assessment, mut row) = assess(&descent.under(standing));
-    // The members of an ApplicationSet that is the target are targets of their own, so nothing is found under it here.
-    let holds_selected = selection.times_selected.get() > selected_before || descent.is_root(object);
-    if standing == Standing::LeftOut || standing == Standing::Searched && !holds_selected {
-        selection.times_failing.update(|count| count + usize::from(assessment.has_failure()));
-        assessment.apply(Situation::Ignored);
-        row.ignored = true;
-    }
-    (assessment, row)
-}
-
 /// Names the resources among `rows` that the flags left out.
-pub fn note(reader: &Reader<'_>, above: Standing, rows: &[report::Resource]) -> Option<String> {
+pub fn note(reader: &Reader<'_>, above: Inclusion, rows: &[report::Resource]) -> Option<String> {
     let selection = Some(Selection::of(reader)).filter(|selection| !selection.is_empty())?;
     let is_left_out = |row: &&report::Resource| {
         let kind = Kind::new(&row.group, &row.kind);
-        row.ignored && selection.standing(reader, above, &kind, &row.namespace, &row.name) != Standing::Selected
+        row.ignored && selection.inclusion(reader, above, &kind, &row.namespace, &row.name) != Inclusion::Selected
     };
-    let names = listed(rows.iter().filter(is_left_out).map(|row| format!("{}/{}", row.kind, row.name)), 8);
+    let names = listed(rows.iter().filter(is_left_out).map(|row| row.title()), 8);
     let flags = match (selection.patterns.is_empty(), selection.ignored.is_empty()) {
         (true, _) => "--ignore",
         (_, true) => "--resource",
@@ -148,7 +155,7 @@ pub fn conclude(reader: &Reader<'_>, targets: &mut [report::Target]) {
         return;
     }
     for target in targets.iter_mut().filter(|target| target.was_read()) {
-        let note = note(reader, selection.standing_at_top(), &target.resources);
+        let note = note(reader, selection.inclusion_at_top(), &target.resources);
         target.notes.extend(note.as_deref().map(printable).filter(|note| !target.notes.contains(note)));
     }
     let unmatched = |excludes: bool| {
@@ -171,8 +178,7 @@ pub fn conclude(reader: &Reader<'_>, targets: &mut [report::Target]) {
         }
         match &fault {
             Some(fault) if target.verdict == Verdict::Healthy => {
-                (target.verdict, target.summary, target.outcome) =
-                    (Verdict::Unknown, Some(fault.clone()), Some("is not known to be rolled out".into()));
+                target.withhold_green(Verdict::Unknown, fault.clone(), Some(Outcome::NothingJudged));
                 target.next = vec![ADVICE.into()];
             }
             _ => drop(target.notes.splice(0..0, fault.clone())),
@@ -200,7 +206,7 @@ pub(super) fn apply_to_target(
     if is_left_out {
         assessment.apply(Situation::Ignored);
         assessment.notes.extend(object.kind.is_deployer().then(|| format!("Left out by --ignore: {}", object.title())));
-        target.outcome = Some("is left out".into());
+        target.outcome = Some(Outcome::LeftOut);
         selection.targets_left_out.set(selection.targets_left_out.get() + 1);
     }
 }

@@ -1,6 +1,6 @@
 //! All that is known about one resource or Application, and the verdict that follows from it.
 
-use super::{MergeScope, Symptom};
+use super::Symptom;
 use crate::report::words::{instant, listed, printable};
 use crate::report::{NextStep, Reference, Target, Verdict};
 
@@ -31,6 +31,10 @@ pub struct Template {
 }
 
 impl Assessment {
+    pub fn of(symptoms: impl IntoIterator<Item = Symptom>) -> Self {
+        Self { symptoms: symptoms.into_iter().collect(), ..Self::default() }
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.symptoms.extend(other.symptoms);
         self.under_way.extend(other.under_way);
@@ -53,7 +57,7 @@ impl Assessment {
         found.chain(unverified).chain(under_way).max().unwrap_or(Verdict::Healthy)
     }
 
-    /// Fills in the target. The symptoms must have been folded.
+    /// Gives the target its verdict, which nothing else does. The symptoms must have been folded.
     pub fn conclude(self, target: &mut Target) {
         target.verdict = self.verdict();
         let reasons = match target.verdict {
@@ -69,7 +73,7 @@ impl Assessment {
         if target.verdict == Verdict::Unknown {
             target.next = self.next;
         }
-        for Symptom { mut finding, scope, deadline, outlook, .. } in self.symptoms {
+        for Symptom { mut finding, deadline, outlook, .. } in self.symptoms {
             finding.next.extend(outlook);
             let deadline = deadline.0.filter(|_| finding.verdict == Verdict::Retrying);
             finding.next.extend(
@@ -77,19 +81,6 @@ impl Assessment {
             );
             finding.next.iter_mut().for_each(NextStep::make_printable);
             finding.summary = printable(&finding.summary);
-            if scope != MergeScope::NamespaceOrSameResource {
-                finding.subject.clone_from(&finding.cause);
-            }
-            // The rule named no cause that resources can share, so two targets share it only if their words are equal.
-            if scope == MergeScope::Resource {
-                // Each dependent of a failing Flux object quotes its own chain of dependsOn, which is no part of the cause.
-                let words = finding
-                    .evidence
-                    .iter()
-                    .filter(|it| it.from != "spec.dependsOn")
-                    .map(|evidence| evidence.text.as_str());
-                finding.cause = words.chain([finding.summary.as_str()]).collect();
-            }
             target.findings.push(finding);
         }
     }

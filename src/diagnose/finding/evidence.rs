@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use crate::model::json::plain;
 use crate::model::{Condition, Event};
-use crate::report::Evidence;
+use crate::report::{Evidence, EvidenceSource};
 
 pub fn from_event(event: &Event) -> Evidence {
     let evidence = Evidence::new(format!("event {}", event.reason), &event.message);
@@ -25,10 +26,5 @@ pub fn from_condition(condition: &Condition) -> Evidence {
 pub fn from_fields<'f>(from: &str, fields: impl IntoIterator<Item = (&'f str, Value)>) -> Evidence {
     let set = fields.into_iter().filter(|(_, value)| !value.is_null() && *value != "");
     let lines: Vec<_> = set.map(|(name, value)| format!("{name}: {}", plain(&value))).collect();
-    Evidence::new(from, lines.join("\n"))
-}
-
-/// A string as it is, and anything else as JSON.
-pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    Evidence::new(from, lines.join("\n")).of(EvidenceSource::Fields)
 }

@@ -5,16 +5,16 @@ mod dependencies;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{MergeScope, Need, Symptom};
+use super::{Need, Symptom, logs};
 use crate::diagnose::read::ClusterView;
-use crate::report::{Code, Reference};
+use crate::report::{Cause, Code, MergeScope, Reference};
 
 /// The root causes, each with its log. A finding that follows from another comes after that one.
 pub fn fold(cluster: &ClusterView<'_>, symptoms: Vec<Symptom>) -> Vec<Symptom> {
     let mut symptoms = explain(merge(symptoms));
     symptoms.sort_by_key(|symptom| (Reverse(symptom.finding.verdict), symptom.finding.code));
     let with_log = |mut symptom: Symptom| match symptom.log.take() {
-        Some(log) => log.attach(cluster, symptom),
+        Some(log) => logs::attach(cluster, &log, symptom),
         None => symptom,
     };
     dependencies::order(cluster, symptoms.into_iter().map(with_log).collect())
@@ -30,9 +30,9 @@ struct Group {
 /// What a later symptom of the same code must have in common with a group to join it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Key {
-    Cause(String),
-    CauseInNamespace { cause: String, cluster: String, namespace: String },
-    CauseAtResource(String, Reference),
+    Cause(Cause),
+    CauseInNamespace { cause: Cause, cluster: String, namespace: String },
+    CauseAtResource(Cause, Reference),
     Resource(Reference),
 }
 
@@ -61,10 +61,10 @@ fn merge(mut symptoms: Vec<Symptom>) -> Vec<Group> {
         if let Some(group) = groups.get_mut(position) {
             group.merge(&symptom);
         } else {
-            positions.insert(key(&symptom, symptom.scope), position);
+            positions.insert(key(&symptom, symptom.finding.scope), position);
             groups.push(Group::of(symptom));
         }
-        if groups[position].symptom.scope == MergeScope::NamespaceOrSameResource {
+        if groups[position].symptom.finding.scope == MergeScope::NamespaceOrSameResource {
             for resource in resources {
                 positions.entry((code, Key::Resource(resource))).or_insert(position);
             }

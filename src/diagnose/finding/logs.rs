@@ -3,81 +3,58 @@
 mod advice;
 
 use super::Symptom;
+use super::log::Log;
 use crate::diagnose::read::{ClusterView, Lookup};
-use crate::model::Object;
-use crate::model::pod::Container;
-use crate::report::Evidence;
-use crate::snapshot::{Cause, Failure, Query};
+use crate::report::{Evidence, EvidenceSource};
+use crate::snapshot::{Failure, FailureKind, Query};
 
 const LAST_LINES: usize = 6;
 /// A stack trace can push the cause out of the last lines.
 const EARLIER_ERRORS: usize = 3;
 const LONGEST_LINE: usize = 400;
 
-#[derive(Clone, Debug)]
-pub struct Log {
-    namespace: String,
-    pod: String,
-    container: String,
-    previous: bool,
+/// Adds the log's last lines, and the command that prints it whole.
+pub fn attach(cluster: &ClusterView<'_>, log: &Log, mut symptom: Symptom) -> Symptom {
+    let command = cluster.logs(&log.namespace, &log.pod, &log.container, log.previous);
+    if cluster.reader.question().no_logs {
+        advice::name_missing_permission(cluster, &mut symptom, &[]);
+        return symptom.run("To read the log:", command);
+    }
+    let lookup = match read(cluster, log, log.previous) {
+        // The container moved on between the two reads.
+        Lookup::Unread(failure) if failure.cause == FailureKind::Other => match read(cluster, log, !log.previous) {
+            Lookup::Unread(_) => Lookup::Unread(failure),
+            other => other,
+        },
+        lookup => lookup,
+    };
+    if let Some(failure) = lookup.failure() {
+        cluster.note_unread(
+            cluster.place(&format!("log of {} of Pod/{}", log.container, log.pod), &log.namespace),
+            failure.why,
+        );
+    }
+    advice::name_missing_permission(cluster, &mut symptom, lookup.clone().found().unwrap_or_default());
+    let Lookup::Found(lines) = lookup else { return symptom.run("To read the log:", command) };
+    let run = if log.previous { ", last run" } else { "" };
+    let evidence = Evidence::new(format!("log of {}{run}", log.container), excerpt(lines)).of(EvidenceSource::Log);
+    if evidence.text.is_empty() {
+        return symptom.step(format!("The log of {} is empty.", log.container));
+    }
+    symptom.finding.evidence.insert(symptom.finding.evidence.len().min(1), evidence);
+    symptom.run("To read the whole log:", command)
 }
 
-impl Log {
-    /// The log of the run that is going on.
-    pub fn current(pod: &Object, container: &Container<'_>) -> Self {
-        let (namespace, pod) = (pod.meta.namespace.clone(), pod.meta.name.clone());
-        Self { namespace, pod, container: container.name().to_owned(), previous: false }
-    }
-
-    /// The log of the newest run that has ended.
-    pub fn last_run(pod: &Object, container: &Container<'_>) -> Self {
-        Self { previous: container.status.state.terminated.is_none(), ..Self::current(pod, container) }
-    }
-
-    pub fn attach(self, cluster: &ClusterView<'_>, mut symptom: Symptom) -> Symptom {
-        let command = cluster.logs(&self.namespace, &self.pod, &self.container, self.previous);
-        if cluster.reader.question().no_logs {
-            advice::name_missing_permission(cluster, &mut symptom, &[]);
-            return symptom.run("To read the log:", command);
+fn read<'a>(cluster: &ClusterView<'a>, log: &Log, previous: bool) -> Lookup<&'a [String]> {
+    let Log { namespace, pod, container, .. } = log.clone();
+    let lines = cluster.reader.lines(Query::Log { cluster: cluster.id.clone(), namespace, pod, container, previous });
+    lines.and_then(|lines| match lines {
+        // When the kubelet cannot find a log, it sends its error in the log's place.
+        [only] if only.starts_with("unable to retrieve container logs") => {
+            Lookup::Unread(Failure::new(FailureKind::Other, only))
         }
-        let lookup = match self.read(cluster, self.previous) {
-            // The container moved on between the two reads.
-            Lookup::Unread(failure) if failure.cause == Cause::Other => match self.read(cluster, !self.previous) {
-                Lookup::Unread(_) => Lookup::Unread(failure),
-                other => other,
-            },
-            lookup => lookup,
-        };
-        if let Some(failure) = lookup.failure() {
-            cluster.note_unread(
-                cluster.place(&format!("log of {} of Pod/{}", self.container, self.pod), &self.namespace),
-                failure.why,
-            );
-        }
-        advice::name_missing_permission(cluster, &mut symptom, lookup.clone().found().unwrap_or_default());
-        let Lookup::Found(lines) = lookup else { return symptom.run("To read the log:", command) };
-        let run = if self.previous { ", last run" } else { "" };
-        let evidence =
-            Evidence { is_log: true, ..Evidence::new(format!("log of {}{run}", self.container), excerpt(lines)) };
-        if evidence.text.is_empty() {
-            return symptom.step(format!("The log of {} is empty.", self.container));
-        }
-        symptom.finding.evidence.insert(symptom.finding.evidence.len().min(1), evidence);
-        symptom.run("To read the whole log:", command)
-    }
-
-    fn read<'a>(&self, cluster: &ClusterView<'a>, previous: bool) -> Lookup<&'a [String]> {
-        let Self { namespace, pod, container, .. } = self.clone();
-        let lines =
-            cluster.reader.lines(Query::Log { cluster: cluster.id.clone(), namespace, pod, container, previous });
-        lines.and_then(|lines| match lines {
-            // When the kubelet cannot find a log, it sends its error in the log's place.
-            [only] if only.starts_with("unable to retrieve container logs") => {
-                Lookup::Unread(Failure::new(Cause::Other, only))
-            }
-            _ => Lookup::Found(lines),
-        })
-    }
+        _ => Lookup::Found(lines),
+    })
 }
 
 fn excerpt(lines: &[String]) -> String {

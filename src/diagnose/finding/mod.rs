@@ -3,14 +3,15 @@
 mod assessment;
 mod evidence;
 mod fold;
+mod log;
 mod logs;
-pub mod messages;
+
 mod relevance;
 mod symptom;
 
 pub use assessment::{Assessment, Template};
-pub use evidence::{from_condition, from_event, from_fields, plain};
+pub use evidence::{from_condition, from_event, from_fields};
 pub use fold::fold;
-pub use logs::Log;
+pub use log::Log;
 pub use relevance::{DeployState, Freshness, Phase, Situation};
-pub use symptom::{MergeScope, Need, Symptom};
+pub use symptom::{Need, Symptom};

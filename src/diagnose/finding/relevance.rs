@@ -1,4 +1,4 @@
-//! The one place that decides whether a symptom counts. Callers only say what situation the symptoms are in.
+//! Decides whether a symptom counts, may yet be cured, or is only a note. Callers say what situation it is in.
 
 use std::collections::BTreeSet;
 

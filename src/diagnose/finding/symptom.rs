@@ -3,13 +3,12 @@
 use super::Log;
 use crate::diagnose::read::ClusterView;
 use crate::model::{Object, Stamp};
-use crate::report::{Code, Evidence, Finding, NextStep, Reference, Verdict};
+use crate::report::{Cause, Code, Evidence, Finding, MergeScope, NextStep, Reference, Verdict};
 
 #[derive(Debug)]
 pub struct Symptom {
     pub finding: Finding,
-    /// Symptoms with the same code and cause, within this scope, are one finding.
-    pub scope: MergeScope,
+
     /// If another symptom `withholds` one of these, this symptom is only its effect, and is folded into it.
     pub needs: Vec<Need>,
     pub withholds: Vec<Need>,
@@ -23,16 +22,6 @@ pub struct Symptom {
     pub outlook: Vec<NextStep>,
     /// Whether it comes from a child deployer. The parent's own sync then has no bearing on it.
     pub is_inherited: bool,
-}
-
-/// Where symptoms with the same code and cause are taken for one finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MergeScope {
-    Resource,
-    Namespace,
-    Everywhere,
-    /// As `Namespace`, for a cause whose words can differ between the pods of one resource.
-    NamespaceOrSameResource,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +38,17 @@ pub enum Need {
 }
 
 impl Symptom {
+    /// Whether the program in the container is what fails. Only then can its settings or its peers be the cause.
+    pub fn is_of_program(&self) -> bool {
+        [Code::CrashLoop, Code::ProbeFailing, Code::InitStuck, Code::JobFailed].contains(&self.finding.code)
+    }
+
+    /// Puts a step first, in the place of the general advice.
+    pub fn advise(&mut self, step: String) {
+        self.finding.next.retain(|step| !matches!(step, NextStep::GeneralAdvice(_)));
+        self.finding.next.insert(0, step.into());
+    }
+
     pub fn new(code: Code, verdict: Verdict, summary: impl Into<String>) -> Self {
         let finding = Finding {
             code,
@@ -66,14 +66,13 @@ impl Symptom {
             changed: Vec::new(),
             changed_since: None,
             next: Vec::new(),
-            cause: String::new(),
-            subject: String::new(),
+            cause: Cause::Unnamed,
+            scope: MergeScope::Resource,
             may_be_outdated: false,
             may_be_replaced: false,
         };
         Self {
             finding,
-            scope: MergeScope::Resource,
             needs: Vec::new(),
             withholds: Vec::new(),
             log: None,
@@ -96,8 +95,8 @@ impl Symptom {
         Self::new(code, Verdict::Blocked, summary)
     }
 
-    pub fn cause(mut self, scope: MergeScope, cause: impl Into<String>) -> Self {
-        (self.scope, self.finding.cause) = (scope, cause.into());
+    pub fn cause(mut self, scope: MergeScope, cause: Cause) -> Self {
+        (self.finding.scope, self.finding.cause) = (scope, cause);
         self
     }
 

@@ -8,7 +8,7 @@ use super::{Lookup, Reader};
 use crate::model::{Kind, Object, Stamp};
 use crate::report::words::printable;
 use crate::report::{HOME_CLUSTER, Reference, Unread};
-use crate::snapshot::{Cause, Cluster, Failure, Scope};
+use crate::snapshot::{Cluster, Failure, FailureKind, Scope};
 
 /// An object that reports neither success nor failure is `progressing` for as long as its own spec allows, and for this
 /// many seconds more. After that it is a finding.
@@ -25,7 +25,7 @@ pub struct ClusterView<'a> {
     /// False for a destination that no route leads to. The report can name it, but nothing in it can be read.
     pub is_reachable: bool,
     /// In a large Application or a fleet, only what can change the answer is read.
-    pub is_large: bool,
+    pub(super) is_large: bool,
     pub extent: Extent,
     /// Shared by all the views of one target.
     unread: Rc<RefCell<BTreeSet<Unread>>>,
@@ -91,10 +91,40 @@ impl<'a> ClusterView<'a> {
         self.noted(&scope, name, self.reader.get(&scope, name))
     }
 
+    /// Reads an object that a rule can do without.
+    pub fn if_readable(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
+        let scope = self.scope(kind, namespace);
+        let lookup = self.optional(&scope, self.reader.get(&scope, name));
+        lookup.found().and_then(|object| self.noted(&scope, name, Lookup::Found(object)).found())
+    }
+
+    /// For a read that a rule can do without. One that was forbidden or has failed is noted, but not what a file or an older
+    /// recording lacks.
+    pub fn optional<T>(&self, scope: &Scope, lookup: Lookup<T>) -> Lookup<T> {
+        if let Some(failure) = lookup.failure().filter(|failure| failure.cause != FailureKind::LeftOut) {
+            self.note_unread_kind(scope, failure);
+        }
+        lookup
+    }
+
+    pub(super) fn note_unread_kind(&self, scope: &Scope, failure: Failure) {
+        let plural = scope.kind.api().map_or_else(|| format!("{} objects", scope.kind.name), |api| api.plural.clone());
+        self.note_unread(self.place(&plural, &scope.namespace), failure.why);
+    }
+
+    /// Reads an object whose kind may have no namespaces. In a cluster, discovery settles that. A file does not say.
+    pub fn get_scoped_or_not(&self, scope: &Scope, name: &str) -> Lookup<&'a Object> {
+        let unscoped = Scope { namespace: String::new(), ..scope.clone() };
+        let in_file = self.reader.is_file().then(|| self.reader.get(&unscoped, name).found()).flatten();
+        in_file
+            .filter(|object| object.meta.namespace.is_empty())
+            .map_or_else(|| self.reader.get(scope, name), Lookup::Found)
+    }
+
     /// Notes a failed read of one object. An object that does not parse counts as one.
     pub fn noted(&self, scope: &Scope, name: &str, lookup: Lookup<&'a Object>) -> Lookup<&'a Object> {
         let lookup = lookup.and_then(|object| match object.malformed() {
-            Some(why) => Lookup::Unread(Failure::new(Cause::Other, format!("does not parse: {why}"))),
+            Some(why) => Lookup::Unread(Failure::new(FailureKind::Other, format!("does not parse: {why}"))),
             None => Lookup::Found(object),
         });
         if let Some(failure) = lookup.failure() {

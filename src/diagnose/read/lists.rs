@@ -1,13 +1,20 @@
 //! Decides how much of a namespace is read. A small namespace is listed whole, and early, to save round trips. In a
 //! crowded namespace, or for a large target, only the pods and events of the object in question are read.
 
+use std::collections::BTreeMap;
+
+use super::cluster_view::STALL_SECONDS;
 use super::{ClusterView, Lookup};
 use crate::model::selector::Selector;
 use crate::model::{Event, Kind, Object, Typed, Workload};
-use crate::snapshot::{Cause, Query, Scope};
+use crate::snapshot::{FailureKind, Query, Scope};
 
 /// More workloads or Applications than this make a target large.
 const FEW: usize = 10;
+/// After a workload's status has changed on its own, its pods are read for this long, even in a large target.
+const UNSETTLED_SECONDS: i64 = 600;
+/// Up to this many objects of one kind in one namespace are read one by one. More are read as a list.
+const ONE_BY_ONE: usize = 4;
 
 impl<'a> ClusterView<'a> {
     /// The view for a target with this many workloads or Applications.
@@ -27,7 +34,7 @@ impl<'a> ClusterView<'a> {
     /// Like `list`, for a kind that may well have no objects. A file that leaves the kind out is not reported as unread.
     pub fn search(&self, kind: Kind, namespace: &str) -> &'a [Object] {
         match self.reader.list(&self.scope(kind.clone(), namespace)) {
-            Lookup::Unread(failure) if failure.cause == Cause::LeftOut => &[],
+            Lookup::Unread(failure) if failure.cause == FailureKind::LeftOut => &[],
             _ => self.list(kind, namespace).unwrap_or_default(),
         }
     }
@@ -48,8 +55,78 @@ impl<'a> ClusterView<'a> {
     }
 
     /// Whether a kind is read one owner at a time, so that each look costs a request.
-    pub fn reads_narrowly(&self, kind: Kind, namespace: &str) -> bool {
+    pub(super) fn reads_narrowly(&self, kind: Kind, namespace: &str) -> bool {
         self.whole(&self.scope(kind, namespace)).is_none()
+    }
+
+    /// Whether the events about each object of a namespace need a request of their own. The API server answers it by scanning
+    /// all the events of the namespace, so a rule that can do without them asks this first.
+    pub fn events_need_a_request(&self, namespace: &str) -> bool {
+        self.reads_narrowly(Kind::EVENT, namespace)
+    }
+
+    /// Whether the events of a namespace have been read, or are being read in the same round as an object of this kind.
+    pub fn has_events_at_hand(&self, kind: &Kind, namespace: &str) -> bool {
+        self.reader.has_list(&self.scope(Kind::EVENT, namespace)) || *kind == Kind::INGRESS && !self.is_large
+    }
+
+    /// Whether a workload's status stands in for its pods. Reading each workload's pods is most of the cost of a large target.
+    ///
+    /// A container that crashes turns its pod unready for a moment, and the controller writes that into the workload's status.
+    /// So a status that has not been written for a while shows that no container has crashed in that time.
+    pub fn trusts_status(&self, workload: Typed<'_, Workload>) -> bool {
+        // Only a Deployment says when its rollout ended. A later write may be of a container that crashes every few minutes.
+        let ended = workload.condition("Progressing").map(|condition| condition.last_update_time);
+        let is_from_rollout = ended.is_some_and(|ended| workload.last_changed() <= ended.plus(1));
+        let has_settled =
+            !self.is_within(workload.last_changed(), if is_from_rollout { STALL_SECONDS } else { UNSETTLED_SECONDS });
+        self.is_large
+            && workload.is_complete()
+            && !workload.meta().is_deleting()
+            && has_settled
+            && self.reads_narrowly(Kind::POD, &workload.meta().namespace)
+    }
+
+    /// Reads the objects that a deployer or a file names, and gives the answers in the same order. Where one kind has many
+    /// objects in one namespace, it is listed.
+    pub fn members(&self, wanted: &[(Scope, &str)], seem_well: bool) -> Vec<Lookup<&'a Object>> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        wanted.iter().for_each(|(scope, _)| *counts.entry(scope).or_default() += 1);
+        counts.keys().for_each(|scope| self.prefetch(&scope.kind, &scope.namespace, seem_well || scope.kind.is_flux()));
+        let read = |(scope, name): &(Scope, &str)| {
+            let is_listed = counts[scope] > ONE_BY_ONE && !scope.kind.is_plain_config();
+            self.noted(
+                scope,
+                name,
+                if is_listed { self.reader.get_by_listing(scope, name) } else { self.reader.get(scope, name) },
+            )
+        };
+        wanted.iter().map(read).collect()
+    }
+
+    /// Reads an object of a kind that a large target has one of for each deployer, such as a HelmChart.
+    pub fn get_one_per_deployer(&self, scope: &Scope, name: &str) -> Lookup<&'a Object> {
+        if self.is_large { self.reader.get_by_listing(scope, name) } else { self.reader.get(scope, name) }
+    }
+
+    /// A list that holds at least the objects that have both labels. It is of `scope`'s namespace, unless `anywhere` is set and
+    /// the user may list them all. The deployers of a large target share one list of each kind.
+    pub fn with_labels(&self, scope: &Scope, labels: [(&str, &str); 2], anywhere: bool) -> Lookup<&'a [Object]> {
+        let selector = match self.is_large {
+            true => labels[0].0.to_owned(),
+            false => labels.map(|(key, value)| format!("{key}={value}")).join(","),
+        };
+        let everywhere = Scope { namespace: String::new(), ..scope.clone() };
+        let list = |scope: &Scope| {
+            self.reader.objects(Query::ListLabelled { scope: scope.clone(), selector: selector.clone() })
+        };
+        if self.reader.is_file() {
+            return self.reader.list(&everywhere);
+        }
+        match list(if anywhere || self.is_large { &everywhere } else { scope }) {
+            Lookup::Unread(failure) if failure.cause == FailureKind::Forbidden => list(scope),
+            lookup => lookup,
+        }
     }
 
     /// Asks for what lies under a kind in the same round as for the kind itself.
@@ -63,7 +140,7 @@ impl<'a> ClusterView<'a> {
             (Kind::REPLICA_SET, *kind == Kind::DEPLOYMENT),
             (Kind::JOB, *kind == Kind::CRON_JOB),
             (Kind::CONTROLLER_REVISION, has_revisions && !seems_well),
-            (Kind::EVENT, !seems_well && !kind.is_inert() && !kind.is_application()),
+            (Kind::EVENT, !seems_well && !kind.is_plain_config() && !kind.is_application()),
         ];
         for (kind, _) in likely.into_iter().filter(|(_, is_likely)| *is_likely && !namespace.is_empty()) {
             self.whole(&self.scope(kind, namespace));
@@ -105,9 +182,7 @@ impl<'a> ClusterView<'a> {
 
     fn noted_list(&self, scope: &Scope, lookup: Lookup<&'a [Object]>) -> Option<&'a [Object]> {
         if let Some(failure) = lookup.failure() {
-            let plural =
-                scope.kind.api().map_or_else(|| format!("{} objects", scope.kind.name), |api| api.plural.clone());
-            self.note_unread(self.place(&plural, &scope.namespace), failure.why);
+            self.note_unread_kind(scope, failure);
             return None;
         }
         let objects = lookup.found().unwrap_or_default();

@@ -2,10 +2,13 @@
 
 mod cluster_view;
 mod commands;
+mod custom;
 mod index;
 mod lists;
 mod reader;
+mod search;
 
 pub use cluster_view::{ClusterView, Extent, STALL_SECONDS};
 pub use commands::command;
+pub use custom::lists_under_custom;
 pub use reader::{Lookup, Reader};

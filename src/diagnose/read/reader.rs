@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use super::index::Memo;
-use crate::model::kind::{Api, well_known};
+use crate::model::kind::well_known;
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, Time};
-use crate::snapshot::{Answer, Cause, Failure, Origin, Query, Question, Refresh, Scope, Snapshot};
+use crate::snapshot::{Answer, Failure, FailureKind, Origin, Query, Question, Refresh, Scope, Snapshot};
 
 pub struct Reader<'a> {
     snapshot: &'a Snapshot,
@@ -44,7 +44,7 @@ impl<T> Lookup<T> {
     pub fn failure(&self) -> Option<Failure> {
         match self {
             Self::Unread(failure) => Some(failure.clone()),
-            Self::Pending => Some(Failure::new(Cause::LeftOut, "not in the recording")),
+            Self::Pending => Some(Failure::new(FailureKind::LeftOut, "not in the recording")),
             Self::Found(_) | Self::Absent => None,
         }
     }
@@ -57,7 +57,7 @@ impl<T> From<Option<T>> for Lookup<T> {
 }
 
 fn left_out<T>() -> Lookup<T> {
-    Lookup::Unread(Failure::new(Cause::LeftOut, "not in the file"))
+    Lookup::Unread(Failure::new(FailureKind::LeftOut, "not in the file"))
 }
 
 /// The part of a list that is in a scope. Every list is sorted by kind, and then by namespace.
@@ -67,19 +67,6 @@ fn within<'a>(objects: &'a [Object], scope: &Scope) -> &'a [Object] {
         (&object.kind, namespace).cmp(&(&scope.kind, &scope.namespace))
     };
     &objects[objects.partition_point(|it| place(it).is_lt())..objects.partition_point(|it| place(it).is_le())]
-}
-
-/// A file does not say what a kind's plural is, so the usual ways of forming one are all accepted.
-fn answers_to(object: &Object, word: &str) -> bool {
-    let name = object.kind.name.to_lowercase();
-    let api = Api {
-        kind: object.kind.clone(),
-        version: object.text_at("/apiVersion").rsplit('/').next().unwrap_or_default().to_owned(),
-        plural: format!("{name}s"),
-        short_names: vec![format!("{name}es"), format!("{}ies", name.trim_end_matches('y'))],
-        namespaced: true,
-    };
-    api.answers_to(word) || object.kind.is_spelt(word)
 }
 
 impl<'a> Reader<'a> {
@@ -119,6 +106,10 @@ impl<'a> Reader<'a> {
         if let Origin::Dump(objects) = &self.snapshot.origin { Some(objects) } else { None }
     }
 
+    pub fn is_file(&self) -> bool {
+        self.dump().is_some()
+    }
+
     pub fn context(&self) -> &'a str {
         if let Origin::Cluster { context, .. } = &self.snapshot.origin { context } else { "" }
     }
@@ -130,7 +121,7 @@ impl<'a> Reader<'a> {
     /// A list that is already there serves as well as a read of the one object.
     pub fn get(&self, scope: &Scope, name: &str) -> Lookup<&'a Object> {
         let named = |objects| self.named_in(objects, name);
-        if self.dump().is_some() {
+        if self.is_file() {
             return self.list(scope).and_then(|objects| named(objects).map_or_else(left_out, Lookup::Found));
         }
         let query = Query::Get { scope: scope.clone(), name: name.to_owned() };
@@ -143,7 +134,7 @@ impl<'a> Reader<'a> {
     /// One of many: asks for the whole list, and for the one object only if listing is forbidden.
     pub fn get_by_listing(&self, scope: &Scope, name: &str) -> Lookup<&'a Object> {
         match self.list(scope) {
-            Lookup::Unread(failure) if failure.cause == Cause::Forbidden => self.get(scope, name),
+            Lookup::Unread(failure) if failure.cause == FailureKind::Forbidden => self.get(scope, name),
             listed => listed.and_then(|_| self.get(scope, name)),
         }
     }
@@ -171,7 +162,7 @@ impl<'a> Reader<'a> {
 
     /// Whether a whole list has been read, or has failed. It then serves in the place of narrower reads.
     pub fn has_list(&self, scope: &Scope) -> bool {
-        self.dump().is_some()
+        self.is_file()
             || self.snapshot.answers.contains_key(&Query::List { scope: scope.clone() })
             || self.list_at_hand(scope).is_some()
     }
@@ -211,7 +202,7 @@ impl<'a> Reader<'a> {
         if let Some(objects) = self.dump() {
             let mut firsts = objects.chunk_by(|a, b| a.kind == b.kind).map(|of_kind| &of_kind[0]);
             return firsts
-                .find(|it| answers_to(it, word))
+                .find(|it| it.kind.is_spelt(word))
                 .map(|it| (it.kind.clone(), !it.meta.namespace.is_empty()))
                 .into();
         }
@@ -250,7 +241,7 @@ impl<'a> Reader<'a> {
     }
 
     fn filtered(&self, scope: &Scope, query: Query, keep: impl Fn(&Object) -> bool) -> Lookup<Vec<&'a Object>> {
-        let objects = if self.dump().is_some() { self.list(scope) } else { self.objects(query) };
+        let objects = if self.is_file() { self.list(scope) } else { self.objects(query) };
         objects.and_then(|objects| Lookup::Found(objects.iter().filter(|object| keep(object)).collect()))
     }
 
@@ -265,7 +256,7 @@ impl<'a> Reader<'a> {
             Some(Answer::Absent) => Lookup::Absent,
             Some(Answer::Unreadable(failure)) => Lookup::Unread(failure.clone()),
             Some(answer) => expected(answer).map_or(Lookup::Pending, Lookup::Found),
-            None if self.dump().is_some() && !query.is_for_git() => left_out(),
+            None if self.is_file() && !query.is_for_git() => left_out(),
             None => {
                 self.wants.borrow_mut().insert(query);
                 Lookup::Pending

@@ -27,7 +27,9 @@ pub fn of_object<'a>(cluster: &ClusterView<'a>, object: &'a Object, trees: &[Wor
             let unseen_run = cron_job.filter(|_| !has_runs).and_then(|it| job::last_run_failed(cluster, it));
             (cron_job.and_then(|it| job::refused_run(cluster, it)).or(unseen_run), None)
         }
-        kind if kind.is_workload() || *kind == Kind::POD || kind.is_inert() && !kind.has_own_health() => (None, None),
+        kind if kind.is_workload() || *kind == Kind::POD || kind.is_plain_config() && !kind.has_own_health() => {
+            (None, None)
+        }
         _ => {
             // A custom resource is judged here only if the autoscaler that it has made is at fault.
             let made = autoscaler::behind(cluster, object).filter(|it| autoscaler::fault(it).is_some())?;

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::tree::WorkloadTree;
 use crate::diagnose::finding::Template;
 use crate::diagnose::read::ClusterView;
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::model::{Kind, Object, Pod, Typed};
 use crate::report::words::printable;
 
@@ -20,7 +18,7 @@ pub fn templates(cluster: &ClusterView<'_>, object: &Object, trees: &[WorkloadTr
         |images, pulled, has_ended| Template { resource: cluster.reference(object), images, pulled, has_ended };
     // A CronJob's runs are of earlier templates, and its next run may be a day away.
     if let Some(cron_job) = object.workload().filter(|_| object.kind == Kind::CRON_JOB) {
-        return vec![template(of_template(&cron_job.spec.job_template["spec"]["template"]), Vec::new(), false)];
+        return vec![template(cron_job.template().images().map(str::to_owned).collect(), Vec::new(), false)];
     }
     let of_tree = |tree: &WorkloadTree<'_>| {
         let has_failed =
@@ -44,12 +42,10 @@ pub fn running(trees: &[WorkloadTree<'_>]) -> Vec<String> {
 }
 
 fn named(tree: &WorkloadTree<'_>) -> Vec<String> {
-    tree.workload.map_or_else(|| tree.current().flat_map(of_pod).collect(), |it| of_template(&it.spec.template))
-}
-
-fn of_template(template: &Value) -> Vec<String> {
-    let containers = ["initContainers", "containers"].into_iter().flat_map(|field| items(&template["spec"][field]));
-    containers.filter_map(|container| container["image"].as_str()).map(str::to_owned).collect()
+    tree.workload.map_or_else(
+        || tree.current().flat_map(of_pod).collect(),
+        |workload| workload.template().images().map(str::to_owned).collect(),
+    )
 }
 
 fn of_pod(pod: Typed<'_, Pod>) -> Vec<String> {

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::tree::{Past, WorkloadTree};
 use crate::diagnose::finding::Symptom;
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::model::pod::Run;
-use crate::model::{Kind, Pod, Stamp, Typed};
+use crate::model::{Kind, Pod, PodTemplate, Stamp, Typed};
 use crate::report::Evidence;
 use crate::report::words::{instant, listed};
 
@@ -20,7 +18,7 @@ const LONGEST_BACK_OFF: i64 = 300;
 const MOST_INPUTS: usize = 8;
 
 /// How long the present template was in use before the failure.
-struct Spell {
+struct TimeInUse {
     began: Stamp,
     seconds: i64,
     /// Only a Deployment records that a rollout ended well.
@@ -28,14 +26,14 @@ struct Spell {
 }
 
 pub(super) fn explain(tree: &WorkloadTree<'_>, symptom: &mut Symptom) {
-    let spell = spell(tree, Stamp(symptom.finding.since));
+    let time_in_use = time_in_use(tree, Stamp(symptom.finding.since));
     let finding = &mut symptom.finding;
     // A restart or a config hash changes only the template's metadata.
     let is_same_program = matches!(tree.past, Past::Revision { .. })
         && finding.changed.iter().all(|change| change.field.starts_with("metadata."));
-    let is_settled = spell.as_ref().is_some_and(|it| it.seconds >= SETTLED_SECONDS || finding.changed.is_empty());
-    if let Some(Spell { began: Stamp(Some(began)), was_healthy, .. }) =
-        spell.filter(|_| finding.changed_since.is_some())
+    let is_settled = time_in_use.as_ref().is_some_and(|it| it.seconds >= SETTLED_SECONDS || finding.changed.is_empty());
+    if let Some(TimeInUse { began: Stamp(Some(began)), was_healthy, .. }) =
+        time_in_use.filter(|_| finding.changed_since.is_some())
     {
         let unchanged = match was_healthy {
             true => format!("nothing: this template was healthy at {}, and has not changed since", instant(began)),
@@ -55,7 +53,7 @@ pub(super) fn explain(tree: &WorkloadTree<'_>, symptom: &mut Symptom) {
 /// A container without a readiness probe is ready for a moment before each crash, which is enough to complete a
 /// rollout. So the condition alone does not show that the template was healthy.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/progress.go>
-fn spell(tree: &WorkloadTree<'_>, failing_since: Stamp) -> Option<Spell> {
+fn time_in_use(tree: &WorkloadTree<'_>, failing_since: Stamp) -> Option<TimeInUse> {
     let workload = tree.workload.filter(|it| tree.serves() && it.is_observed() && tree.old().next().is_none())?;
     let failure = failing_since.or(tree.cluster.now());
     let pods = tree.current().filter(Typed::is_active);
@@ -69,14 +67,14 @@ fn spell(tree: &WorkloadTree<'_>, failing_since: Stamp) -> Option<Spell> {
         let seconds = ended.last_update_time.seconds_until(failure)?;
         let was_healthy =
             seconds > 0 || matches!(tree.past, Past::Nothing) && tree.current().any(ends_before_its_probe);
-        return was_healthy.then_some(Spell { began: ended.last_update_time, seconds, was_healthy });
+        return was_healthy.then_some(TimeInUse { began: ended.last_update_time, seconds, was_healthy });
     }
     // A StatefulSet makes its pods one after the other, so only the oldest shows whether they all came later.
     let oldest = Stamp(tree.current().filter_map(|pod| pod.meta().creation_timestamp.0).min());
     let is_first = matches!(tree.past, Past::Nothing) && tree.revised.plus(10).is_before(oldest);
     let seconds = tree.revised.seconds_until(failure).filter(|_| !workload.updates_on_delete())?;
     let has_run = tree.current().all(|pod| pod.is_ready() || pod.restarts_column() > 0);
-    (is_first || has_run && seconds >= 6 * SETTLED_SECONDS).then_some(Spell {
+    (is_first || has_run && seconds >= 6 * SETTLED_SECONDS).then_some(TimeInUse {
         began: tree.revised,
         seconds,
         was_healthy: false,
@@ -104,7 +102,7 @@ fn ends_before_its_probe(pod: Typed<'_, Pod>) -> bool {
 
 fn name_inputs(tree: &WorkloadTree<'_>, symptom: &mut Symptom, is_unchanged: bool) {
     let Some(workload) = tree.workload else { return };
-    let (cluster, inputs) = (&tree.cluster, inputs(&workload.spec.template["spec"]));
+    let (cluster, inputs) = (&tree.cluster, inputs(workload.template()));
     let describe = |(kind, name): &(Kind, &str)| {
         // Even a Secret's metadata can hold its data, in the last applied configuration.
         let read =
@@ -132,12 +130,11 @@ fn name_inputs(tree: &WorkloadTree<'_>, symptom: &mut Symptom, is_unchanged: boo
 }
 
 /// The Secrets and ConfigMaps that a pod reads, as variables or as files. Secrets come first.
-fn inputs(pod_spec: &Value) -> Vec<(Kind, &str)> {
-    let containers = ["initContainers", "containers"].iter().flat_map(|field| items(&pod_spec[field]));
-    let variables =
-        containers.flat_map(|it| items(&it["env"]).iter().map(|it| &it["valueFrom"]).chain(items(&it["envFrom"])));
-    let volumes =
-        items(&pod_spec["volumes"]).iter().flat_map(|it| [it].into_iter().chain(items(&it["projected"]["sources"])));
+fn inputs(template: PodTemplate<'_>) -> Vec<(Kind, &str)> {
+    let variables = template
+        .containers()
+        .flat_map(|it| items(&it["env"]).iter().map(|it| &it["valueFrom"]).chain(items(&it["envFrom"])));
+    let volumes = template.volumes().iter().flat_map(|it| [it].into_iter().chain(items(&it["projected"]["sources"])));
     let sources: Vec<_> = variables.chain(volumes).collect();
     let named = |kind: Kind, pointers: &[&str]| {
         let names = sources.iter().flat_map(|source| pointers.iter().filter_map(|it| source.pointer(it)?.as_str()));

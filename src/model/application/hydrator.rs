@@ -4,7 +4,6 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Application;
 use crate::model::Stamp;
 use crate::model::diff::same_but_for_defaults;
 
@@ -42,15 +41,12 @@ pub struct Hydrator<'a> {
     status: &'a HydratorStatus,
 }
 
-impl Application {
-    /// Returns `None` if the spec has no hydrator, even if the status still has what an earlier spec left there.
-    pub fn hydrator(&self) -> Option<Hydrator<'_>> {
-        let spec = &self.spec.source_hydrator;
-        spec.is_object().then_some(Hydrator { spec, status: &self.status.source_hydrator })
-    }
-}
-
 impl<'a> Hydrator<'a> {
+    /// Returns `None` if the spec has no hydrator, even if the status still has what an earlier spec left there.
+    pub(super) fn new(spec: &'a Value, status: &'a HydratorStatus) -> Option<Self> {
+        spec.is_object().then_some(Self { spec, status })
+    }
+
     /// The latest run, unless it was made for an earlier spec.
     pub fn current(self) -> Option<&'a Hydration> {
         Some(&self.status.current_operation).filter(|run| !run.phase.is_empty() && self.is_of_spec(run))

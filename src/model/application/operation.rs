@@ -63,13 +63,13 @@ pub struct OperationState {
 pub struct SyncResult {
     #[serde(flatten)]
     pub(super) at: Sources,
-    pub resources: Vec<Outcome>,
+    pub resources: Vec<ResourceResult>,
 }
 
 /// What a sync did to one resource.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Outcome {
+pub struct ResourceResult {
     #[serde(flatten)]
     pub id: Id,
     pub version: String,
@@ -123,7 +123,7 @@ impl OperationState {
     }
 }
 
-impl Outcome {
+impl ResourceResult {
     pub fn is_hook(&self) -> bool {
         !self.hook_type.is_empty()
     }

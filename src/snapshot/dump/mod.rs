@@ -11,7 +11,7 @@ use serde_json::Value;
 use self::noise::Log;
 use self::objects::Collector;
 use super::credentials::scrub;
-use super::{Answer, Cause, Cluster, Failure, Origin, Query, Question, Redactor, Snapshot, recording};
+use super::{Answer, Cluster, Failure, FailureKind, Origin, Query, Question, Redactor, Snapshot, recording};
 use crate::model::{Object, Time};
 
 /// How many lines at the end of a log are kept, from a file as from a cluster.
@@ -108,7 +108,7 @@ impl Dump {
             let (lines, [namespace, pod, container]) = (self.redactor.log(text), place.clone());
             let answer = match lines.first().and_then(|line| line.strip_prefix(LOG_ERROR)) {
                 Some(why) => {
-                    Answer::Unreadable(Failure::new(Cause::LeftOut, format!("kubectl could not dump it: {why}")))
+                    Answer::Unreadable(Failure::new(FailureKind::LeftOut, format!("kubectl could not dump it: {why}")))
                 }
                 None => Answer::Lines(lines),
             };

@@ -5,31 +5,18 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{DryRun, PodReference, Trial, kind_of, text};
-use crate::model::Kind;
-use crate::model::object::items;
+use crate::model::json::{items, text};
+use crate::model::{Kind, PodTemplate};
+use crate::snapshot::query::{DryRun, PodReference, Trial};
 
 /// Stands for the hash of a template. It has the length that most real ones have.
-pub const MADE_UP_HASH: &str = "7d4b9c5f68";
+const MADE_UP_HASH: &str = "7d4b9c5f68";
 const MADE_UP_UID: &str = "00000000-0000-4000-8000-000000000000";
 /// A CronJob names each Job after the minute of its run.
 const MADE_UP_MINUTE: &str = "30000000";
 /// What a manifest that was saved from `kubectl get` holds, and a write must not.
 const SET_BY_SERVER: [&str; 6] =
     ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
-
-/// The pod template of a workload, or a bare pod itself. `None` for a kind that is not known to create pods.
-pub fn pod_template(object: &Value) -> Option<&Value> {
-    let template = match kind_of(object) {
-        kind if kind == Kind::POD => object,
-        kind if kind == Kind::CRON_JOB => &object["spec"]["jobTemplate"]["spec"]["template"],
-        kind if kind.is_workload() || kind.is("", "ReplicationController") || kind.is("argoproj.io", "Rollout") => {
-            &object["spec"]["template"]
-        }
-        _ => return None,
-    };
-    template["spec"].is_object().then_some(template)
-}
 
 /// `source` is the manifest. For what a controller creates, it is the object as the API server would store it, if that is
 /// known. `None` if the source lacks what the trial needs.
@@ -57,7 +44,7 @@ pub fn body(source: &Value, dry_run: &DryRun) -> Option<Value> {
 
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go>
 fn child(parent: &Value) -> Option<Value> {
-    let (kind, spec, name) = (kind_of(parent), &parent["spec"], name_of(parent));
+    let (kind, spec, name) = (Kind::of(parent), &parent["spec"], name_of(parent));
     if kind == Kind::CRON_JOB {
         let mut job = from_template("batch/v1", "Job", &spec["jobTemplate"], parent);
         job["metadata"]["name"] = format!("{name}-{MADE_UP_MINUTE}").into();
@@ -68,7 +55,7 @@ fn child(parent: &Value) -> Option<Value> {
         _ if kind.is("argoproj.io", "Rollout") => "rollouts-pod-template-hash",
         _ => return None,
     };
-    let (mut template, mut selector) = (pod_template(parent)?.clone(), spec["selector"].clone());
+    let (mut template, mut selector) = (PodTemplate::of(parent)?.0.clone(), spec["selector"].clone());
     add_labels(&mut template, [(hash_label, MADE_UP_HASH)]);
     fields(&mut selector, "matchLabels").insert(hash_label.into(), MADE_UP_HASH.into());
     let set = json!({
@@ -81,8 +68,8 @@ fn child(parent: &Value) -> Option<Value> {
 }
 
 fn pod(owner: &Value, ordinal: u64) -> Option<Value> {
-    let (kind, name) = (kind_of(owner), name_of(owner));
-    let mut pod = from_template("v1", "Pod", pod_template(owner)?, owner);
+    let (kind, name) = (Kind::of(owner), name_of(owner));
+    let mut pod = from_template("v1", "Pod", PodTemplate::of(owner)?.0, owner);
     pod["metadata"]["generateName"] = format!("{name}-").into();
     if kind == Kind::STATEFUL_SET {
         give_identity(&mut pod, owner, ordinal);

@@ -6,8 +6,9 @@ use std::net::Ipv4Addr;
 
 use serde_json::{Value, json};
 
-use super::{Redactor, names_credential};
-use crate::model::object::items;
+use super::names::names_credential;
+use crate::model::json::items;
+use crate::model::{Kind, PodTemplate};
 
 /// A field that we add to a workload: the hashes of the hosts that its environment and arguments name.
 pub const HOSTS: &str = "hashesOfHosts";
@@ -67,24 +68,22 @@ fn meanings(word: &str, namespace: &str) -> Vec<Host> {
     }
 }
 
-impl Redactor {
-    /// The fields to add to an object whose values are not yet hidden.
-    pub(super) fn host_fields(&self, object: &Value) -> Vec<(String, Value)> {
-        let metadata = &object["metadata"];
-        let template = match object["kind"].as_str().unwrap_or_default() {
-            "Service" | "Deployment" | "StatefulSet" | "DaemonSet" | "Job" => &object["spec"]["template"],
-            "ReplicaSet" if metadata["ownerReferences"][0]["kind"] != "Deployment" => &object["spec"]["template"],
-            "CronJob" => &object["spec"]["jobTemplate"]["spec"]["template"],
-            _ => return Vec::new(),
-        };
-        let [namespace, name] = ["namespace", "name"].map(|field| metadata[field].as_str().unwrap_or_default());
-        let hash = |namespace: &str, name: &str| self.hash(&format!("host {name}.{namespace}"));
-        let containers = ["initContainers", "containers"].iter().flat_map(|field| items(&template["spec"][field]));
-        let hosts: BTreeSet<_> = containers.flat_map(settings).flat_map(|text| hosts_in(&text, namespace)).collect();
-        let hashes: Vec<_> = hosts.iter().map(|host| hash(&host.namespace, &host.name)).collect();
-        let named = (!hashes.is_empty()).then(|| (HOSTS.to_owned(), json!(hashes)));
-        named.into_iter().chain([(OWN_HOST.to_owned(), hash(namespace, name).into())]).collect()
-    }
+/// The fields to add to an object whose values are not yet hidden.
+pub(super) fn fields(object: &Value, hash: impl Fn(&str) -> String) -> Vec<(String, Value)> {
+    let metadata = &object["metadata"];
+    let template = match object["kind"].as_str().unwrap_or_default() {
+        "Service" => PodTemplate::default(),
+        "ReplicaSet" if metadata["ownerReferences"][0]["kind"] == "Deployment" => return Vec::new(),
+        _ if Kind::of(object).is_workload() => PodTemplate::of(object).unwrap_or_default(),
+        _ => return Vec::new(),
+    };
+    let [namespace, name] = ["namespace", "name"].map(|field| metadata[field].as_str().unwrap_or_default());
+    let hash = |namespace: &str, name: &str| hash(&format!("host {name}.{namespace}"));
+    let hosts: BTreeSet<_> =
+        template.containers().flat_map(settings).flat_map(|text| hosts_in(&text, namespace)).collect();
+    let hashes: Vec<_> = hosts.iter().map(|host| hash(&host.namespace, &host.name)).collect();
+    let named = (!hashes.is_empty()).then(|| (HOSTS.to_owned(), json!(hashes)));
+    named.into_iter().chain([(OWN_HOST.to_owned(), hash(namespace, name).into())]).collect()
 }
 
 /// A container's arguments, and the values of its variables other than credentials.
@@ -101,6 +100,7 @@ fn settings(container: &Value) -> impl Iterator<Item = String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::snapshot::Redactor;
 
     fn names_db(text: &str) -> bool {
         hosts_in(text, "shop").contains(&Host { namespace: "shop".into(), name: "db".into() })
@@ -133,7 +133,11 @@ mod tests {
         let redactor = Redactor::new().unwrap();
         let client = |name: &str| {
             let spec = json!({"template": {"spec": {"containers": [{"env": [{"name": name, "value": "orders"}]}]}}});
-            redactor.object(json!({"kind": "Deployment", "metadata": {"name": "api"}, "spec": spec})).to_value()
+            redactor
+                .object(
+                    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "api"}, "spec": spec}),
+                )
+                .to_value()
         };
         let service = redactor.object(json!({"kind": "Service", "metadata": {"name": "orders"}})).to_value();
         assert_eq!(client("DB_HOST")[HOSTS], json!([service[OWN_HOST]]));

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{ends_with_any, names_credential};
+use super::names::{ends_with_any, names_credential};
 
 /// A shorter value occurs by chance.
 const SHORTEST: usize = 6;

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::known::{Known, Masked};
-use super::repeats::{json, rewrite, rewrite_answer};
-use crate::model::object::items;
+use super::repeats::{rewrite, rewrite_answer};
+use crate::model::json::items;
 use crate::model::{Kind, Object};
 use crate::snapshot::{Origin, Query, Snapshot};
 
@@ -30,7 +30,7 @@ pub fn withhold(snapshot: &mut Snapshot, known: &mut Known) {
 /// The pod without the termination messages that may be log lines. `None` if it has none.
 fn without_log(object: &Object, known: &mut Known) -> Option<Value> {
     let may_have_one =
-        object.kind == Kind::POD && [FROM_LOG, "\"terminated\""].iter().all(|it| json(object).contains(it));
+        object.kind == Kind::POD && [FROM_LOG, "\"terminated\""].iter().all(|it| object.json().contains(it));
     let (mut pod, mut has_changed) = (may_have_one.then(|| object.to_value())?, false);
     let lists = ["containers", "initContainers", "ephemeralContainers"].map(|list| items(&pod["spec"][list]));
     let copying = lists.into_iter().flatten().filter(|container| container["terminationMessagePolicy"] == FROM_LOG);

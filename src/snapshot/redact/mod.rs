@@ -5,21 +5,22 @@ pub mod hosts;
 mod known;
 mod last_applied;
 mod logs;
+mod names;
 mod repeats;
 
 use std::cell::RefCell;
 
+pub use names::HIDDEN;
 use ring::hmac;
 use serde_json::{Map, Value, json};
 
+use self::names::{ends_with_any, is_message, names_credential};
 use self::repeats::Repeats;
 use super::credentials::scrub;
 use super::{Snapshot, yaml};
-use crate::model::object::{drop_nulls, items};
+use crate::model::json::{drop_nulls, items};
 use crate::model::{Object, Stamp};
 
-/// What a hidden value starts with. The rest is a hash, which is equal for equal values within one run.
-pub const HIDDEN: &str = "redacted:";
 /// A field that we add: how an object differs from its last applied configuration.
 pub const DRIFT: &str = "differsFromLastApplied";
 /// A field that we add: the one setting of `argocd-cm` that a rule reads. Read through Argo CD's API, an AppProject has
@@ -49,7 +50,7 @@ impl Redactor {
         let applied = last_applied::take(&mut value);
         summarize_managed_fields(&mut value);
         drop_bulk(&mut value);
-        let (global_projects, hosts) = (global_projects(&value), self.host_fields(&value));
+        let (global_projects, hosts) = (global_projects(&value), hosts::fields(&value, |text| self.hash(text)));
         // Most objects are as they were applied, and then the applied copy need not be redacted and compared.
         let applied = applied.filter(|applied| !last_applied::is_contained(applied, &value));
         self.hide_in_object(&mut value);
@@ -159,40 +160,6 @@ impl Redactor {
         let start = hash.as_ref().iter().take(6).fold(0, |start: u64, byte| start << 8 | u64::from(*byte));
         format!("{HIDDEN}{start:012x}")
     }
-}
-
-fn ends_with_any(key: &str, endings: &[&str]) -> bool {
-    let ends_with = |ending: &str| {
-        key.get(key.len().saturating_sub(ending.len())..).is_some_and(|end| end.eq_ignore_ascii_case(ending))
-    };
-    endings.iter().any(|ending| ends_with(ending))
-}
-
-fn names_credential(name: &str) -> bool {
-    const ENDINGS: [&str; 17] = [
-        "pass",
-        "secretkey",
-        "secret_key",
-        "secret-key",
-        "private_key",
-        "password",
-        "passwd",
-        "pwd",
-        "passphrase",
-        "secret",
-        "token",
-        "apikey",
-        "api_key",
-        "api-key",
-        "accesskey",
-        "access_key",
-        "privatekey",
-    ];
-    ends_with_any(name, &ENDINGS) && !name.contains("existing")
-}
-
-fn is_message(key: &str) -> bool {
-    key == "message" || key == "note"
 }
 
 fn is_document(annotation: &str) -> bool {

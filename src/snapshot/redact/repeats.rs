@@ -11,7 +11,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use serde_json::Value;
 
 use super::known::{Known, Masked};
-use super::{ends_with_any, is_message};
+use super::names::{ends_with_any, is_message};
 use crate::model::Object;
 use crate::snapshot::credentials::MASK;
 use crate::snapshot::{Answer, Failure, Origin, Query, Snapshot};
@@ -87,11 +87,6 @@ impl Repeats {
     }
 }
 
-/// The object's JSON, which is searched without being parsed.
-pub fn json(object: &Object) -> &str {
-    object.sort_key().3
-}
-
 /// Replaces each object for which `change` gives a new value.
 pub fn rewrite(objects: &mut [Object], mut change: impl FnMut(&Object) -> Option<Value>) {
     for object in objects {
@@ -149,7 +144,7 @@ impl Search {
 
     /// Adds the values that the object has in a field where they are not masked.
     fn note_shown<'s>(&'s self, object: &Object, shown: &mut BTreeSet<&'s str>) {
-        if self.automaton.find_iter(json(object)).all(|it| shown.contains(&*self.values[it.pattern().as_usize()].0)) {
+        if self.automaton.find_iter(object.json()).all(|it| shown.contains(&*self.values[it.pattern().as_usize()].0)) {
             return;
         }
         each_string("", &mut object.to_value(), &mut |place, text| {
@@ -159,7 +154,7 @@ impl Search {
     }
 
     fn mask_object(&self, object: &Object) -> Option<Value> {
-        let mut value = self.automaton.is_match(json(object)).then(|| object.to_value())?;
+        let mut value = self.automaton.is_match(object.json()).then(|| object.to_value())?;
         each_string("", &mut value, &mut |place, text| {
             if let Some(Cow::Owned(masked)) = place.map(|place| self.mask(text, place)) {
                 *text = masked;

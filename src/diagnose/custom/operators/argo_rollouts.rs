@@ -1,12 +1,13 @@
 //! Argo Rollouts: paused steps, aborts and failed analyses.
 
-use super::{Operator, optional};
-use crate::diagnose::custom::{Reading, convention};
-use crate::diagnose::finding::messages::between;
-use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields, plain};
+use super::operator::Operator;
+use crate::diagnose::custom::convention;
+use crate::diagnose::custom::reading::Reading;
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
+use crate::diagnose::messages::between;
 use crate::diagnose::read::ClusterView;
 use crate::model::custom::generation;
-use crate::model::object::items;
+use crate::model::json::{items, plain};
 use crate::model::time::parse_duration;
 use crate::model::{Condition, Kind, Object, Stamp};
 use crate::report::words::instant;
@@ -38,8 +39,7 @@ fn is_observed(cluster: &ClusterView<'_>, rollout: &Object) -> bool {
         let name = name.filter(|_| rollout.at("/spec/workloadRef/kind") == "Deployment")?;
         let (observed, namespace) =
             (generation(rollout.at("/status/workloadObservedGeneration"))?, &rollout.meta.namespace);
-        let lookup = cluster.reader.get(&cluster.scope(Kind::DEPLOYMENT, namespace), name);
-        Some(optional(cluster, &Kind::DEPLOYMENT, namespace, lookup)?.meta.generation > observed)
+        Some(cluster.if_readable(Kind::DEPLOYMENT, namespace, name)?.meta.generation > observed)
     };
     rollout.is_rollout_observed() && is_template_newer() != Some(true)
 }

@@ -1,8 +1,8 @@
 //! cert-manager: from a Certificate to its issuer, request, order and challenge.
 
-use super::{Operator, awaits_status, listed_maker, referred};
-use crate::diagnose::custom::Reading;
+use super::operator::{Operator, awaits_status, listed_maker, referred};
 use crate::diagnose::custom::conditions::Conditions;
+use crate::diagnose::custom::reading::Reading;
 use crate::diagnose::finding::from_condition;
 use crate::diagnose::read::{ClusterView, Lookup, STALL_SECONDS};
 use crate::model::{Kind, Object, Stamp};
@@ -38,7 +38,7 @@ impl Operator for CertManager {
     }
 
     fn maker_of<'a>(&self, cluster: &ClusterView<'a>, namespace: &str, secret: &str) -> Option<&'a Object> {
-        listed_maker(cluster, &Kind::new(GROUP, "Certificate"), namespace, secret)
+        listed_maker(self, cluster, &Kind::new(GROUP, "Certificate"), namespace, secret)
     }
 
     fn related<'a>(&self, cluster: &ClusterView<'a>, object: &Object) -> Option<Vec<&'a Object>> {

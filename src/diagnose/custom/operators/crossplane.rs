@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Operator, not_reported, referred};
+use super::operator::{Operator, not_reported, referred};
 use crate::diagnose::custom::conditions::Conditions;
-use crate::diagnose::custom::{Reading, convention};
+use crate::diagnose::custom::convention;
+use crate::diagnose::custom::reading::Reading;
 use crate::diagnose::finding::{from_condition, from_fields};
 use crate::diagnose::read::ClusterView;
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::model::{Kind, Object};
 
 const PAUSED: &str = "crossplane.io/paused";

@@ -1,7 +1,8 @@
 //! External Secrets: from an ExternalSecret to its store.
 
-use super::{Operator, awaits_status, listed_maker, referred};
-use crate::diagnose::custom::{Reading, convention};
+use super::operator::{Operator, awaits_status, listed_maker, referred};
+use crate::diagnose::custom::convention;
+use crate::diagnose::custom::reading::Reading;
 use crate::diagnose::finding::from_fields;
 use crate::diagnose::read::ClusterView;
 use crate::model::time::parse_duration;
@@ -33,7 +34,7 @@ impl Operator for ExternalSecrets {
     }
 
     fn maker_of<'a>(&self, cluster: &ClusterView<'a>, namespace: &str, secret: &str) -> Option<&'a Object> {
-        listed_maker(cluster, &Kind::new(GROUP, "ExternalSecret"), namespace, secret)
+        listed_maker(self, cluster, &Kind::new(GROUP, "ExternalSecret"), namespace, secret)
     }
 
     fn related<'a>(&self, cluster: &ClusterView<'a>, object: &Object) -> Option<Vec<&'a Object>> {

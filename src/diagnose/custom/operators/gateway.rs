@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
-use super::{Operator, awaits_status};
+use super::operator::{Operator, awaits_status};
 use crate::diagnose::custom::conditions::Conditions;
-use crate::diagnose::custom::{Reading, convention};
+use crate::diagnose::custom::convention;
+use crate::diagnose::custom::reading::Reading;
 use crate::diagnose::finding::from_condition;
 use crate::diagnose::read::{ClusterView, Lookup, STALL_SECONDS};
 use crate::model::custom::generation;
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::model::{Condition, Kind, Object, Stamp};
 use crate::report::Evidence;
 

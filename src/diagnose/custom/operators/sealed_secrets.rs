@@ -1,6 +1,6 @@
 //! Sealed Secrets: a SealedSecret makes the Secret of its own name.
 
-use super::{Operator, optional};
+use super::operator::Operator;
 use crate::diagnose::read::ClusterView;
 use crate::model::{Kind, Object};
 
@@ -12,8 +12,7 @@ impl Operator for SealedSecrets {
     }
 
     fn maker_of<'a>(&self, cluster: &ClusterView<'a>, namespace: &str, secret: &str) -> Option<&'a Object> {
-        let kind = Kind::new("bitnami.com", "SealedSecret");
-        optional(cluster, &kind, namespace, cluster.reader.get(&cluster.scope(kind.clone(), namespace), secret))
+        cluster.if_readable(Kind::new("bitnami.com", "SealedSecret"), namespace, secret)
     }
 
     fn advice(&self, object: &Object) -> Option<&'static str> {

@@ -3,14 +3,14 @@
 use crate::diagnose::read::{Reader, command};
 use crate::model::Kind;
 use crate::report::NextStep;
-use crate::snapshot::{Cause, Via};
+use crate::snapshot::{FailureKind, Via};
 
 /// Where Argo CD is installed unless someone chose otherwise.
 pub const USUAL_NAMESPACE: &str = "argocd";
 
 /// Whether the cluster is read through Argo CD's API.
 pub fn is_route(reader: &Reader<'_>) -> bool {
-    reader.question().via == Some(Via::Argocd) && reader.dump().is_none()
+    reader.question().via == Some(Via::Argocd) && !reader.is_file()
 }
 
 pub fn list_applications() -> NextStep {
@@ -21,7 +21,7 @@ pub fn list_applications() -> NextStep {
 pub fn advice(
     reader: &Reader<'_>,
     kind: &Kind,
-    cause: Option<Cause>,
+    cause: Option<FailureKind>,
 ) -> Option<(&'static str, &'static str, NextStep)> {
     let whoami = command(["argocd", "account", "get-user-info"]);
     Some(match cause {
@@ -31,26 +31,26 @@ pub fn advice(
             command(["kubectl", "config", "get-contexts"]),
         ),
         _ if !is_route(reader) => return None,
-        Some(Cause::Login) => (
+        Some(FailureKind::Login) => (
             "The Argo CD login was refused, has expired or is missing",
             "Run argocd login, or set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN. To check it:",
             whoami,
         ),
-        Some(Cause::Forbidden) => (
+        Some(FailureKind::Forbidden) => (
             "Argo CD does not show it to this login",
             "Check the name, or ask for access. To see what it shows:",
             list_applications(),
         ),
-        Some(Cause::Unreachable | Cause::Other) => (
+        Some(FailureKind::Unreachable | FailureKind::Other) => (
             "Argo CD's API could not be read",
             "Check the network, the VPN, the address and its certificate. To try it:",
             whoami,
         ),
-        Some(Cause::LeftOut) => (
+        Some(FailureKind::LeftOut) => (
             "Argo CD's API shows a resource only as a part of its Application",
             "Name the Application, or use a kubeconfig. To see the Applications:",
             list_applications(),
         ),
-        None | Some(Cause::Kubeconfig) => return None,
+        None | Some(FailureKind::Kubeconfig) => return None,
     })
 }

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::messages::declines_to_repeat;
-use super::rules::hydration::Stage;
-use crate::diagnose::deployer::selection::Standing;
+use super::hydrator::Stage;
+use super::managed::ManagedResource;
+use crate::diagnose::deployer::descent::Asked;
+use crate::diagnose::deployer::selection::Inclusion;
 use crate::diagnose::deployer::{Descent, awaited};
 use crate::diagnose::finding::{DeployState, Freshness, Phase, Symptom, from_condition};
-use crate::diagnose::read::{ClusterView, Extent, Lookup, command};
-use crate::model::application::{Id, OperationState, Outcome, Resource};
-use crate::model::{Application, Condition, Meta, Object, Typed};
-use crate::report::{self, Evidence, NextStep, Reference};
+use crate::diagnose::messages::argocd::declines_to_repeat;
+use crate::diagnose::read::{ClusterView, Extent, command};
+use crate::model::application::{Id, OperationState, ResourceResult};
+use crate::model::{Application, Condition, Health, Kind, Meta, Typed};
+use crate::report::{Evidence, NextStep, Reference};
 use crate::snapshot::Aspect;
 
 /// How long Argo CD gets to compare again after a sync or an edit.
@@ -25,23 +27,6 @@ pub struct AppContext<'a> {
     pub app: Typed<'a, Application>,
     /// Every resource and hook, once.
     pub resources: Vec<ManagedResource<'a>>,
-}
-
-pub struct ManagedResource<'a> {
-    pub id: &'a Id,
-    pub version: &'a str,
-    /// The entry of the last comparison. It is `None` for a resource that only the last sync lists.
-    pub resource: Option<&'a Resource>,
-    pub outcome: Option<&'a Outcome>,
-    /// `None` if it was not looked at.
-    pub live: Option<Lookup<&'a Object>>,
-    pub row: Option<report::Resource>,
-    /// Whether what was read of it shows a failure, even one that does not count.
-    pub is_failing: bool,
-    /// Whether `--resource` or `--ignore` takes its say in the verdict away.
-    pub is_left_out: bool,
-    /// Whether it is a child deployer with such a resource under it.
-    pub holds_left_out: bool,
 }
 
 impl<'a> AppContext<'a> {
@@ -75,8 +60,8 @@ impl<'a> AppContext<'a> {
             managed.outcome = managed.outcome.filter(|earlier| earlier.has_failed()).or(Some(outcome));
         }
         for (id, managed) in &mut resources {
-            let standing = descent.standing_of(home.reader, &id.kind(), &id.namespace, &id.name);
-            managed.is_left_out = standing != Standing::Selected;
+            let inclusion = descent.inclusion_of(home.reader, &id.kind(), &id.namespace, &id.name);
+            managed.is_left_out = inclusion != Inclusion::Selected;
         }
         let is_pruned =
             |it: &ManagedResource<'_>| it.resource.is_none() && it.outcome.is_some_and(|it| it.status == "Pruned");
@@ -150,8 +135,8 @@ impl<'a> AppContext<'a> {
     }
 
     /// What `--revision` demands of this Application. It demands nothing of a child, which may follow another source.
-    pub fn asked_revisions(&self) -> Vec<(&str, bool)> {
-        self.descent.revisions().filter(|_| self.descent.is_at_target()).collect()
+    pub fn asked_revisions(&self) -> Vec<Asked<'a>> {
+        self.descent.asked_revisions().to_vec()
     }
 
     pub fn deploy_state(&self) -> DeployState {
@@ -221,7 +206,8 @@ impl<'a> AppContext<'a> {
         let state = app
             .last_sync()
             .filter(|state| state.is_between_tries() || state.has_failed() && app.operation.is_none())?;
-        let is_standing_hook = |it: &Outcome| it.has_failed() && ["Sync", "PostSync"].contains(&it.hook_type.as_str());
+        let is_standing_hook =
+            |it: &ResourceResult| it.has_failed() && ["Sync", "PostSync"].contains(&it.hook_type.as_str());
         // Self-healing that failed has nothing left to do once the difference is gone.
         let is_over = state.is_self_heal()
             || !app.last_sync_is_current() && !state.sync_result.resources.iter().any(is_standing_hook);
@@ -238,49 +224,88 @@ impl<'a> AppContext<'a> {
     pub fn is_left_behind(&self, managed: &ManagedResource<'_>) -> bool {
         managed.is_extraneous() && (self.app.is_synced() || managed.has_option("compare-options", "IgnoreExtraneous"))
     }
-}
 
-impl<'a> ManagedResource<'a> {
-    pub fn object(&self) -> Option<&'a Object> {
-        self.live.clone()?.found()
+    /// Whether `--hydrated` was given alone, so that nothing has to be synced or healthy.
+    pub fn asks_only_for_hydration(&self) -> bool {
+        !self.asks_for(Aspect::Sync) && !self.asks_for(Aspect::Health)
     }
 
-    pub fn is_hook(&self) -> bool {
-        self.resource.is_some_and(|resource| resource.hook) || self.outcome.is_some_and(Outcome::is_hook)
-    }
+    // Argo CD describes all resources together. The methods below give what it would say of those that `--resource` and `--ignore`
+    // leave in.
 
-    pub fn has_no_say_in_health(&self) -> bool {
-        self.is_hook() || self.is_left_out || self.row.as_ref().is_some_and(|row| row.ignored)
+    pub fn is_synced(&self) -> bool {
+        let is_of_left_out =
+            || self.left_out().any(ManagedResource::is_out_of_sync) && self.differing().next().is_none();
+        self.app.is_synced() || self.app.is_out_of_sync() && is_of_left_out()
     }
 
     pub fn is_out_of_sync(&self) -> bool {
-        self.resource.is_some_and(Resource::is_out_of_sync) && !self.is_hook()
+        self.app.is_out_of_sync() && !self.is_synced()
     }
 
-    pub fn is_extraneous(&self) -> bool {
-        self.resource.is_some_and(Resource::is_extraneous)
+    /// Whether the latest sync has failed, or is stuck, only at resources that are left out, and has applied all others.
+    pub fn sync_is_held_by_left_out(&self) -> bool {
+        let failed = || self.resources.iter().filter(|it| it.outcome.is_some_and(|outcome| outcome.has_failed()));
+        let is_trying = self.app.running_sync().is_some_and(|state| !state.is_between_tries());
+        let is_held = match is_trying {
+            true => {
+                self.awaited().next().is_some() && self.awaited().all(|it| it.is_left_out && it.is_failing_itself())
+            }
+            false => failed().next().is_some(),
+        };
+        is_held && failed().all(|managed| managed.is_left_out) && self.is_synced()
     }
 
-    /// Whether it was deleted and is still there. If it cannot be read, the sync result shows that.
-    pub fn is_on_its_way_out(&self) -> bool {
-        let was_pruned = self.is_extraneous() && self.outcome.is_some_and(|outcome| outcome.status == "Pruned");
-        self.object().map_or(was_pruned, |object| object.meta.is_deleting())
+    /// Argo CD's word for the Application's health. It is set aside only if a resource that is left out can account for
+    /// it, and all the others could be checked.
+    pub fn health(&self) -> Option<Health> {
+        let of_all = self.app.health()?;
+        let is_accounted_for = || self.resources.iter().any(|managed| self.may_account_for(managed, of_all));
+        if of_all == Health::Healthy || !is_accounted_for() || self.judged().any(ManagedResource::is_unchecked) {
+            return Some(of_all);
+        }
+        // A resource that was read has findings of its own if it is not well, so only Argo CD's words are needed here.
+        let said =
+            |managed: &ManagedResource<'a>| managed.argocd_health().or(managed.is_missing().then_some(Health::Missing));
+        self.judged().filter_map(said).max().or(Some(Health::Healthy))
     }
 
-    /// Whether the live object lists `option` in one of Argo CD's annotations.
-    pub fn has_option(&self, annotation: &str, option: &str) -> bool {
-        self.options(annotation).any(|it| it == option)
+    /// The healths that `--suspended` and `--degraded` are compared with. Under `--resource` that is each resource's own.
+    pub fn healths(&self) -> Vec<Health> {
+        if self.home.reader.question().resources.is_empty() && self.left_out().next().is_none() {
+            return Vec::from_iter(self.health());
+        }
+        let each = self.judged().filter_map(|it| if it.is_unchecked() { Some(Health::Unknown) } else { it.health() });
+        if self.home.reader.question().resources.is_empty() { Vec::from_iter(each.max()) } else { each.collect() }
     }
 
-    /// The value of a sync option on the live object, such as `confirm` for `Prune`.
-    pub fn sync_option(&self, key: &str) -> Option<&'a str> {
-        self.options("sync-options").find_map(|option| option.strip_prefix(key)?.strip_prefix('='))
+    fn left_out(&self) -> impl Iterator<Item = &ManagedResource<'a>> {
+        self.resources.iter().filter(|managed| managed.is_left_out)
     }
 
-    fn options(&self, annotation: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-        let options =
-            self.object().and_then(|object| object.meta.annotation(&format!("argocd.argoproj.io/{annotation}")));
-        options.unwrap_or_default().split(',').map(str::trim)
+    fn judged(&self) -> impl Iterator<Item = &ManagedResource<'a>> {
+        self.resources.iter().filter(|it| it.resource.is_some() && !it.has_no_say_in_health() && !it.is_extraneous())
+    }
+
+    fn may_account_for(&self, managed: &ManagedResource<'_>, health: Health) -> bool {
+        if !(managed.is_left_out || managed.holds_left_out) || managed.is_hook() {
+            return false;
+        }
+        let kind = managed.id.kind();
+        // A site's own health rule may read a custom resource or a child Application otherwise than we do.
+        let is_custom = |kind: &Kind| kind.is_deployer() || kind.api().is_none() && !kind.is_plain_config();
+        match (managed.argocd_health(), managed.health()) {
+            (Some(kept), _) => kept == health,
+            _ if managed.is_unchecked() || kind.is_deployer() && managed.holds_left_out => true,
+            (None, None | Some(Health::Healthy)) => {
+                is_custom(&kind) && !self.judged().any(|it| is_custom(&it.id.kind()))
+            }
+            // Failing pods make these kinds only Progressing, so Degraded must then come from another resource.
+            (None, Some(read)) if [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET].contains(&kind) => {
+                health != Health::Degraded || read == health
+            }
+            (None, Some(_)) => true,
+        }
     }
 }
 

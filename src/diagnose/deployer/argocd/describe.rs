@@ -6,7 +6,7 @@ use crate::report;
 pub fn describe(app: Typed<'_, Application>, target: &mut report::Target) {
     let given = |text: &str| (!text.is_empty()).then(|| text.to_owned());
     target.sync = given(&app.status.sync.status);
-    target.health = given(&app.status.health.status);
+    target.health = app.health();
     target.reconciled_at = app.status.reconciled_at.0;
     target.synced_at = app.synced_at().0;
     let attempted = app.last_sync().filter(|state| !state.has_succeeded()).map_or(&[][..], |state| state.revisions());

@@ -1,12 +1,12 @@
 //! Finds the cluster that is an Application's destination. Its name and address in Argo CD need not match any kubeconfig, and
 //! other clusters may hold namesakes of its resources.
 
-use crate::diagnose::deployer::Descent;
+use super::tracking;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::application::Resource;
-use crate::model::{Application, Kind, Object, Typed};
+use crate::model::{Application, Kind, Typed};
 use crate::report::words::printable;
-use crate::snapshot::{Cause, Cluster, Failure, Query, Scope, Target, Via};
+use crate::snapshot::{Cluster, Failure, FailureKind, Query, Scope, Target, Via};
 
 /// How many of the Application's resources are tried for its tracking id.
 const SAMPLES: usize = 4;
@@ -14,14 +14,14 @@ const SAMPLES: usize = 4;
 /// `is_cut_off` says that Argo CD cannot reach the destination either, so its login is no way in.
 pub fn find<'a>(
     home: &ClusterView<'a>,
-    descent: &Descent<'a>,
+    is_target: bool,
     app: Typed<'a, Application>,
     is_cut_off: bool,
 ) -> ClusterView<'a> {
     let destination = &app.view.spec.destination;
     let name = if destination.is_own_cluster() { &home.name } else { destination.cluster() };
     let ways: [&dyn Fn() -> Lookup<Cluster>; 5] = [
-        &|| by_flag(home, descent, app),
+        &|| by_flag(home, is_target, app),
         &|| destination.is_own_cluster().then(|| home.id.clone()).into(),
         &|| by_address(home, app),
         &|| by_name(home, app),
@@ -41,12 +41,8 @@ pub fn find<'a>(
     }
     if obstacles.is_empty() {
         obstacles.push(
-            if home.reader.dump().is_some() {
-                "not in the file"
-            } else {
-                "no kubeconfig context is known to lead there"
-            }
-            .into(),
+            if home.reader.is_file() { "not in the file" } else { "no kubeconfig context is known to lead there" }
+                .into(),
         );
     }
     let mut cluster = home.elsewhere(home.id.clone(), name);
@@ -66,13 +62,13 @@ fn context(home: &ClusterView<'_>, name: &str) -> Cluster {
 
 /// `--destination-context` is trusted for the one Application that was named. Members of a fleet or a tree may each deploy
 /// elsewhere, so for them a resource in that cluster must carry the tracking id.
-fn by_flag<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, app: Typed<'a, Application>) -> Lookup<Cluster> {
+fn by_flag<'a>(home: &ClusterView<'a>, is_target: bool, app: Typed<'a, Application>) -> Lookup<Cluster> {
     let question = home.reader.question();
-    let Some(flag) = question.destination_context.as_ref().filter(|_| home.reader.dump().is_none()) else {
+    let Some(flag) = question.destination_context.as_ref().filter(|_| !home.reader.is_file()) else {
         return Lookup::Absent;
     };
-    let is_named = matches!(question.targets.as_slice(), [Target::Named { name, .. }] if *name == app.meta().name)
-        && descent.is_at_target();
+    let is_named =
+        matches!(question.targets.as_slice(), [Target::Named { name, .. }] if *name == app.meta().name) && is_target;
     let is_parent =
         app.spec.destination.is_own_cluster() && app.status.resources.iter().any(|it| it.id.kind().is_application());
     if is_named && !is_parent {
@@ -84,7 +80,7 @@ fn by_flag<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, app: Typed<'a, App
 
 fn by_address<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> Lookup<Cluster> {
     let destination = &app.spec.destination;
-    if home.reader.dump().is_some() {
+    if home.reader.is_file() {
         return if_tracked(home, app, Cluster::Home, "");
     }
     if destination.server.is_empty() || destination.is_own_cluster() {
@@ -97,7 +93,7 @@ fn by_address<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> Lookup
 
 fn by_name<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> Lookup<Cluster> {
     let name = &app.spec.destination.name;
-    if name.is_empty() || home.reader.dump().is_some() {
+    if name.is_empty() || home.reader.is_file() {
         return Lookup::Absent;
     }
     home.reader
@@ -107,7 +103,7 @@ fn by_name<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> Lookup<Cl
 
 fn by_login<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> Lookup<Cluster> {
     let meta = app.meta();
-    if matches!(home.reader.question().via, Some(Via::Direct | Via::Kubectl)) || home.reader.dump().is_some() {
+    if matches!(home.reader.question().via, Some(Via::Direct | Via::Kubectl)) || home.reader.is_file() {
         return Lookup::Absent;
     }
     let cluster = Cluster::ArgoCd { namespace: meta.namespace.clone(), application: meta.name.clone() };
@@ -117,9 +113,10 @@ fn by_login<'a>(home: &ClusterView<'a>, app: Typed<'a, Application>) -> Lookup<C
     }
     match home.reader.get(&Scope::new(&cluster, Kind::APPLICATION, &meta.namespace), &meta.name) {
         Lookup::Found(served) if served.meta.uid == meta.uid => Lookup::Found(cluster),
-        Lookup::Found(_) => {
-            Lookup::Unread(Failure::new(Cause::Other, "the Argo CD login serves another Application of this name"))
-        }
+        Lookup::Found(_) => Lookup::Unread(Failure::new(
+            FailureKind::Other,
+            "the Argo CD login serves another Application of this name",
+        )),
         Lookup::Unread(failure) => Lookup::Unread(Failure {
             why: format!("no kubeconfig context leads there, and the Argo CD login failed: {}", failure.why),
             ..failure
@@ -135,13 +132,13 @@ fn if_tracked<'a>(
     context: &str,
 ) -> Lookup<Cluster> {
     let mut resources: Vec<_> = app.status.resources.iter().filter(|it| it.id.kind() != Kind::SECRET).collect();
-    resources.sort_by_key(|it| (it.status != "Synced", it.id.kind().is_inert()));
-    let most = if home.reader.dump().is_some() { usize::MAX } else { SAMPLES };
+    resources.sort_by_key(|it| (it.status != "Synced", it.id.kind().is_plain_config()));
+    let most = if home.reader.is_file() { usize::MAX } else { SAMPLES };
     let look = |it: &&Resource| {
         home.reader.get(&Scope::new(&cluster, it.id.kind(), &it.id.namespace).in_version(&it.version), &it.id.name)
     };
     let samples: Vec<_> = resources.iter().take(most).map(look).collect();
-    if samples.iter().any(|lookup| matches!(lookup, Lookup::Found(object) if is_tracked(object, app))) {
+    if samples.iter().any(|lookup| matches!(lookup, Lookup::Found(object) if tracking::is_tracked_by(object, app))) {
         return Lookup::Found(cluster);
     }
     if samples.iter().any(|lookup| matches!(lookup, Lookup::Pending)) {
@@ -154,23 +151,6 @@ fn if_tracked<'a>(
     if context.is_empty() {
         Lookup::Absent
     } else {
-        Lookup::Unread(Failure::new(Cause::Other, format!("context {context}: {why}")))
-    }
-}
-
-/// Argo CD marks a resource with an annotation, or with a label if it is configured to:
-/// <https://github.com/argoproj/argo-cd/blob/v3.4.0/util/argo/resource_tracking.go>
-fn is_tracked(object: &Object, app: Typed<'_, Application>) -> bool {
-    let (meta, own) = (&object.meta, app.meta());
-    let instance = if own.namespace == app.control_namespace() {
-        own.name.clone()
-    } else {
-        format!("{}_{}", own.namespace, own.name)
-    };
-    match meta.annotation("argocd.argoproj.io/tracking-id") {
-        Some(id) => id.split(':').next() == Some(&instance),
-        None => ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"]
-            .iter()
-            .any(|label| meta.label(label) == Some(&instance)),
+        Lookup::Unread(Failure::new(FailureKind::Other, format!("context {context}: {why}")))
     }
 }

@@ -3,12 +3,13 @@
 //! Argo CD takes the worst health of an Application's resources, and skips its hooks:
 //! <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/health.go>
 
-use super::rules::hydration::{self, Stage};
-use super::{AppContext, ManagedResource};
+use super::context::AppContext;
+use super::hydrator::Stage;
+use super::managed::ManagedResource;
+use super::rules::hydration;
 use crate::diagnose::finding::{Assessment, Need, Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
-use crate::model::Kind;
-use crate::model::application::Health;
+use crate::model::{Health, Kind};
 use crate::report::words::{counted, instant, listed, short_revisions};
 use crate::report::{Code, Evidence, Verdict};
 use crate::snapshot::Aspect;
@@ -24,7 +25,7 @@ pub fn demand_proof(context: &AppContext<'_>, assessment: &mut Assessment) {
         .under_way
         .splice(0..0, sync_under_way(context).filter(|_| needs_sync || is_empty || context.is_applying()));
     if context.asks_for(Aspect::Health) {
-        assessment.symptoms.extend(context.resources.iter().filter_map(|managed| kept_health(context, managed)));
+        assessment.symptoms.extend(context.resources.iter().filter_map(|managed| argocd_health(context, managed)));
         unexplained(context, assessment);
         unread(context, assessment);
     }
@@ -105,16 +106,16 @@ fn sync_under_way(context: &AppContext<'_>) -> Option<String> {
 }
 
 /// Argo CD 2 keeps each resource's health, which may come from a site's own rule.
-fn kept_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
-    let Health { status, message, .. } = managed.resource?.health.as_ref()?;
+fn argocd_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
+    let (status, message) = (managed.argocd_health()?, &managed.resource?.health.as_ref()?.message);
     let is_ignored = managed.has_no_say_in_health() || managed.is_extraneous();
     // Where it could not be read, the Application's own health shows whether it is marked as not counting.
-    if status != "Degraded" || is_ignored || managed.is_failing || context.health() == "Healthy" {
+    if status != Health::Degraded || is_ignored || managed.is_failing || context.health() == Some(Health::Healthy) {
         return None;
     }
     let symptom = Symptom::retrying(Code::ResourceFailing, format!("Argo CD calls {} Degraded", managed.id.title()))
-        .evidence(from_fields("Argo CD's health check", [(status.as_str(), message.as_str().into())]))
-        .evidence(Evidence::new("Argo CD's health check", status))
+        .evidence(from_fields("Argo CD's health check", [(status.name(), message.as_str().into())]))
+        .evidence(Evidence::new("Argo CD's health check", status.name()))
         .needs([Need::Health(context.reference(managed.id))]);
     Some(symptom.run("To see what is under it:", context.show_tree()).on(context.reference(managed.id)))
 }
@@ -123,8 +124,9 @@ fn kept_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Optio
 fn unread(context: &AppContext<'_>, assessment: &mut Assessment) {
     let (app, cluster) = (context.app, &context.destination);
     let is_unread = |managed: &&ManagedResource<'_>| {
-        let is_vouched_for =
-            managed.resource.is_none_or(|it| it.health.as_ref().is_some_and(|health| health.status == "Healthy"));
+        let is_vouched_for = managed
+            .resource
+            .is_none_or(|it| it.health.as_ref().is_some_and(|health| health.status() == Some(Health::Healthy)));
         !is_vouched_for
             && !managed.is_left_out
             && (!cluster.is_reachable || managed.live.as_ref().is_some_and(|live| live.failure().is_some()))
@@ -134,7 +136,10 @@ fn unread(context: &AppContext<'_>, assessment: &mut Assessment) {
         .running_sync()
         .map(|state| state.message.as_str())
         .filter(|message| unread.iter().any(|title| message.contains(title)));
-    let Some(state) = awaits.or((context.health() == "Progressing" && !unread.is_empty()).then_some("Progressing"))
+    let Some(state) =
+        awaits
+            .or((context.health() == Some(Health::Progressing) && !unread.is_empty())
+                .then_some(Health::Progressing.name()))
     else {
         return;
     };
@@ -156,7 +161,7 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
     let own = |symptom: Symptom| {
         let symptom = symptom.evidence(from_fields(
             "status.health",
-            [("status", health.status.as_str().into()), ("message", health.message.as_str().into())],
+            [("status", health.status().map(Health::name).into()), ("message", health.message.as_str().into())],
         ));
         context.own(
             symptom
@@ -167,30 +172,31 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
     let failing: Vec<_> = context.resources.iter().filter(|managed| managed.is_failing).collect();
     let counts = |managed: &&ManagedResource<'_>| !context.is_left_behind(managed) && !managed.has_no_say_in_health();
     match status {
-        "Healthy" => {}
-        "Degraded" if failing.iter().any(counts) || has(&|it| it.finding.code == Code::ResourceFailing) => {}
-        "Degraded" => {
+        Some(Health::Healthy) => {}
+        Some(Health::Degraded) if failing.iter().any(counts) || has(&|it| it.finding.code == Code::ResourceFailing) => {
+        }
+        Some(Health::Degraded) => {
             assessment.symptoms.push(own(Symptom::retrying(
                 Code::ResourceFailing,
                 "Argo CD says Degraded, and nothing that was read explains it",
             )));
         }
-        "Suspended" if !has(&|it| [Code::Paused, Code::ResourceSuspended].contains(&it.finding.code)) => {
+        Some(Health::Suspended) if !has(&|it| [Code::Paused, Code::ResourceSuspended].contains(&it.finding.code)) => {
             assessment.symptoms.push(own(Symptom::new(
                 Code::ResourceSuspended,
                 Verdict::Waiting,
                 "Argo CD says that one of its resources is Suspended",
             )));
         }
-        "Unknown" if assessment.symptoms.is_empty() && context.is_fresh() => {
+        Some(Health::Unknown) if assessment.symptoms.is_empty() && context.is_fresh() => {
             assessment.unverified.push("Argo CD cannot tell its health".into());
             assessment.next =
                 vec!["A health check of Argo CD's may have failed. To see which:".into(), context.show_tree()];
         }
         _ => {}
     }
-    if status != "Healthy" && assessment.under_way.is_empty() {
-        let word = if status.is_empty() { "nothing yet" } else { status };
+    if status != Some(Health::Healthy) && assessment.under_way.is_empty() {
+        let word = status.map_or("nothing yet", Health::name);
         assessment.under_way.push(format!("All that was read is well, but Argo CD says {word}"));
         secrets_in_doubt(context, assessment);
     }
@@ -199,7 +205,7 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
 /// Argo CD calls a Secret that is stuck in deletion Progressing, and we read no Secret.
 fn secrets_in_doubt(context: &AppContext<'_>, assessment: &mut Assessment) {
     let health = &context.app.status.health;
-    let is_in_doubt = context.health() == "Progressing"
+    let is_in_doubt = context.health() == Some(Health::Progressing)
         && assessment.symptoms.is_empty()
         && context.home.has_lasted(health.last_transition_time, STALL_SECONDS);
     for managed in context.resources.iter().filter(|managed| is_in_doubt && managed.id.kind() == Kind::SECRET) {

@@ -1,8 +1,10 @@
 //! Lists every resource of an Application once, with what the last sync did to it.
 
-use super::{AppContext, ManagedResource};
+use super::context::AppContext;
+use super::managed::ManagedResource;
 use crate::diagnose::read::Lookup;
-use crate::model::application::{OperationState, Outcome};
+use crate::model::Health;
+use crate::model::application::{OperationState, ResourceResult};
 use crate::report::{Change, Resource};
 
 pub fn list(mut context: AppContext<'_>) -> Vec<Resource> {
@@ -10,8 +12,8 @@ pub fn list(mut context: AppContext<'_>) -> Vec<Resource> {
     let has_waves = context.app.status.resources.iter().any(|resource| resource.sync_wave != 0);
     let rows: Vec<_> = context.resources.iter_mut().map(|managed| managed.row.take()).collect();
     let complete = |(managed, row): (&ManagedResource<'_>, Option<Resource>)| {
-        let kept = managed.resource.and_then(|resource| resource.health.as_ref()).map(|health| health.status.clone());
-        let missing = (matches!(managed.live, Some(Lookup::Absent)) && !managed.is_hook()).then(|| "Missing".into());
+        let kept = managed.argocd_health();
+        let missing = (matches!(managed.live, Some(Lookup::Absent)) && !managed.is_hook()).then_some(Health::Missing);
         let row = row.unwrap_or(Resource { health: missing.or(kept), ..Resource::default() });
         let phase =
             managed.outcome.map(|outcome| outcome.sync_phase.clone()).or((!managed.is_hook()).then(|| "Sync".into()));
@@ -64,7 +66,7 @@ fn change(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Change {
 
 /// The outcome's message usually ends in `created`, `configured` or `unchanged`. A sync with waves replaces it with a
 /// message about health, and after a retry a resource that an earlier try created reads `unchanged`.
-fn done(managed: &ManagedResource<'_>, state: &OperationState, outcome: &Outcome) -> Change {
+fn done(managed: &ManagedResource<'_>, state: &OperationState, outcome: &ResourceResult) -> Change {
     let is_new = managed
         .object()
         .is_some_and(|object| object.meta.creation_timestamp >= state.started_at && state.started_at.0.is_some());

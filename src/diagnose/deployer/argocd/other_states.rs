@@ -1,13 +1,15 @@
 //! Applies `--suspended`, `--degraded` and `--hydrated` to the Application that is the target.
 
-use super::AppContext;
-use super::rules::hydration::{self, Stage};
+use super::context::AppContext;
+use super::hydrator::Stage;
+use super::rules::hydration;
 use crate::diagnose::deployer::awaited::{HealthGoal, set_aside, weigh_health};
 use crate::diagnose::finding::Assessment;
-use crate::snapshot::{Aspect, Awaited};
+use crate::report::Outcome;
+use crate::snapshot::Awaited;
 
-/// Returns the words for the awaited state that the Application is in, such as "is Suspended".
-pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) -> Option<String> {
+/// Returns the awaited state that the Application is in.
+pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) -> Option<Outcome> {
     let (app, question) = (context.app, context.home.reader.question());
     if question.awaited.is_empty() || !context.descent.is_at_target() {
         return None;
@@ -21,16 +23,16 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) -> Option<S
     let healths = if is_current { context.healths() } else { Vec::new() };
     let mut outcome = match weigh_health(question, &healths, assessment) {
         HealthGoal::Usual => None,
-        HealthGoal::Met(health) => Some(format!("is {health}")),
+        HealthGoal::Met(health) => Some(Outcome::Reached(health)),
         HealthGoal::Unmet(words) => {
             assessment.under_way.insert(0, words);
             None
         }
     };
-    if question.awaited.contains(&Awaited::Hydrated) {
+    if awaits_hydration(context) {
         if context.asks_only_for_hydration() {
             set_aside(assessment);
-            outcome = Some("is hydrated".into());
+            outcome = Some(Outcome::Hydrated);
         }
         demand_hydration(context, assessment);
     }
@@ -44,20 +46,13 @@ fn demand_hydration(context: &AppContext<'_>, assessment: &mut Assessment) {
     };
     let words = stage.under_way().filter(|_| stage != Stage::NotCompared).map(str::to_owned);
     assessment.under_way.extend(words.filter(|words| !assessment.under_way.contains(words)));
-    // The other half of the question may have turned the fault into a note.
-    if let Some(fault) = hydration::fault(context) {
-        assessment.notes.retain(|note| !note.contains(&fault.finding.summary));
-        assessment.symptoms.retain(|other| other.finding.summary != fault.finding.summary);
-        assessment.symptoms.push(fault);
-    }
+    assessment.symptoms.extend(hydration::fault(context));
     if context.app.skips_reconcile() {
         assessment.unverified.push("Argo CD was told to skip this Application, so its status may be old".into());
     }
 }
 
-impl AppContext<'_> {
-    /// Whether `--hydrated` was given alone, so that nothing has to be synced or healthy.
-    pub fn asks_only_for_hydration(&self) -> bool {
-        !self.asks_for(Aspect::Sync) && !self.asks_for(Aspect::Health)
-    }
+/// Whether `demand` reports the hydrator's fault, which then counts whatever else the question leaves out.
+pub fn awaits_hydration(context: &AppContext<'_>) -> bool {
+    context.descent.is_at_target() && context.home.reader.question().awaited.contains(&Awaited::Hydrated)
 }

@@ -1,26 +1,21 @@
 //! Reads and assesses an Application's live resources.
 
-use std::collections::BTreeMap;
-
-use super::{AppContext, ManagedResource};
-use crate::diagnose::deployer;
+use super::context::AppContext;
+use super::managed::ManagedResource;
+use super::tracking;
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::read::Lookup;
-use crate::model::application::Health;
-use crate::model::{Kind, Object};
-use crate::snapshot::{Aspect, Scope};
-
-/// Up to this many resources of one kind in one namespace are read one by one. More are read as a list.
-const ONE_BY_ONE: usize = 4;
+use crate::model::{Health, Kind, Object};
+use crate::snapshot::Aspect;
 
 pub fn assess(context: &mut AppContext<'_>) -> Assessment {
     let mut assessment = Assessment::default();
     if context.destination.is_reachable {
-        look(context, &mut assessment, is_telling);
+        look(context, &mut assessment, needs_reading);
         let is_quiet = assessment.symptoms.is_empty() && assessment.under_way.is_empty();
         let is_all_read = context.resources.iter().all(|managed| !matches!(managed.live, Some(Lookup::Pending)));
         // Plain configuration matters only if it is stuck in deletion, which Argo CD calls Progressing.
-        if is_quiet && is_all_read && ["Progressing", "Degraded"].contains(&context.health()) {
+        if is_quiet && is_all_read && matches!(context.health(), Some(Health::Progressing | Health::Degraded)) {
             look(context, &mut assessment, |_, managed| {
                 managed.live.is_none() && managed.resource.is_some() && !managed.is_hook()
             });
@@ -29,7 +24,7 @@ pub fn assess(context: &mut AppContext<'_>) -> Assessment {
     assessment
 }
 
-fn is_telling(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> bool {
+fn needs_reading(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> bool {
     let app = context.app;
     if app.meta().is_deleting() {
         return managed.resource.is_some();
@@ -45,7 +40,7 @@ fn is_telling(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> bool {
             || app.is_after_dry_run();
     }
     let may_be_at_fault = managed.is_extraneous() || managed.is_out_of_sync() && !app.has_operation();
-    managed.resource.is_some() && (!managed.id.kind().is_inert() || may_be_at_fault)
+    managed.resource.is_some() && (!managed.id.kind().is_plain_config() || may_be_at_fault)
 }
 
 fn look<'a>(
@@ -54,29 +49,19 @@ fn look<'a>(
     is_wanted: fn(&AppContext<'a>, &ManagedResource<'a>) -> bool,
 ) {
     let cluster = context.destination.clone();
-    let mut by_scope = BTreeMap::<Scope, Vec<usize>>::new();
-    for (index, managed) in context.resources.iter().enumerate() {
-        // Even a Secret's metadata can hold its data, in the last applied configuration.
-        if is_wanted(context, managed) && managed.id.kind() != Kind::SECRET {
-            by_scope
-                .entry(cluster.scope(managed.id.kind(), &managed.id.namespace).in_version(managed.version))
-                .or_default()
-                .push(index);
-        }
-    }
-    let seems_well = context.app.status.health.status == "Healthy" && context.failed_sync().is_none();
-    for (scope, indexes) in by_scope {
-        cluster.prefetch(&scope.kind, &scope.namespace, seems_well);
-        let by_listing = indexes.len() > ONE_BY_ONE && !scope.kind.is_inert();
-        for index in indexes {
-            let name = &context.resources[index].id.name;
-            let lookup =
-                if by_listing { cluster.reader.get_by_listing(&scope, name) } else { cluster.reader.get(&scope, name) };
-            context.resources[index].live = Some(cluster.noted(&scope, name, lookup));
-            match context.resources[index].object() {
-                Some(object) => judge(context, index, object, assessment),
-                None => assessment.under_way.extend(missing(&context.resources[index])),
-            }
+    // Even a Secret's metadata can hold its data, in the last applied configuration.
+    let is_read = |managed: &ManagedResource<'a>| is_wanted(context, managed) && managed.id.kind() != Kind::SECRET;
+    let indexes: Vec<_> = (0..context.resources.len()).filter(|index| is_read(&context.resources[*index])).collect();
+    let name = |managed: &ManagedResource<'a>| {
+        (cluster.scope(managed.id.kind(), &managed.id.namespace).in_version(managed.version), &*managed.id.name)
+    };
+    let wanted: Vec<_> = indexes.iter().map(|index| name(&context.resources[*index])).collect();
+    let seem_well = context.app.health() == Some(Health::Healthy) && context.failed_sync().is_none();
+    for (index, lookup) in indexes.into_iter().zip(cluster.members(&wanted, seem_well)) {
+        context.resources[index].live = Some(lookup);
+        match context.resources[index].object() {
+            Some(object) => judge(context, index, object, assessment),
+            None => assessment.under_way.extend(missing(&context.resources[index])),
         }
     }
 }
@@ -93,11 +78,10 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
         if object.meta.namespace.is_empty() { &app.view.spec.destination.namespace } else { &object.meta.namespace };
     let selection = &context.descent.selection;
     let (left_out_before, failing_before) = (selection.times_left_out(), selection.times_failing());
-    let (mut assessment, mut row) = deployer::assess(&context.destination, &context.descent, object, namespace);
+    let (mut assessment, mut row) = context.descent.assess(&context.destination, object, namespace);
     let (is_left_out, holds_left_out) = (row.ignored, selection.times_left_out() > left_out_before);
     let is_failing = assessment.has_failure() || is_left_out && selection.times_failing() > failing_before;
-    row.ignored |=
-        object.meta.annotation("argocd.argoproj.io/ignore-healthcheck") == Some("true") && !app.meta().is_deleting();
+    row.ignored |= tracking::is_ignored(object) && !app.meta().is_deleting();
     let started = app.last_sync().map(|state| state.started_at).unwrap_or_default();
     // A hook that is about to be replaced still shows how it ended last time.
     let is_of_last_sync = managed.outcome.is_some() && !object.meta.creation_timestamp.is_before(started.plus(-5));
@@ -124,11 +108,7 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
             symptom.finding.summary = format!("{} hook: {}", outcome.hook_type, symptom.finding.summary);
         }
     }
-    if let Some(Health { status, .. }) =
-        managed.resource.and_then(|resource| resource.health.as_ref()).filter(|_| assessment.symptoms.is_empty())
-    {
-        row.health = Some(status.clone());
-    }
+    row.health = managed.argocd_health().filter(|_| assessment.symptoms.is_empty()).or(row.health);
     all.absorb(assessment);
     let managed = &mut context.resources[index];
     (managed.row, managed.is_failing) = (Some(row), is_failing);

@@ -1,14 +1,16 @@
 //! Applies `--revision`, which withholds green until the Application is at the revision that was asked for.
 
-use super::AppContext;
-use super::rules::hydration::{self, Stage};
+use super::context::AppContext;
+use super::hydrator;
+use super::hydrator::Stage;
+use super::rules::hydration;
 use crate::diagnose::deployer::revision::{is_descendant, is_same};
-use crate::diagnose::finding::{Assessment, MergeScope, Situation, Symptom, from_fields};
+use crate::diagnose::finding::{Assessment, Situation, Symptom, from_fields};
 use crate::diagnose::read::ClusterView;
 use crate::model::application::{Hydrator, is_commit};
 use crate::model::{Application, Stamp, Typed};
 use crate::report::words::{listed, short_revision, short_revisions};
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
 use crate::snapshot::Query;
 
 pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
@@ -76,7 +78,7 @@ pub(super) fn accepts(
     asked: (&str, bool),
     revisions: &[String],
 ) -> bool {
-    fits(home, asked, &Vec::from_iter(revisions)) || is_hydrated(home, app, asked) && hydration::has_arrived(home, app)
+    fits(home, asked, &Vec::from_iter(revisions)) || is_hydrated(home, app, asked) && hydrator::has_arrived(home, app)
 }
 
 fn fits(home: &ClusterView<'_>, (asked, any_later): (&str, bool), revisions: &[&String]) -> bool {
@@ -86,7 +88,7 @@ fn fits(home: &ClusterView<'_>, (asked, any_later): (&str, bool), revisions: &[&
 
 /// Whether the hydrator's last successful run stands for the dry commit or tag that was asked for.
 fn is_hydrated(home: &ClusterView<'_>, app: Typed<'_, Application>, asked: (&str, bool)) -> bool {
-    let dry = hydration::hydrated(home, app);
+    let dry = hydrator::hydrated(home, app);
     !dry.is_empty() && (follows(&app, asked.0) || fits(home, asked, &dry))
 }
 
@@ -103,7 +105,7 @@ fn is_tag_followed(context: &AppContext<'_>, asked: &str) -> bool {
 
 /// Says that the verdict describes a later revision than the one that was asked for and accepted.
 fn moved_on(context: &AppContext<'_>, asked: &str) -> Option<String> {
-    let (app, dry) = (context.app, hydration::hydrated(&context.home, context.app));
+    let (app, dry) = (context.app, hydrator::hydrated(&context.home, context.app));
     let is_asked = |revision: &String| is_same(asked, revision);
     if follows(&app, asked) || app.compared().iter().chain(dry.iter().copied()).any(is_asked) {
         return None;
@@ -159,7 +161,7 @@ fn pending(context: &AppContext<'_>, unseen: &[&str], is_hydrated: bool) -> Symp
     let was_synced = history.any(|revision| unseen.iter().any(|asked| is_same(asked, revision)));
     let followed: Vec<_> =
         app.sources().iter().map(|source| source["targetRevision"].as_str().unwrap_or("HEAD")).collect();
-    let dry = hydration::hydrated(&context.home, app).pop();
+    let dry = hydrator::hydrated(&context.home, app).pop();
     let at = Some(short_revisions(dry.map_or(app.compared(), std::slice::from_ref)))
         .filter(|at| !at.is_empty())
         .unwrap_or("no revision".into());
@@ -178,7 +180,7 @@ fn pending(context: &AppContext<'_>, unseen: &[&str], is_hydrated: bool) -> Symp
         format!("Argo CD is at {at}, and has not seen {names}")
     };
     let symptom = Symptom::new(Code::RevisionPending, Verdict::Progressing, summary)
-        .cause(MergeScope::Everywhere, &names)
+        .cause(MergeScope::Everywhere, Cause::Revision(names.clone()))
         .evidence(from_fields("spec and status", fields.map(|(name, value)| (name, value.into()))));
     context.own(if followed.iter().all(|revision| is_commit(revision)) {
         symptom.step("The Application is pinned, and moves only when its targetRevision is changed.")

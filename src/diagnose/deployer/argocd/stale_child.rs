@@ -5,10 +5,11 @@ use serde_json::Value;
 
 use super::revision::accepts;
 use crate::diagnose::deployer::Descent;
-use crate::diagnose::deployer::revision::is_same;
+use crate::diagnose::deployer::revision::{is_same, repository_key};
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::read::ClusterView;
 use crate::model::application::{IN_CLUSTER, is_commit};
+use crate::model::json::text;
 use crate::model::{Application, Object, Stamp, Typed};
 
 /// This applies only where `--revision` or `--refresh` asks about the newest commit.
@@ -20,8 +21,8 @@ pub fn allow_for<'a>(
 ) {
     let Some(root) = descent.root.and_then(Object::application) else { return };
     let refresh = home.reader.refresh(root.object);
-    let asked: Vec<_> = descent.revisions().collect();
-    if refresh.is_none() && asked.is_empty() || !is_behind(home, &asked, root, child) {
+    let asked = descent.revisions();
+    if refresh.is_none() && asked.is_empty() || !is_behind(home, asked, root, child) {
         return;
     }
     if refresh.is_some_and(Result::is_ok) && home.name == IN_CLUSTER {
@@ -61,9 +62,7 @@ fn pushed_by(root: &Application, asked: &[(&str, bool)]) -> Stamp {
 
 /// A key that is equal for the usual spellings of one repository and of its default branch.
 fn branch(source: &Value) -> (String, &str) {
-    let address = source["repoURL"].as_str().unwrap_or_default().to_lowercase();
-    let place = address.rsplit("://").next().and_then(|rest| rest.rsplit('@').next()).unwrap_or_default();
     let name = source["targetRevision"].as_str().unwrap_or_default().trim_start_matches("refs/heads/");
     let name = if ["HEAD", "main", "master"].contains(&name) { "" } else { name };
-    (place.trim_end_matches('/').trim_end_matches(".git").replace(':', "/"), name)
+    (repository_key(text(&source["repoURL"])), name)
 }

@@ -1,13 +1,15 @@
 //! A newer revision may be about to replace a failing one. This module says so, and how to let that revision in.
 
-use super::{AppContext, ManagedResource};
+use super::context::AppContext;
+use super::managed::ManagedResource;
 use crate::diagnose::finding::{Assessment, Need, Situation, Symptom};
+use crate::model::Health;
 use crate::report::Code;
 use crate::report::words::{listed, short_revisions};
 
 /// Lowers the failures that may be outdated, and says how to let a fix in. Each of `holds` becomes a symptom of its own
 /// unless that advice has already told of it.
-pub fn allow_for_what_is_to_come(context: &AppContext<'_>, assessment: &mut Assessment, mut holds: Vec<Symptom>) {
+pub fn downgrade_if_superseded(context: &AppContext<'_>, assessment: &mut Assessment, mut holds: Vec<Symptom>) {
     let app = context.app;
     let state = context.deploy_state();
     assessment.apply(Situation::Deploying { state: &state, now: context.home.now() });
@@ -79,7 +81,7 @@ fn holds_later_waves(context: &AppContext<'_>, managed: &ManagedResource<'_>) ->
     let wave = managed.resource.filter(|_| is_awaited && !managed.is_hook())?.sync_wave;
     let is_later = |it: &&ManagedResource<'_>| it.resource.is_some_and(|it| it.sync_wave > wave);
     let is_new =
-        |it: &&ManagedResource<'_>| it.health() == Some("Missing") || it.live.is_some() && it.object().is_none();
+        |it: &&ManagedResource<'_>| it.health() == Some(Health::Missing) || it.live.is_some() && it.object().is_none();
     let later = listed(context.differing().filter(is_later).filter(is_new).map(|it| it.id.title()), 3);
     (!later.is_empty()).then(|| {
         format!("It is in wave {wave}, and holds back {later}. If it needs what it holds back, put both in one wave.")

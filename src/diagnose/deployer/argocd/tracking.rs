@@ -87,3 +87,13 @@ fn tracking_id(object: &Object) -> Option<&str> {
 fn split(instance: &str) -> (&str, &str) {
     instance.split_once('_').unwrap_or(("", instance))
 }
+
+/// Whether the object carries this Application's mark.
+pub fn is_tracked_by(object: &Object, app: Typed<'_, Application>) -> bool {
+    let own =
+        (if app.meta().namespace == app.control_namespace() { "" } else { &app.meta().namespace }, &*app.meta().name);
+    match object.meta.annotation(TRACKING_ID) {
+        Some(_) => tracking_id(object).map(split) == Some(own),
+        None => LABELS.iter().any(|label| object.meta.label(label).map(split) == Some(own)),
+    }
+}

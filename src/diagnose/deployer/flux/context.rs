@@ -1,14 +1,15 @@
 //! What every rule about one Flux object needs: the object, its sources, and the `flux` commands for them.
 
-use super::messages;
-use crate::diagnose::deployer::selection::Standing;
+use crate::diagnose::deployer::descent::Asked;
+use crate::diagnose::deployer::selection::Inclusion;
 use crate::diagnose::deployer::{Descent, awaited};
-use crate::diagnose::finding::{Assessment, MergeScope, Situation, Symptom, from_condition, from_fields};
+use crate::diagnose::finding::{Assessment, Situation, Symptom, from_condition, from_fields};
+use crate::diagnose::messages::flux;
 use crate::diagnose::read::{ClusterView, Lookup, command};
 use crate::model::flux::{Flux, Id, bare_revision};
 use crate::model::{Condition, Kind, Stamp};
 use crate::report::words::short_revision;
-use crate::report::{Code, NextStep};
+use crate::report::{Cause, Code, MergeScope, NextStep};
 use crate::snapshot::{Aspect, Cluster};
 
 pub struct FluxContext<'a> {
@@ -34,9 +35,9 @@ impl<'a> Source<'a> {
 /// Reads a Flux object. A failed read is noted for the report.
 pub fn get<'a>(home: &ClusterView<'a>, id: &Id) -> Lookup<Flux<'a>> {
     let scope = home.scope(id.kind.clone(), &id.namespace);
-    // Each release has a HelmChart of its own, so a large tree has many.
-    let lookup = match home.is_large && id.kind == Kind::HELM_CHART {
-        true => home.reader.get_by_listing(&scope, &id.name),
+
+    let lookup = match id.kind == Kind::HELM_CHART {
+        true => home.get_one_per_deployer(&scope, &id.name),
         false => home.reader.get(&scope, &id.name),
     };
     home.noted(&scope, &id.name, lookup).and_then(|object| Lookup::Found(Flux(object)))
@@ -105,7 +106,7 @@ impl<'a> FluxContext<'a> {
 
     /// Whether the controller is at work on the object now.
     pub fn is_running(&self) -> bool {
-        self.ready().is_some_and(|it| !it.is_true() && (!it.is_false() || messages::is_progress(&it.reason)))
+        self.ready().is_some_and(|it| !it.is_true() && (!it.is_false() || flux::is_progress(&it.reason)))
     }
 
     /// A file that holds one object asks only what that object's own status says.
@@ -114,8 +115,8 @@ impl<'a> FluxContext<'a> {
     }
 
     /// The revisions that `--revision` demands of this object, each with whether a later commit will do.
-    pub fn asked_revisions(&self) -> Vec<(&str, bool)> {
-        self.descent.revisions().filter(|_| self.descent.is_at_target()).collect()
+    pub fn asked_revisions(&self) -> Vec<Asked<'a>> {
+        self.descent.asked_revisions().to_vec()
     }
 
     /// A revision holds only once it is applied, so `--revision` always asks about the sync.
@@ -126,15 +127,15 @@ impl<'a> FluxContext<'a> {
 
     /// Whether a resource has a say, by `--resource` and `--ignore`.
     pub fn is_selected(&self, id: &Id) -> bool {
-        self.descent.standing_of(self.home.reader, &id.kind, &id.namespace, &id.name) != Standing::LeftOut
+        self.descent.inclusion_of(self.home.reader, &id.kind, &id.namespace, &id.name) != Inclusion::LeftOut
     }
 
     /// Whether a Kustomization has applied its revision, and is kept from Ready only by health that was not asked about.
-    pub fn is_past_what_counts(&self) -> bool {
+    pub fn only_ignored_health_is_pending(&self) -> bool {
         let failed = self.ready().filter(|ready| ready.reason == "HealthCheckFailed");
         let fails_on_what_is_left_out = failed.is_some_and(|ready| {
             let inventory = self.flux.inventory().unwrap_or_default();
-            let named = messages::named_objects(&ready.message, inventory.iter().map(|(id, _)| &id.kind));
+            let named = flux::named_objects(&ready.message, inventory.iter().map(|(id, _)| &id.kind));
             !named.is_empty() && !named.iter().any(|id| self.is_selected(id))
         });
         fails_on_what_is_left_out || self.flux.is_checking_health() && !self.asks_for(Aspect::Health)
@@ -170,7 +171,7 @@ impl<'a> FluxContext<'a> {
         let newer = self.latest().filter(|latest| !flux.0.kind.is_flux_source() && Some(*latest) != at);
         let fields = [("spec.suspend", true.into()), ("revision", at.into()), ("the source's revision", newer.into())];
         Symptom::waiting(Code::ResourceSuspended, format!("{} is suspended{held}", flux.0.title()))
-            .cause(MergeScope::Everywhere, Id::of(flux.0).to_string())
+            .cause(MergeScope::Everywhere, Cause::Object(Id::of(flux.0).to_string()))
             .evidence(from_fields("spec and status", fields))
             .step("It is held until someone resumes it. If its manifest sets suspend, remove that there.")
             .run("To resume it (this writes):", self.command("resume", flux, &[]).or(self.home.describe(flux.0)))

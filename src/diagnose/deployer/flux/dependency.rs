@@ -6,23 +6,18 @@
 use std::collections::BTreeSet;
 
 use super::context::{FluxContext, get};
-use super::inventory::waits_for_health;
-use super::messages;
-use crate::diagnose::deployer::{self, Descent};
-use crate::diagnose::finding::{Assessment, MergeScope, Symptom, from_condition};
+use super::status::{waiting_for_dependency, waits_for_health};
+use crate::diagnose::deployer::Descent;
+use crate::diagnose::finding::{Assessment, Symptom, from_condition};
+use crate::diagnose::messages::flux;
 use crate::diagnose::read::{Lookup, STALL_SECONDS};
 use crate::model::flux::{Flux, Id};
 use crate::model::{Condition, Stamp};
-use crate::report::{Code, Evidence, Verdict};
-
-/// The Ready condition of an object that waits for a dependency.
-pub fn waiting(flux: Flux<'_>) -> Option<Condition> {
-    flux.condition("Ready").filter(|ready| ready.reason == "DependencyNotReady" && !flux.is_suspended())
-}
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
 
 pub fn assess(context: &FluxContext<'_>) -> Assessment {
     let mut walk = Walk { context, seen: BTreeSet::new(), chain: Vec::new(), found: Assessment::default() };
-    if let Some(ready) = waiting(context.flux) {
+    if let Some(ready) = waiting_for_dependency(context.flux) {
         walk.follow(context.flux, &ready);
     }
     walk.found
@@ -77,7 +72,7 @@ impl<'a> Walk<'_, 'a> {
         if !self.seen.insert(id.clone()) {
             return;
         }
-        match waiting(dependency) {
+        match waiting_for_dependency(dependency) {
             Some(next) if self.chain.len() < 4 * Descent::DEEPEST => self.follow(dependency, &next),
             Some(_) => self.found.unverified.push(format!("dependsOn is followed no further than {id}")),
             None => self.root(dependency),
@@ -90,14 +85,16 @@ impl<'a> Walk<'_, 'a> {
         let id = Id::of(root.0);
         self.found.under_way.push(format!("It waits for {}", self.names(1, &id)));
         let ready = root.condition("Ready");
-        let has_failed = ready.as_ref().is_some_and(|it| it.is_false() && !messages::is_progress(&it.reason));
+        let has_failed = ready.as_ref().is_some_and(|it| it.is_false() && !flux::is_progress(&it.reason));
         let is_checking = ready.as_ref().is_some_and(|it| !it.is_true()) && waits_for_health(root);
         if !(has_failed || is_checking || root.is_suspended() || root.0.conditions().is_empty()) {
             return;
         }
-        let (mut assessment, _) = deployer::assess(home, descent, root.0, &id.namespace);
+        let (mut assessment, _) = descent.assess(home, root.0, &id.namespace);
         for symptom in &mut assessment.symptoms {
-            symptom.add_evidence(Some(Evidence::new("spec.dependsOn", self.names(0, &id))));
+            symptom.add_evidence(Some(
+                Evidence::new("spec.dependsOn", self.names(0, &id)).of(EvidenceSource::DependencyChain),
+            ));
             let links = self.chain[1..].iter().map(|it| home.reference_to(&it.kind, &it.namespace, &it.name));
             symptom.finding.path.splice(0..0, links);
         }
@@ -118,7 +115,7 @@ impl<'a> Walk<'_, 'a> {
         let verdict = if ready.message.contains("readyExpr") { Verdict::Retrying } else { Verdict::Blocked };
         let summary = format!("dependsOn forms a cycle, so none of them can start: {}", names.join(" > "));
         let symptom = Symptom::new(Code::DependencyNotReady, verdict, summary)
-            .cause(MergeScope::Everywhere, members.iter().min().map(Id::to_string).unwrap_or_default())
+            .cause(MergeScope::Everywhere, Cause::Object(members.iter().min().map(Id::to_string).unwrap_or_default()))
             .step("Remove one of these entries from spec.dependsOn.");
         self.add(symptom, ready);
     }
@@ -129,7 +126,7 @@ impl<'a> Walk<'_, 'a> {
         }
         let summary = format!("{} depends on {id}, which does not exist", waiter.0.title());
         let symptom = Symptom::retrying(Code::DependencyNotReady, summary)
-            .cause(MergeScope::Everywhere, id.to_string())
+            .cause(MergeScope::Everywhere, Cause::Object(id.to_string()))
             .step("Create it, or correct the name and namespace in spec.dependsOn.");
         self.add(symptom, ready);
     }

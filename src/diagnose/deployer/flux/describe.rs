@@ -12,7 +12,7 @@ pub fn describe(context: &FluxContext<'_>, target: &mut report::Target) {
     let bare = |revision: &str| printable(bare_revision(revision));
     let applied = match () {
         () if flux.0.kind.is_flux_source() => flux.artifact(),
-        () if context.is_past_what_counts() => flux.attempted(),
+        () if context.only_ignored_health_is_pending() => flux.attempted(),
         () => flux.applied(),
     };
     let attempted = progress::attempted(context).filter(|it| Some(*it) != applied || !context.is_ready());

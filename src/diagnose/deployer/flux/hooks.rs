@@ -1,7 +1,9 @@
 //! Finds the Helm hooks of a release that is running or has failed. Hooks are in no inventory, and may lack Flux's labels.
 
 use super::context::FluxContext;
-use super::{messages, release};
+use super::status::{failed_at, helm_failure};
+use crate::diagnose::messages::helm;
+use crate::diagnose::messages::helm::is_about_hook;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::flux::Id;
 use crate::model::{Kind, Object, Stamp};
@@ -15,15 +17,15 @@ pub fn find<'a>(context: &FluxContext<'a>, cluster: &ClusterView<'a>) -> Vec<(Id
     if !flux.is_release() {
         return Vec::new();
     }
-    let cause = release::cause(flux).filter(|it| is_about_hook(&it.message) && !context.is_running());
-    let named = cause.as_ref().map(|cause| named(&cause.message, namespace)).unwrap_or_default();
+    let cause = helm_failure(flux).filter(|it| is_about_hook(&it.message) && !context.is_running());
+    let named = cause.as_ref().map(|cause| helm::named_hooks(&cause.message, namespace)).unwrap_or_default();
     if !named.is_empty() {
         return named.into_iter().map(|id| (id.clone(), cluster.get(id.kind, &id.namespace, &id.name))).collect();
     }
     // A hook that is still running, or that ran out of time, is named nowhere.
     let began = match context.ready() {
         Some(ready) if context.is_running() => ready.last_transition_time,
-        _ if cause.is_some() => release::failed_at(flux),
+        _ if cause.is_some() => failed_at(flux),
         _ => Stamp(None),
     };
     if began.0.is_none() {
@@ -40,22 +42,5 @@ pub fn find<'a>(context: &FluxContext<'a>, cluster: &ClusterView<'a>) -> Vec<(Id
         .iter()
         .filter(is_of_attempt)
         .map(|job| (Id::of(job), Lookup::Found(job)))
-        .collect()
-}
-
-pub fn is_about_hook(message: &str) -> bool {
-    messages::says(message, &["hooks failed", "failed pre-", "failed post-", "helm test failed", ": hook "])
-}
-
-/// Helm 3 says `job NAME failed` or `pod NAME failed`, and Helm 4 names `Job/NAMESPACE/NAME`.
-fn named(message: &str, namespace: &str) -> Vec<Id> {
-    let words: Vec<_> = message.split_whitespace().collect();
-    let of_words = words.windows(3).filter(|words| words[2].starts_with("failed")).filter_map(|words| {
-        let kind = [Kind::JOB, Kind::POD].into_iter().find(|kind| kind.name.eq_ignore_ascii_case(words[0]))?;
-        Some(Id { kind, namespace: namespace.into(), name: words[1].into() })
-    });
-    let of_paths = messages::named_objects(message, [].iter()).into_iter();
-    of_words
-        .chain(of_paths.filter(|id| [Kind::JOB, Kind::POD].contains(&id.kind) && !id.namespace.is_empty()))
         .collect()
 }

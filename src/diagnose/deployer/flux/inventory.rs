@@ -5,19 +5,16 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::context::FluxContext;
-use super::{dependency, hooks};
-use crate::diagnose::deployer;
-use crate::diagnose::finding::{Assessment, MergeScope, Need, Situation, Symptom};
+use super::hooks;
+use super::status::{waiting_for_dependency, waits_for_health};
+use crate::diagnose::finding::{Assessment, Need, Situation, Symptom};
 use crate::diagnose::read::{ClusterView, Extent, Lookup};
 use crate::model::flux::{Flux, Id};
-use crate::model::object::items;
-use crate::model::{Kind, Object};
+use crate::model::{Health, Kind, Object};
 use crate::report::words::{counted, listed};
-use crate::report::{self, Code, Evidence};
-use crate::snapshot::{Aspect, Cause, Query, Scope};
+use crate::report::{self, Cause, Code, Evidence, MergeScope};
+use crate::snapshot::Aspect;
 
-/// More objects of one kind in one namespace than this are read as a list.
-const ONE_BY_ONE: usize = 4;
 /// A release without an inventory is searched for these in all namespaces, since a chart may name any.
 const KINDS_ANYWHERE: [Kind; 3] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET];
 /// It is searched for these in its target namespace.
@@ -54,15 +51,6 @@ impl Inventory<'_> {
     pub fn reference(&self, id: &Id) -> report::Reference {
         self.cluster.reference_to(&id.kind, &id.namespace, &id.name)
     }
-}
-
-/// Whether Flux waits for workloads to become ready before it calls the object Ready.
-pub fn waits_for_health(flux: Flux<'_>) -> bool {
-    if !flux.is_release() {
-        return flux.0.at("/spec/wait") == true || !items(flux.0.at("/spec/healthChecks")).is_empty();
-    }
-    let action = flux.text("/status/lastAttemptedReleaseAction").unwrap_or("upgrade");
-    flux.0.at("/spec")[action]["disableWait"] != true
 }
 
 pub fn read<'a>(context: &FluxContext<'a>) -> Inventory<'a> {
@@ -102,51 +90,29 @@ pub fn read<'a>(context: &FluxContext<'a>) -> Inventory<'a> {
     inventory
 }
 
-fn read_entries(inventory: &mut Inventory<'_>, versions: &BTreeMap<&Kind, &str>, seems_well: bool) {
+fn read_entries(inventory: &mut Inventory<'_>, versions: &BTreeMap<&Kind, &str>, seem_well: bool) {
     let cluster = &inventory.cluster;
-    let mut by_scope = BTreeMap::<Scope, Vec<_>>::new();
-    for (id, entry) in inventory.entries.iter_mut().filter(|(id, _)| !id.kind.is_inert()) {
-        // Flux's own kinds are read in the preferred version, as they are when a reference leads to them.
-        let version = versions.get(&id.kind).filter(|_| !id.kind.is_flux()).unwrap_or(&"");
-        let scope = cluster.scope(id.kind.clone(), &id.namespace).in_version(version);
-        by_scope.entry(scope).or_default().push((&id.name, entry));
-    }
-    for (scope, entries) in by_scope {
-        cluster.prefetch(&scope.kind, &scope.namespace, seems_well || scope.kind.is_flux());
-        let (reader, by_listing) = (cluster.reader, entries.len() > ONE_BY_ONE);
-        for (name, entry) in entries {
-            let lookup = if by_listing { reader.get_by_listing(&scope, name) } else { reader.get(&scope, name) };
-            entry.live = Some(cluster.noted(&scope, name, lookup));
-        }
+    // Flux's own kinds are read in the preferred version, as they are when a reference leads to them.
+    let version = |id: &Id| versions.get(&id.kind).filter(|_| !id.kind.is_flux()).copied().unwrap_or_default();
+    let read = inventory.entries.iter_mut().filter(|(id, _)| !id.kind.is_plain_config());
+    let (wanted, entries): (Vec<_>, Vec<_>) = read
+        .map(|(id, entry)| ((cluster.scope(id.kind.clone(), &id.namespace).in_version(version(id)), &*id.name), entry))
+        .unzip();
+    for (entry, lookup) in entries.into_iter().zip(cluster.members(&wanted, seem_well)) {
+        entry.live = Some(lookup);
     }
 }
 
 /// A HelmRelease has an inventory only since Flux 2.8. Returns whether the workloads could be listed.
 fn add_labelled<'a>(context: &FluxContext<'a>, inventory: &mut Inventory<'a>, notes_failure: bool) -> bool {
     let (cluster, object, namespace) = (&inventory.cluster, context.flux.0, context.flux.target_namespace());
-    let (reader, meta, is_file) = (cluster.reader, &object.meta, cluster.reader.dump().is_some());
+    let (reader, meta, is_file) = (cluster.reader, &object.meta, cluster.reader.is_file());
     let [name_label, namespace_label] = ["name", "namespace"].map(|key| format!("{}/{key}", object.kind.group));
-    // The releases of a large tree share one list of each kind.
-    let is_shared = context.home.is_large;
-    let selector = match is_shared {
-        true => name_label.clone(),
-        false => format!("{name_label}={},{namespace_label}={}", meta.name, meta.namespace),
-    };
-    let list = |kind: &Kind, namespace| {
-        let scope = cluster.scope(kind.clone(), namespace);
-        if is_file {
-            reader.list(&scope)
-        } else {
-            reader.objects(Query::ListLabelled { scope, selector: selector.clone() })
-        }
-    };
+    let labels = [(&*name_label, &*meta.name), (&*namespace_label, &*meta.namespace)];
     let (mut failure, mut has_workloads) = (None, false);
     for kind in KINDS_ANYWHERE.iter().chain(&KINDS_NEARBY) {
         let is_workload = KINDS_ANYWHERE.contains(kind);
-        let lookup = match list(kind, if is_workload || is_file || is_shared { "" } else { namespace }) {
-            Lookup::Unread(failure) if failure.cause == Cause::Forbidden => list(kind, namespace),
-            lookup => lookup,
-        };
+        let lookup = context.home.with_labels(&cluster.scope(kind.clone(), namespace), labels, is_workload);
         failure = failure.or(lookup.failure().filter(|_| is_workload || !is_file));
         has_workloads |= is_workload && lookup.failure().is_none();
         // An operator may copy its resource's labels to what it makes, and old hooks are judged by the hooks' own rule.
@@ -169,7 +135,7 @@ pub fn assess<'a>(context: &FluxContext<'a>, inventory: &Inventory<'a>) -> (Asse
     let mut entries: Vec<_> = inventory.entries.iter().collect();
     // Each deployer is assessed once. One that waits comes last, so that its dependency has its own row by then.
     entries.sort_by_cached_key(|(id, entry)| {
-        id.kind.is_flux_deployer() && entry.object().is_some_and(|it| dependency::waiting(Flux(it)).is_some())
+        id.kind.is_flux_deployer() && entry.object().is_some_and(|it| waiting_for_dependency(Flux(it)).is_some())
     });
     let mut rows = Vec::new();
     for (id, entry) in entries {
@@ -198,7 +164,7 @@ fn judge<'a>(
 ) -> (Assessment, report::Resource) {
     let namespace =
         Some(&*object.meta.namespace).filter(|it| !it.is_empty()).unwrap_or(context.flux.target_namespace());
-    deployer::assess(&inventory.cluster, &context.descent, object, namespace)
+    context.descent.assess(&inventory.cluster, object, namespace)
 }
 
 fn not_found(
@@ -216,11 +182,11 @@ fn not_found(
         kind: id.kind.name.to_string(),
         namespace: id.namespace.clone(),
         name: id.name.clone(),
-        health: is_missing.then(|| "Missing".into()),
+        health: is_missing.then_some(Health::Missing),
         ignored,
         ..report::Resource::default()
     };
-    let mut assessment = super::of_symptoms(is_missing.then(|| missing(context, inventory, id)));
+    let mut assessment = Assessment::of(is_missing.then(|| missing(context, inventory, id)));
     if ignored {
         assessment.apply(Situation::Ignored);
     }
@@ -238,7 +204,7 @@ fn missing(context: &FluxContext<'_>, inventory: &Inventory<'_>, id: &Id) -> Sym
         Code::ResourceMissing,
         format!("{} applied {}, which no longer exists", flux.0.title(), id.title()),
     )
-    .cause(MergeScope::Everywhere, Id::of(flux.0).to_string())
+    .cause(MergeScope::Everywhere, Cause::Object(Id::of(flux.0).to_string()))
     .evidence(Evidence::new("status.inventory", id.to_string()))
     .withholds([Need::Existence(reference.clone()), Need::Health(reference.clone())])
     .run(outlook, context.command("reconcile", flux, flags))
@@ -250,7 +216,7 @@ fn unproven(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<Stri
     let flux = context.flux;
     let waited_for_all = if flux.is_release() { waits_for_health(flux) } else { flux.0.at("/spec/wait") == true };
     let needs_proof = context.asks_for(Aspect::Health) && !context.is_alone_in_file() && !flux.is_suspended();
-    let is_in_doubt = if context.is_ready() { !waited_for_all } else { context.is_past_what_counts() };
+    let is_in_doubt = if context.is_ready() { !waited_for_all } else { context.only_ignored_health_is_pending() };
     if !needs_proof || !is_in_doubt {
         return None;
     }

@@ -6,19 +6,20 @@ use std::collections::BTreeSet;
 
 use super::context::{FluxContext, short};
 use super::inventory::Inventory;
-use super::messages::{self, ApplyError, BuildError};
-use super::{dependency, progress, source};
-use crate::diagnose::finding::messages::tells_of_passing_fault;
-use crate::diagnose::finding::{Assessment, MergeScope, Need, Symptom, from_condition};
+use super::status::waiting_for_dependency;
+use super::{progress, source};
+use crate::diagnose::finding::{Assessment, Need, Symptom, from_condition};
+use crate::diagnose::messages::flux::BuildError;
+use crate::diagnose::messages::{Refused, flux, tells_of_passing_fault};
 use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::Condition;
 use crate::model::flux::{Flux, Id};
 use crate::report::words::listed;
-use crate::report::{Code, Verdict};
+use crate::report::{Cause, Code, MergeScope, Verdict};
 
 /// `below` is the assessment of the inventory's objects.
 pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Assessment) -> Option<Symptom> {
-    let ready = context.ready().filter(|it| it.is_false() && !messages::is_progress(&it.reason))?;
+    let ready = context.ready().filter(|it| it.is_false() && !flux::is_progress(&it.reason))?;
     let (title, place) = (context.flux.0.title(), context.home.in_source());
     let revision = progress::attempted(context).map_or("its source", short);
     let symptom = match ready.reason.as_str() {
@@ -30,7 +31,7 @@ pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Ass
         }
         "ArtifactFailed" => return source::artifact_failed(context, &ready),
         "BuildFailed" => context.own(not_built(context, &ready.message, revision)),
-        "HealthCheckFailed" if context.is_past_what_counts() => return None,
+        "HealthCheckFailed" if context.only_ignored_health_is_pending() => return None,
         "HealthCheckFailed" => return Some(unhealthy(context, inventory, below, &ready)),
         "PruneFailed" => context.own(
             Symptom::retrying(Code::SyncFailed, format!("{title} cannot delete what {revision} no longer has"))
@@ -65,11 +66,11 @@ fn not_built(context: &FluxContext<'_>, message: &str, revision: &str) -> Sympto
 
 /// A Secret or ConfigMap that the spec refers to, for values, variables, keys or a kubeconfig, does not exist.
 pub fn missing_reference(context: &FluxContext<'_>, message: &str) -> Option<Symptom> {
-    let (kind, name) = messages::missing_object(message)?;
+    let (kind, name) = flux::missing_object(message)?;
     let (home, object, title) = (&context.home, context.flux.0, format!("{}/{name}", kind.name));
     let summary = format!("{} needs {title}, which does not exist", object.title());
     let symptom = Symptom::retrying(Code::MissingReference, summary)
-        .cause(MergeScope::Namespace, &title)
+        .cause(MergeScope::Namespace, Cause::Object(title.clone()))
         .needs([Need::Existence(home.reference_to(&kind, &object.meta.namespace, name))])
         .step(format!("Create {title} in namespace {}, or correct the name in the spec.", object.meta.namespace));
     Some(symptom)
@@ -77,8 +78,7 @@ pub fn missing_reference(context: &FluxContext<'_>, message: &str) -> Option<Sym
 
 /// The cluster of `spec.kubeConfig` does not answer, or refuses the login.
 pub fn unreachable(context: &FluxContext<'_>, message: &str) -> Option<Symptom> {
-    let is_cut_off =
-        tells_of_passing_fault(message) || messages::says(message, &["kubeconfig", "unauthorized", "x509:"]);
+    let is_cut_off = tells_of_passing_fault(message) || flux::is_about_login(message);
     let summary = format!("Flux cannot reach the cluster of {}", context.flux.0.title());
     let symptom = Symptom::retrying(Code::ClusterUnreachable, summary)
         .step("Check that the cluster is up, and that the credentials of spec.kubeConfig are valid.");
@@ -90,21 +90,22 @@ pub fn unreachable(context: &FluxContext<'_>, message: &str) -> Option<Symptom> 
 fn not_applied(context: &FluxContext<'_>, inventory: &Inventory<'_>, message: &str, revision: &str) -> Symptom {
     let cluster = &inventory.cluster;
     let first_word = message.split_whitespace().next().unwrap_or_default();
-    let Some(id) = messages::named_objects(first_word, inventory.kinds()).pop() else {
+    let Some(id) = flux::named_objects(first_word, inventory.kinds()).pop() else {
         let summary = format!("{} cannot apply {revision}", context.flux.0.title());
         let symptom = missing_reference(context, message)
             .or_else(|| unreachable(context, message))
             .or_else(|| at_admission(cluster, context.flux.target_namespace(), "one of its objects", message));
-        let remedy = ApplyError::classify(message).remedy(&cluster.in_source());
+        let remedy = remedy(message, &cluster.in_source());
         return context.own(symptom.unwrap_or_else(|| Symptom::retrying(Code::SyncFailed, summary).step(remedy)));
     };
     let symptom = at_admission(cluster, &id.namespace, &id.title(), message).unwrap_or_else(|| {
-        let error = ApplyError::classify(message);
-        let is_final = matches!(error, ApplyError::Immutable | ApplyError::Invalid | ApplyError::NotDecrypted)
-            || error == ApplyError::UnknownField && id.kind.api().is_some();
+        let refused = Refused::classify(message);
+        // Flux tries again, and by then another Kustomization may have brought a CRD that accepts the object.
+        let is_final =
+            refused.is_final() && (id.kind.is_built_in() || !refused.is_malformed() || refused == Refused::Immutable);
         let verdict = if is_final { Verdict::Blocked } else { Verdict::Retrying };
         Symptom::new(Code::SyncFailed, verdict, format!("{} of {revision} cannot be applied", id.title()))
-            .step(error.remedy(&cluster.in_source()))
+            .step(remedy(message, &cluster.in_source()))
     });
     let reference = inventory.reference(&id);
     symptom.withholds([Need::Existence(reference.clone())]).on(reference)
@@ -122,9 +123,9 @@ fn unhealthy(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Asses
         failing.contains(&inventory.reference(id))
             || has_failure
                 && id.kind.is_flux_deployer()
-                && object.and_then(|it| dependency::waiting(Flux(it))).is_some()
+                && object.and_then(|it| waiting_for_dependency(Flux(it))).is_some()
     };
-    let named = messages::named_objects(&ready.message, inventory.kinds());
+    let named = flux::named_objects(&ready.message, inventory.kinds());
     let unexplained: Vec<_> = named.iter().filter(|id| !is_explained(id)).collect();
     let needs: Vec<_> = match (named.is_empty(), unexplained.is_empty()) {
         (true, _) => inventory.entries.keys().map(health).collect(),
@@ -146,4 +147,18 @@ fn unhealthy(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Asses
         .step(step);
     symptom.finding.next.extend(context.try_again());
     context.own(symptom)
+}
+
+/// What to do about an object that the API server refuses. `place` is where the manifests are kept: "in REPOSITORY".
+pub fn remedy(message: &str, place: &str) -> String {
+    match Refused::classify(message) {
+        _ if let Some(name) = Refused::missing_namespace(message) => {
+            format!("Add namespace {name} {place}, or depend on what creates it.")
+        }
+        Refused::Immutable => format!("Undo the change {place}. Or rename the object, as that field can never change."),
+        Refused::NotDecrypted => "Set spec.decryption in the Kustomization.".into(),
+        Refused::NoCrd => "Install the CRD first, and name what installs it in spec.dependsOn.".into(),
+        Refused::NoRight => "Give the ServiceAccount that Flux acts as the right to apply it.".into(),
+        _ => format!("Correct it {place}."),
+    }
 }

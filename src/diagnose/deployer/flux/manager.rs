@@ -17,9 +17,9 @@ pub fn manager(cluster: &ClusterView<'_>, object: &Object) -> Option<report::Man
 }
 
 /// Whether what applied an object has a newer revision or spec that it is yet to apply.
-pub fn may_be_replaced(cluster: &ClusterView<'_>, object: &Object) -> bool {
+pub fn may_be_replaced<'a>(cluster: &ClusterView<'a>, descent: &Descent<'a>, object: &Object) -> bool {
     applier(cluster, object).filter(|it| !it.is_suspended()).is_some_and(|flux| {
-        let context = FluxContext::new(cluster, &Descent::of_group(cluster), flux);
+        let context = FluxContext::new(cluster, descent, flux);
         context.ready().is_none() || progress::newer(&context).is_some()
     })
 }

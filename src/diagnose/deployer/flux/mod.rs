@@ -8,19 +8,22 @@ mod hooks;
 mod inventory;
 mod kustomization;
 mod manager;
-mod messages;
+
 mod progress;
 mod refresh;
 mod release;
 mod revision;
 mod source;
+mod status;
 
 pub use manager::{manager, may_be_replaced};
 pub(super) use refresh::want_refreshes;
 
 use self::context::FluxContext;
+use self::status::has_exhausted_retries;
 use super::{Descent, selection};
-use crate::diagnose::finding::{Assessment, Situation, Symptom, fold};
+use crate::diagnose::finding::{Assessment, Situation, fold};
+use crate::diagnose::messages::flux;
 use crate::diagnose::read::ClusterView;
 use crate::model::Object;
 use crate::model::flux::Flux;
@@ -32,7 +35,7 @@ pub const USUAL_NAMESPACE: &str = "flux-system";
 
 /// Whether an object is one of Flux's that its controller reconciles. One that is being deleted, or that does not parse, is
 /// assessed like any other resource.
-pub(super) fn is_at_work(object: &Object) -> bool {
+pub(super) fn is_reconciled(object: &Object) -> bool {
     object.kind.is_flux() && object.malformed().is_none() && !object.meta.is_deleting()
 }
 
@@ -53,7 +56,7 @@ pub(super) fn assess_target<'a>(
 pub(super) fn assess_child<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, object: &'a Object) -> Assessment {
     let context = FluxContext::new(home, descent, Flux(object));
     let (mut assessment, rows) = assess(&context);
-    assessment.notes.extend(selection::note(home.reader, descent.standing, &rows));
+    assessment.notes.extend(selection::note(home.reader, descent.inclusion, &rows));
     revision::allow_for_lagging_child(&context, &mut assessment);
     assessment
 }
@@ -81,7 +84,7 @@ fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resour
     let flux = context.flux;
     let inventory = inventory::read(context);
     let (mut assessment, rows) = inventory::assess(context, &inventory);
-    let failure = match flux.holds("Stalled").filter(|it| messages::is_about_spec(&it.reason)) {
+    let failure = match flux.holds("Stalled").filter(|it| flux::is_about_spec(&it.reason)) {
         Some(stalled) => Some(context.invalid_spec(&stalled)),
         None if flux.is_release() => release::failure(context, &inventory),
         None => kustomization::failure(context, &inventory, &assessment),
@@ -91,12 +94,12 @@ fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resour
         failure.into_iter().partition(|it| it.finding.code == Code::SpecInvalid);
     for symptom in failure {
         let aspect = if symptom.finding.code == Code::ResourceFailing { Aspect::Health } else { Aspect::Sync };
-        assessment.absorb(context.weigh(aspect, of_symptoms([symptom])));
+        assessment.absorb(context.weigh(aspect, Assessment::of([symptom])));
     }
-    if flux.is_release() && flux.holds("Stalled").is_none() && !release::has_exhausted_retries(flux) {
+    if flux.is_release() && flux.holds("Stalled").is_none() && !has_exhausted_retries(flux) {
         assessment.apply(Situation::WillRetry);
     }
-    progress::allow_for_what_is_to_come(context, &mut assessment);
+    progress::downgrade_if_superseded(context, &mut assessment);
 
     let mut upstream = source::assess(context);
     upstream.absorb(dependency::assess(context));
@@ -106,11 +109,7 @@ fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resour
     upstream.absorb(assessment);
     let mut assessment = upstream;
     revision::demand(context, &mut assessment);
-    assessment.absorb(context.weigh(Aspect::Sync, of_symptoms(invalid_spec)));
+    assessment.absorb(context.weigh(Aspect::Sync, Assessment::of(invalid_spec)));
     assessment.symptoms.extend(flux.is_suspended().then(|| context.suspended(flux)));
     (assessment, rows)
-}
-
-fn of_symptoms(symptoms: impl IntoIterator<Item = Symptom>) -> Assessment {
-    Assessment { symptoms: symptoms.into_iter().collect(), ..Assessment::default() }
 }

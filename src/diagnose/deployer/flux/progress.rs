@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::context::{FluxContext, short};
-use super::{dependency, release};
-use crate::diagnose::finding::messages::between;
-use crate::diagnose::finding::{Assessment, DeployState, Freshness, MergeScope, Phase, Situation, Symptom};
+use super::status::{helm_failure, waiting_for_dependency};
+use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, Symptom};
+use crate::diagnose::messages::between;
 use crate::model::flux::{Flux, bare_revision, split_revision};
 use crate::model::time::parse_duration;
 use crate::model::{Kind, Stamp};
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// A controller runs only a few objects at once, and each run may wait out a health check. An object that has been in
 /// the queue for longer than this is reported.
@@ -48,7 +48,7 @@ pub fn newer<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
 }
 
 /// Lowers the failures that a newer revision, or the run that is under way, may cure.
-pub fn allow_for_what_is_to_come(context: &FluxContext<'_>, assessment: &mut Assessment) {
+pub fn downgrade_if_superseded(context: &FluxContext<'_>, assessment: &mut Assessment) {
     let flux = context.flux;
     let is_asked = |it: Flux<'_>| it.has_open_request() && !it.is_suspended() && !it.is_static();
     let is_stale =
@@ -73,7 +73,7 @@ pub fn allow_for_what_is_to_come(context: &FluxContext<'_>, assessment: &mut Ass
     assessment.apply(Situation::Deploying { state: &state, now: context.home.now() });
     // A HelmRelease that fails before Helm runs would do so with any chart.
     let is_before_helm =
-        flux.is_release() && !context.is_running() && release::cause(flux).is_none() && !context.is_ready();
+        flux.is_release() && !context.is_running() && helm_failure(flux).is_none() && !context.is_ready();
     let Some(newer) = newer.filter(|_| !is_before_helm).map(short) else { return };
     let words = if context.is_running() {
         format!("{newer} may hold the fix. Flux starts on it when the present run has ended or timed out.")
@@ -111,10 +111,10 @@ fn is_routine(context: &FluxContext<'_>) -> bool {
 pub fn assess(context: &FluxContext<'_>, has_failure: bool) -> Assessment {
     let (flux, mut assessment) = (context.flux, Assessment::default());
     let title = flux.0.title();
-    let is_applied = context.is_past_what_counts();
+    let is_applied = context.only_ignored_health_is_pending();
     let (waits, since) = match context.ready() {
         None => (format!("Flux has not looked at the present spec of {title} yet"), waiting_since(flux)),
-        Some(_) if dependency::waiting(flux).is_some() => return assessment,
+        Some(_) if waiting_for_dependency(flux).is_some() => return assessment,
         // The timeout applies to each stage of a run, and to each Helm hook.
         Some(_) if let Some(stage) = replacing(context).filter(|_| !is_applied) => {
             (stage, flux.reported_at().plus(timeout(flux).saturating_mul(3)))
@@ -161,7 +161,7 @@ pub fn not_reconciled(context: &FluxContext<'_>, flux: Flux<'_>, since: Stamp, w
     let controller = format!("{}-controller", flux.0.kind.group.split('.').next()?);
     let symptom =
         Symptom::retrying(Code::NotReconciled, format!("{controller} has not answered for {}", flux.0.title()))
-            .cause(MergeScope::Everywhere, &controller)
+            .cause(MergeScope::Everywhere, Cause::Component(controller.clone()))
             .evidence(Evidence::new("status", waits))
             .since(since)
             .step(format!(

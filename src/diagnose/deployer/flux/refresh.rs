@@ -6,7 +6,7 @@ use crate::diagnose::finding::Assessment;
 use crate::diagnose::read::{ClusterView, Lookup, Reader};
 use crate::model::flux::Flux;
 use crate::model::{Kind, Object};
-use crate::snapshot::Cause;
+use crate::snapshot::FailureKind;
 
 pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
     let sources = read_sources(&ClusterView::home(reader), Flux(object));
@@ -36,5 +36,5 @@ pub fn allow_for_failure(context: &FluxContext<'_>, assessment: &mut Assessment)
         assessment.unverified.push("Flux could not be asked to look at the source, so its status may be old".into());
         assessment.next = vec!["--refresh needs the right to patch the source. --revision needs none.".into()];
     }
-    needs_refresh && failure.cause == Cause::Forbidden
+    needs_refresh && failure.cause == FailureKind::Forbidden
 }

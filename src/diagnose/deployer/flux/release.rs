@@ -6,59 +6,20 @@ use std::collections::BTreeMap;
 
 use super::context::FluxContext;
 use super::inventory::Inventory;
-use super::kustomization::{missing_reference, unreachable};
-use super::messages::{self, ApplyError};
-use super::{hooks, source};
+use super::kustomization::{missing_reference, remedy, unreachable};
+use super::source;
+use super::status::{failed_at, has_exhausted_retries, helm_failure};
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_event};
+use crate::diagnose::messages::{flux, helm};
 use crate::diagnose::workload::rules::wording::at_admission;
-use crate::model::flux::Flux;
 use crate::model::{Condition, Kind, Object, Stamp};
 use crate::report::{Code, Evidence, NextStep, Verdict};
 
-/// The reasons of Ready that come from a Helm action. Any other is from before Helm ran.
-const OF_HELM: [&str; 8] = [
-    "InstallFailed",
-    "UpgradeFailed",
-    "TestFailed",
-    "RollbackSucceeded",
-    "RollbackFailed",
-    "UninstallSucceeded",
-    "UninstallFailed",
-    "RetriesExceeded",
-];
-
-/// The condition that says why the last Helm action failed. After a rollback, Ready says only that the rollback
-/// succeeded. See `summarize` in <https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/reconcile/release.go>.
-pub fn cause(flux: Flux<'_>) -> Option<Condition> {
-    let ready = flux.condition("Ready").filter(|ready| !ready.is_true())?;
-    let failed = |r#type| flux.any_condition(r#type).filter(Condition::is_false);
-    let cause = failed("Released").or_else(|| failed("TestSuccess"));
-    if ready.is_false() && (OF_HELM.contains(&ready.reason.as_str()) || flux.holds("Stalled").is_some()) {
-        return cause.or(Some(ready));
-    }
-    // During an attempt, Released is still about the one before. A new chart or new values reset the counters.
-    let counters = ["installFailures", "upgradeFailures"].map(|it| flux.0.at("/status")[it].as_i64().unwrap_or(0));
-    let is_retry = !ready.is_false() && counters.iter().any(|count| *count > 0);
-    cause.filter(|cause| is_retry && flux.condition(&cause.r#type).is_some())
-}
-
-/// Before Flux 2.2 there was no Stalled condition, and Ready said so in words.
-pub fn has_exhausted_retries(flux: Flux<'_>) -> bool {
-    flux.condition("Ready").is_some_and(|ready| ready.is_false() && ready.message.contains("retries exhausted"))
-}
-
-/// When the attempt that failed began.
-pub fn failed_at(flux: Flux<'_>) -> Stamp {
-    let failed =
-        flux.history().iter().find(|release| release["status"] != "deployed" && release["status"] != "superseded");
-    failed.map(|release| Stamp::of(&release["lastDeployed"])).unwrap_or_default()
-}
-
 pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<Symptom> {
-    if let Some(cause) = cause(context.flux) {
+    if let Some(cause) = helm_failure(context.flux) {
         return Some(context.own(helm_failed(context, inventory, &cause)));
     }
-    let ready = context.ready().filter(|it| it.is_false() && !messages::is_progress(&it.reason))?;
+    let ready = context.ready().filter(|it| it.is_false() && !flux::is_progress(&it.reason))?;
     let title = context.flux.0.title();
     let symptom = match ready.reason.as_str() {
         "DependencyNotReady" => return None,
@@ -86,7 +47,7 @@ fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Con
         at_admission(cluster, flux.target_namespace(), &format!("an object of {title}"), message)
     {
         refusal
-    } else if messages::is_render_error(message) {
+    } else if helm::is_render_error(message) {
         Symptom::blocked(Code::ManifestError, format!("Helm cannot render chart{version} with the values of {title}"))
             .step(format!("Correct it {place}."))
     } else {
@@ -102,7 +63,7 @@ fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Con
         let summary = format!("The {action} of {title} at chart{version} failed{undone}; {left}");
         explained(context, inventory, Symptom::retrying(Code::ReleaseFailed, summary), message, is_undone)
     };
-    let is_hidden = is_undone && messages::is_wait_failure(message);
+    let is_hidden = is_undone && helm::is_wait_failure(message);
     let mut symptom = symptom
         .evidence(from_condition(cause))
         .evidences(is_hidden.then(|| warnings_of_removed_pods(inventory, failed_at(flux))).into_iter().flatten())
@@ -128,7 +89,7 @@ fn explained(
     message: &str,
     is_undone: bool,
 ) -> Symptom {
-    let (is_hook, is_wait) = (hooks::is_about_hook(message), messages::is_wait_failure(message));
+    let (is_hook, is_wait) = (helm::is_about_hook(message), helm::is_wait_failure(message));
     // After a rollback the workloads are those of the release before, so only a hook can still show the cause.
     let suspects = inventory.entries.iter().filter(|(_, it)| if is_hook { it.is_hook } else { is_wait && !is_undone });
     let step = match () {
@@ -142,7 +103,7 @@ fn explained(
                 .into()
         }
         () if is_wait => "Nothing that was read shows a failure now. If it needs more time, raise spec.timeout.".into(),
-        () => ApplyError::classify(message).remedy(&inventory.cluster.in_source()),
+        () => remedy(message, &inventory.cluster.in_source()),
     };
     symptom
         .needs(suspects.map(|(id, _)| Need::Health(inventory.reference(id))))
@@ -161,7 +122,7 @@ fn warnings_of_removed_pods(inventory: &Inventory<'_>, since: Stamp) -> Vec<Evid
     let mut by_reason = BTreeMap::<String, Evidence>::new();
     for workload in inventory.entries.values().filter_map(|entry| entry.object()?.workload()) {
         let namespace = &workload.meta().namespace;
-        if since.0.is_none() || cluster.reads_narrowly(Kind::EVENT, namespace) {
+        if since.0.is_none() || cluster.events_need_a_request(namespace) {
             continue;
         }
         // A pod is named after its owner, with one more word.

@@ -4,13 +4,13 @@
 use super::context::{FluxContext, Source, read_sources, short};
 use super::manager::{applier, live_revision};
 use super::progress;
-use crate::diagnose::deployer::revision::{is_descendant, is_same};
-use crate::diagnose::finding::{Assessment, MergeScope, Situation, Symptom, from_fields};
+use crate::diagnose::deployer::revision::{is_descendant, is_same, repository_key};
+use crate::diagnose::finding::{Assessment, Situation, Symptom, from_fields};
 use crate::model::application::is_commit;
 use crate::model::flux::{Flux, bare_revision, split_revision};
 use crate::model::{Kind, Stamp};
 use crate::report::words::listed;
-use crate::report::{Code, Verdict};
+use crate::report::{Cause, Code, MergeScope, Verdict};
 
 pub fn demand(context: &FluxContext<'_>, assessment: &mut Assessment) {
     let asked = context.asked_revisions();
@@ -107,7 +107,7 @@ fn pending(context: &FluxContext<'_>, unseen: &[&str]) -> Symptom {
         ("applied", Some(flux.applied().unwrap_or("nothing")).filter(|_| flux.0.kind.is_flux_deployer()).into()),
     ];
     let symptom = Symptom::new(Code::RevisionPending, Verdict::Progressing, summary)
-        .cause(MergeScope::Everywhere, &names)
+        .cause(MergeScope::Everywhere, Cause::Revision(names.clone()))
         .evidence(from_fields("spec and status", fields));
     let look =
         origin.filter(|it| !it.is_static()).or(context.source()).and_then(|it| context.command("reconcile", it, &[]));
@@ -128,8 +128,7 @@ pub fn allow_for_lagging_child(context: &FluxContext<'_>, assessment: &mut Asses
     let (home, Some(root)) = (&context.home, context.descent.root) else { return };
     let is_refreshed = home.reader.refresh(root).is_some();
     let own = context.sources.last().and_then(Source::found).filter(|it| it.0.kind == Kind::GIT_REPOSITORY);
-    let Some(own) =
-        own.filter(|_| root.kind.is_flux() && (is_refreshed || context.descent.revisions().next().is_some()))
+    let Some(own) = own.filter(|_| root.kind.is_flux() && (is_refreshed || !context.descent.revisions().is_empty()))
     else {
         return;
     };
@@ -149,7 +148,5 @@ pub fn allow_for_lagging_child(context: &FluxContext<'_>, assessment: &mut Asses
 
 /// The same for the usual spellings of one repository, at one reference.
 fn followed(source: Flux<'_>) -> (String, &serde_json::Value) {
-    let address = source.0.text_at("/spec/url").to_lowercase();
-    let place = address.rsplit(['@']).next().and_then(|it| it.rsplit("://").next()).unwrap_or_default();
-    (place.trim_end_matches('/').trim_end_matches(".git").to_owned(), source.0.at("/spec/ref"))
+    (repository_key(source.0.text_at("/spec/url")), source.0.at("/spec/ref"))
 }

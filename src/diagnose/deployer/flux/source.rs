@@ -3,13 +3,13 @@
 //! <https://github.com/fluxcd/source-controller/blob/v1.8.5/internal/controller/gitrepository_controller.go>
 
 use super::context::{FluxContext, Source, short};
-use super::{messages, progress, revision};
-use crate::diagnose::finding::messages::tells_of_passing_fault;
-use crate::diagnose::finding::{Assessment, MergeScope, Need, Symptom, from_condition, from_fields};
+use super::{progress, revision};
+use crate::diagnose::finding::{Assessment, Need, Symptom, from_condition, from_fields};
+use crate::diagnose::messages::{flux, tells_of_passing_fault};
 use crate::diagnose::read::{Lookup, STALL_SECONDS};
 use crate::model::flux::{Flux, Id};
 use crate::model::{Condition, Kind};
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
 
 /// These are true while a source fails. They stay true during a retry, when Ready is Unknown.
 const FAILURES: [&str; 5] = ["Stalled", "FetchFailed", "BuildFailed", "StorageOperationFailed", "IncludeUnavailable"];
@@ -60,7 +60,7 @@ fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: Option<&Sou
 }
 
 fn failure(source: Flux<'_>) -> Option<Condition> {
-    let is_failure = |it: &Condition| it.is_false() && !messages::is_progress(&it.reason);
+    let is_failure = |it: &Condition| it.is_false() && !flux::is_progress(&it.reason);
     let unwell = ["Ready", "SourceVerified"].into_iter().filter_map(|it| source.condition(it)).find(is_failure);
     unwell.or_else(|| FAILURES.into_iter().find_map(|it| source.holds(it)))
 }
@@ -78,8 +78,7 @@ fn failing(context: &FluxContext<'_>, source: Flux<'_>, condition: &Condition) -
         None => (Code::RepoError, "cannot be fetched"),
     };
     let stays = source.artifact().map(|it| format!(", so Flux stays at {}", short(it))).unwrap_or_default();
-    let is_login = reason == "AuthenticationFailed"
-        || messages::says(&condition.message, &["authenticat", "authoriz", "access denied", "permission denied"]);
+    let is_login = reason == "AuthenticationFailed" || flux::is_login_refused(&condition.message);
     let step = match source.text("/spec/secretRef/name") {
         Some(secret) if is_login => format!("Renew the credentials in Secret/{secret}, or their access to the source."),
         None if is_login => "Give it credentials in spec.secretRef, or give its identity access to the source.".into(),
@@ -89,7 +88,7 @@ fn failing(context: &FluxContext<'_>, source: Flux<'_>, condition: &Condition) -
     let spec = ["url", "ref", "endpoint", "bucketName", "chart", "version"];
     let verdict = if is_final { Verdict::Blocked } else { Verdict::Retrying };
     Symptom::new(code, verdict, format!("{title} {what}{stays}"))
-        .cause(MergeScope::Everywhere, Id::of(source.0).to_string())
+        .cause(MergeScope::Everywhere, Cause::Object(Id::of(source.0).to_string()))
         .evidence(from_condition(condition))
         .evidence(from_fields("spec", spec.map(|field| (field, source.0.at("/spec")[field].clone()))))
         .since(source.holds("FetchFailed").as_ref().unwrap_or(condition).last_transition_time)
@@ -107,7 +106,7 @@ fn absent(context: &FluxContext<'_>, id: &Id, all: &mut Assessment) {
     }
     let summary = format!("{} takes its source from {id}, which does not exist", flux.0.title());
     let symptom = Symptom::retrying(Code::RepoError, summary)
-        .cause(MergeScope::Everywhere, id.to_string())
+        .cause(MergeScope::Everywhere, Cause::Object(id.to_string()))
         .evidence(Evidence::new("spec", format!("source: {id}")))
         .withholds([health_of(context, id)])
         .step("Create the source, or correct the kind, name and namespace in the reference.")
@@ -138,7 +137,7 @@ pub fn artifact_failed(context: &FluxContext<'_>, ready: &Condition) -> Option<S
     let is_read = sources().all(|it| it.lookup.failure().is_none());
     let is_failing = sources().filter_map(Source::found).any(|it| failure(it).is_some());
     let is_held = sources().filter_map(Source::found).any(Flux::is_suspended);
-    if is_held || is_recent && !is_failing && (is_read || messages::awaits_artifact(&ready.message)) {
+    if is_held || is_recent && !is_failing && (is_read || flux::awaits_artifact(&ready.message)) {
         return None;
     }
     let name = sources().next().map_or("its source".into(), |it| it.id.title());

@@ -2,7 +2,7 @@
 
 use crate::diagnose::read::Reader;
 use crate::model::Kind;
-use crate::model::kind::{Api, well_known};
+use crate::model::kind::well_known;
 
 /// `[!]GROUP:KIND:NAME` or `[!]GROUP:KIND:NAMESPACE/NAME`, as `parseSelectedResources` reads it in
 /// <https://github.com/argoproj/argo-cd/blob/v3.4.0/cmd/argocd/commands/app.go>.
@@ -76,23 +76,7 @@ impl Ignored {
         }
         match well_known().iter().find(|api| api.answers_to(&self.kind)) {
             Some(api) => api.kind == *kind,
-            None => is_spelling_of(&self.kind, kind) || reader.kind(&self.kind).found().is_some_and(|it| it.0 == *kind),
+            None => kind.is_spelt(&self.kind) || reader.kind(&self.kind).found().is_some_and(|it| it.0 == *kind),
         }
     }
-}
-
-/// Whether `word` is the kind or its regular plural, with or without version and group. This needs no discovery, which a
-/// file and Argo CD's API lack, and which the Application's own cluster cannot give for another cluster's kinds.
-fn is_spelling_of(word: &str, kind: &Kind) -> bool {
-    let singular = kind.name.to_lowercase();
-    let is_version =
-        |part: &&str| part.strip_prefix('v').is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-    let api = Api {
-        kind: kind.clone(),
-        version: word.split('.').nth(1).filter(is_version).unwrap_or_default().to_owned(),
-        plural: format!("{singular}s"),
-        short_names: vec![format!("{singular}es"), format!("{}ies", singular.trim_end_matches('y'))],
-        namespaced: true,
-    };
-    api.answers_to(word)
 }

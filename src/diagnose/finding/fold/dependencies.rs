@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use crate::diagnose::finding::Symptom;
 use crate::diagnose::read::ClusterView;
-use crate::model::object::items;
-use crate::model::{Kind, Object};
-use crate::report::{Reference, Verdict};
+use crate::model::json::items;
+use crate::model::{Kind, Object, PodTemplate};
+use crate::report::{EvidenceSource, Reference, Verdict};
 use crate::snapshot::redact::hosts::{HOSTS, Host, OWN_HOST, hosts_in};
 
 /// How a program names another. Values of the environment are hidden, so only their hashes can be compared.
@@ -69,8 +69,7 @@ fn follow(symptom: &mut Symptom, leader: Reference) {
 /// first: those from a log, and then those to a workload that failed earlier.
 fn links(cluster: &ClusterView<'_>, symptoms: &[Symptom]) -> Vec<(usize, usize, Reference)> {
     let failures = || symptoms.iter().enumerate().filter(|(_, it)| it.finding.verdict >= Verdict::Retrying);
-    let resources = failures()
-        .flat_map(|(at, it)| [&it.finding.resource].into_iter().chain(&it.finding.also).map(move |it| (at, it)));
+    let resources = failures().flat_map(|(at, it)| it.finding.resources().map(move |it| (at, it)));
     let mut failing = BTreeMap::new();
     for (position, resource) in resources {
         failing.entry(resource).or_insert(position);
@@ -103,7 +102,11 @@ fn links(cluster: &ClusterView<'_>, symptoms: &[Symptom]) -> Vec<(usize, usize, 
 fn names_in(cluster: &ClusterView<'_>, symptom: &Symptom) -> Vec<Name> {
     let resource = &symptom.finding.resource;
     // A container's status holds its termination message.
-    let said = symptom.finding.evidence.iter().filter(|it| it.is_log || it.from.starts_with("status of"));
+    let said = symptom
+        .finding
+        .evidence
+        .iter()
+        .filter(|evidence| [EvidenceSource::Log, EvidenceSource::Termination].contains(&evidence.source));
     let in_log =
         said.filter(|_| resource.cluster == cluster.name).flat_map(|it| hosts_in(&it.text, &resource.namespace));
     let workload = pod_source(cluster, symptom, resource).map(Object::to_value).unwrap_or_default();
@@ -138,7 +141,7 @@ fn directory<'s>(
         let value = source.to_value();
         let own = Host { namespace: resource.namespace.clone(), name: resource.name.clone() };
         directory.extend(names_of(own, &value[OWN_HOST]).map(|name| (name, (*position, *resource))));
-        let labels = value.pointer("/spec/template/metadata/labels").unwrap_or(&value["metadata"]["labels"]);
+        let labels = PodTemplate::of(&value).unwrap_or_default().labels();
         for (key, label) in labels.as_object().into_iter().flatten() {
             let entry = by_label.entry((resource.namespace.as_str(), key.clone(), label.to_string())).or_default();
             entry.push(((*position, *resource), labels.clone()));

@@ -6,10 +6,6 @@ use regex_lite::Regex;
 
 use crate::diagnose::finding::Symptom;
 use crate::diagnose::read::ClusterView;
-use crate::report::{Code, NextStep};
-
-/// How the advice starts that a rule gives when it knows no cause.
-const GENERAL_ADVICE: &str = "Correct the program";
 
 /// The API server's words, once the backslashes of a JSON log are taken out. See `forbiddenMessage` in
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apiserver/pkg/endpoints/handlers/responsewriters/errors.go>.
@@ -17,19 +13,6 @@ static FORBIDDEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let pattern = r#"User "(system:serviceaccount:[\w.-]+:([\w.-]+))" cannot (\w+) resource "([\w.-]+)(/[\w.-]+)?" in API group "([\w.-]*)"(?: in the namespace "([\w.-]+)"| at the cluster scope)"#;
     Regex::new(pattern).ok()
 });
-
-impl Symptom {
-    /// Whether the program in the container is what fails. Only then can its settings or its peers be the cause.
-    pub fn is_of_program(&self) -> bool {
-        [Code::CrashLoop, Code::ProbeFailing, Code::InitStuck, Code::JobFailed].contains(&self.finding.code)
-    }
-
-    /// Puts a step first, in the place of the general advice.
-    pub fn advise(&mut self, step: String) {
-        self.finding.next.retain(|it| !matches!(it, NextStep::Text(text) if text.starts_with(GENERAL_ADVICE)));
-        self.finding.next.insert(0, step.into());
-    }
-}
 
 /// Names the permission that the last such line of the log or of the termination message asks for.
 pub(super) fn name_missing_permission(cluster: &ClusterView<'_>, symptom: &mut Symptom, log: &[String]) {

@@ -1,8 +1,8 @@
 //! The API server refuses to create something.
 
-use super::messages::{Missing, Refused};
 use super::wording::{self, at_admission};
 use crate::diagnose::finding::{Symptom, from_event, from_fields};
+use crate::diagnose::messages::{Missing, Refused};
 use crate::diagnose::workload::tree::WorkloadTree;
 use crate::report::Code;
 
@@ -12,8 +12,10 @@ pub(super) fn refused(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let made = if refusal.message.starts_with("Failed to create new replica set") { "ReplicaSet" } else { "pods" };
     let what = format!("the new {made} of {owner}");
     let other = || match (Refused::classify(refusal.message), Missing::find(refusal.message)) {
-        (Refused::Invalid, _) => Symptom::blocked(Code::CreateFailed, format!("The API server finds {what} invalid"))
-            .step(format!("Correct the pod template {}.", cluster.in_source())),
+        (refused, _) if refused.is_final() => {
+            Symptom::blocked(Code::CreateFailed, format!("The API server finds {what} invalid"))
+                .step(format!("Correct the pod template {}.", cluster.in_source()))
+        }
         (_, Some(missing)) => wording::missing(cluster, namespace, &owner, &missing),
         _ => Symptom::retrying(Code::CreateFailed, format!("The API server refuses {what}"))
             .run("The controller keeps trying. To see its attempts:", cluster.describe(refusal.by)),

@@ -1,9 +1,8 @@
 //! A HorizontalPodAutoscaler cannot find its target, or gets no metrics.
 
-use super::messages::first_match;
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
+use crate::diagnose::messages::autoscalers::MetricsError;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
-use crate::diagnose::workload::tree::if_readable;
 use crate::model::{Condition, Kind, Object};
 use crate::report::Code;
 
@@ -32,7 +31,7 @@ pub fn behind<'a>(cluster: &ClusterView<'a>, scaled: &Object) -> Option<&'a Obje
     }
     let name =
         scaled.at("/status/hpaName").as_str().map_or_else(|| format!("keda-hpa-{}", scaled.meta.name), Into::into);
-    if_readable(cluster, Kind::AUTOSCALER, &scaled.meta.namespace, &name)
+    cluster.if_readable(Kind::AUTOSCALER, &scaled.meta.namespace, &name)
 }
 
 pub fn failing(cluster: &ClusterView<'_>, autoscaler: &Object) -> Option<Symptom> {
@@ -67,18 +66,9 @@ pub fn failing(cluster: &ClusterView<'_>, autoscaler: &Object) -> Option<Symptom
 fn metrics_remedy(fault: &Condition, place: &str) -> String {
     let adapter =
         if fault.reason.contains("Resource") { "the metrics server" } else { "the metrics adapter, such as KEDA's," };
-    let rows: &[(&[&str], &str)] = &[
-        (&["missing request for"], &format!("Give every container of the pods a request for that resource {place}.")),
-        (
-            &[
-                "unable to handle the request",
-                "could not find the requested resource",
-                "no known available metric versions",
-                "API is not registered",
-            ],
-            &format!("Check that {adapter} runs, and that its APIService is available."),
-        ),
-    ];
-    first_match(&fault.message, rows)
-        .map_or_else(|| format!("Check that {adapter} has this metric for the target."), str::to_owned)
+    let known = MetricsError::classify(&fault.message).map(|found| match found {
+        MetricsError::NoRequest => format!("Give every container of the pods a request for that resource {place}."),
+        MetricsError::ApiDown => format!("Check that {adapter} runs, and that its APIService is available."),
+    });
+    known.unwrap_or_else(|| format!("Check that {adapter} has this metric for the target."))
 }

@@ -1,16 +1,14 @@
 //! A container cannot start, or does not keep running.
 
 use super::image::{WRONG_PLATFORM, node_platform};
-use super::messages::{Missing, first_match};
 use super::wording;
-use crate::diagnose::finding::{Log, MergeScope, Symptom, from_event, from_fields};
+use crate::diagnose::finding::{Log, Symptom, from_event, from_fields};
+use crate::diagnose::messages::kubelet::StartError;
+use crate::diagnose::messages::{Missing, kubelet};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::pod::{Container, Role, Run};
 use crate::report::words::instant;
-use crate::report::{Code, Evidence};
-
-/// What the kernel says of an executable that was built for another architecture.
-const WRONG_FORMAT: &str = "exec format error";
+use crate::report::{Cause, Code, Evidence, MergeScope, NextStep};
 
 pub(super) fn cannot_start(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     const ORDINARY: [&str; 4] = ["", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
@@ -38,30 +36,25 @@ pub(super) fn cannot_start(context: PodContext<'_, '_>, container: Container<'_>
     let symptom = match Missing::find(&said.text) {
         Some(missing) => wording::missing(context.cluster(), context.namespace(), &context.owner(), &missing),
         None => Symptom::retrying(Code::CannotStart, format!("{name} cannot be started"))
-            .cause(MergeScope::Resource, container.name())
+            .cause(MergeScope::Resource, Cause::Container(container.name().into()))
             .step(start_remedy(&said.text, &container.spec.image, &place)),
     };
-    let platform = said.text.contains(WRONG_FORMAT).then(|| node_platform(context)).flatten();
+    let platform = kubelet::is_wrong_platform(&said.text).then(|| node_platform(context)).flatten();
     Some(symptom.evidence(said).evidence(platform).since(context.unready_since()).withholds([context.containers()]))
 }
 
 fn start_remedy(message: &str, image: &str, place: &str) -> String {
-    let rows: &[(&[&str], &str)] = &[
-        (&[WRONG_FORMAT], WRONG_PLATFORM),
-        (&["no space left on device"], "Free disk space on the node, or give it a larger disk."),
-        (
-            &["runAsNonRoot"],
-            &format!("Set a numeric runAsUser other than 0 {place}, or build {image} with such a USER."),
-        ),
-        (&["error mounting", "subPath"], &format!("Correct the container's volumeMounts {place}.")),
-        (&["memory limit too low"], &format!("Raise the memory limit {place}, and check its unit.")),
-        (
-            &["exec: \"", "executable file", "no command specified"],
-            &format!("Correct the command {place}, or put that executable into {image}."),
-        ),
-    ];
-    first_match(message, rows)
-        .map_or_else(|| format!("Correct the container {place}, or its image {image}."), str::to_owned)
+    let known = StartError::classify(message).map(|found| match found {
+        StartError::WrongPlatform => WRONG_PLATFORM.into(),
+        StartError::DiskFull => "Free disk space on the node, or give it a larger disk.".into(),
+        StartError::RunsAsRoot => {
+            format!("Set a numeric runAsUser other than 0 {place}, or build {image} with such a USER.")
+        }
+        StartError::BadMount => format!("Correct the container's volumeMounts {place}."),
+        StartError::MemoryTooLow => format!("Raise the memory limit {place}, and check its unit."),
+        StartError::NoExecutable => format!("Correct the command {place}, or put that executable into {image}."),
+    });
+    known.unwrap_or_else(|| format!("Correct the container {place}, or its image {image}."))
 }
 
 /// The kubelet kills a container whose postStart hook fails. Only an event says so, and the kubelet drops events once a
@@ -111,7 +104,7 @@ pub(super) fn crashes(context: PodContext<'_, '_>, container: Container<'_>) -> 
     };
     let symptom = Symptom::retrying(Code::CrashLoop, format!("{} {summary}", context.name_of(container)))
         .step(crash_remedy(run, &context.cluster().in_source()));
-    let platform = run.filter(|run| run.message.contains(WRONG_FORMAT)).and_then(|_| node_platform(context));
+    let platform = run.filter(|run| kubelet::is_wrong_platform(&run.message)).and_then(|_| node_platform(context));
     Some(context.with_crash(symptom, container).evidence(platform))
 }
 
@@ -121,18 +114,18 @@ fn was_lost(run: &Run) -> bool {
 }
 
 /// A shell exits with 126 or 127 when it cannot run a command. An exit code above 128 is 128 plus the number of a signal.
-fn crash_remedy(run: Option<&Run>, place: &str) -> String {
-    match run.map(|run| run.exit_code) {
+fn crash_remedy(run: Option<&Run>, place: &str) -> NextStep {
+    NextStep::Text(match run.map(|run| run.exit_code) {
         _ if run.is_some_and(was_lost) => "Check the node, if this happens again.".into(),
-        _ if run.is_some_and(|run| run.message.contains(WRONG_FORMAT)) => WRONG_PLATFORM.into(),
+        _ if run.is_some_and(|run| kubelet::is_wrong_platform(&run.message)) => WRONG_PLATFORM.into(),
         Some(0) => format!("Keep the program in the foreground {place}. Work that is meant to end belongs in a Job."),
         Some(126 | 127) => format!("A command is missing or not executable. Correct it {place}, or in the image."),
         Some(132) => "The program uses an instruction that the node's CPU lacks. Build it for that CPU.".into(),
         Some(137) => {
             format!("It was killed. Check its memory limit {place}, and the node's log for out-of-memory kills.")
         }
-        _ => format!("Correct the program, or its settings {place}."),
-    }
+        _ => return NextStep::GeneralAdvice(format!("Correct the program, or its settings {place}.")),
+    })
 }
 
 pub(super) fn init_stuck(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
@@ -142,7 +135,7 @@ pub(super) fn init_stuck(context: PodContext<'_, '_>, container: Container<'_>) 
         Code::InitStuck,
         format!("{} has not ended, so nothing after it starts", context.name_of(container)),
     )
-    .cause(MergeScope::Resource, container.name())
+    .cause(MergeScope::Resource, Cause::Container(container.name().into()))
     .evidence(from_fields(&format!("status of {}", container.name()), [("running since", instant(started).into())]))
     .step("Find out what it is waiting for.");
     Some(

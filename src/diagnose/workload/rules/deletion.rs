@@ -1,11 +1,11 @@
 //! An object that was deleted is still there.
 
 use super::wording::node_fault;
-use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Kind, Object};
-use crate::report::Code;
 use crate::report::words::{instant, listed};
+use crate::report::{Cause, Code, MergeScope};
 
 /// These finalizers wait for other objects to go. Removing one by hand would leave those objects behind.
 const WAIT_FOR_OTHERS: [&str; 3] =
@@ -57,6 +57,8 @@ pub fn stuck(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
         .to_string();
     let command = cluster
         .kubectl(&meta.namespace, &["patch", &object.kind.for_kubectl(), &meta.name, "--type", "json", "-p", &patch]);
-    let symptom = symptom.cause(MergeScope::Namespace, finalizer).step("Check the controller that owns the finalizer.");
+    let symptom = symptom
+        .cause(MergeScope::Namespace, Cause::Component(finalizer.into()))
+        .step("Check the controller that owns the finalizer.");
     Some(symptom.run("If it is gone for good, this skips its clean-up (it writes):", command))
 }

@@ -1,12 +1,12 @@
 //! A container's image has an invalid name, or cannot be pulled.
 
 use super::mesh;
-use super::messages::PullError;
-use crate::diagnose::finding::{MergeScope, Need, Symptom, from_event, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_event, from_fields};
+use crate::diagnose::messages::PullError;
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::pod::{Container, Waiting};
-use crate::model::{Event, Kind, Stamp};
-use crate::report::{Code, Evidence};
+use crate::model::{Event, ImageName, Kind, Stamp};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 const PULL_FAILURES: [&str; 6] = [
     "ErrImagePull",
@@ -27,7 +27,7 @@ pub(super) fn invalid(context: PodContext<'_, '_>, container: Container<'_>) -> 
     let image = &container.spec.image;
     let mut symptom =
         Symptom::blocked(Code::ImageInvalid, format!("Image name {image} of {} is not valid", context.owner()))
-            .cause(MergeScope::Everywhere, image)
+            .cause(MergeScope::Everywhere, Cause::Image(image.into()))
             .evidence(Evidence::new(format!("status of {} ({})", container.name(), waiting.reason), &waiting.message))
             .evidence(Evidence::new("spec.image", image));
     // A pod's image can be changed in place, and the status then still quotes the name before.
@@ -45,8 +45,8 @@ pub(super) fn pull_failure(context: PodContext<'_, '_>, container: Container<'_>
     if let Some(symptom) = mesh::never_injected(context, container) {
         return Some(symptom.evidence(said).since(since));
     }
-    let (place, node, host) = (cluster.in_source(), &context.pod.spec.node_name, registry(image));
-    let failure = |code, cause: &str, problem: &str, step: String| {
+    let (place, node, host) = (cluster.in_source(), &context.pod.spec.node_name, &*registry(image));
+    let failure = |code, cause: Cause, problem: &str, step: String| {
         Symptom::retrying(code, format!("Image {image} of {owner} {problem}"))
             .cause(MergeScope::Everywhere, cause)
             .evidence(said.clone())
@@ -59,59 +59,64 @@ pub(super) fn pull_failure(context: PodContext<'_, '_>, container: Container<'_>
     let symptom = match PullError::classify(&said.text, image) {
         PullError::NotFound if waiting.reason == "ErrImageNeverPull" => failure(
             Code::ImageNotFound,
-            image,
+            Cause::Image(image.clone()),
             "is not on the node, and may not be pulled",
             format!("Load it onto the node, or change imagePullPolicy {place}."),
         ),
         PullError::NotFound => failure(
             Code::ImageNotFound,
-            image,
+            Cause::Image(image.clone()),
             "is not in the registry",
             format!("Push that image, or correct it {place}."),
         ),
-        PullError::WrongPlatform => {
-            failure(Code::ImageNotFound, image, "is not built for its node's platform", WRONG_PLATFORM.into())
-                .evidence(node_platform(context))
-        }
+        PullError::WrongPlatform => failure(
+            Code::ImageNotFound,
+            Cause::Image(image.clone()),
+            "is not built for its node's platform",
+            WRONG_PLATFORM.into(),
+        )
+        .evidence(node_platform(context)),
         PullError::DiskFull => failure(
             Code::SandboxFailed,
-            &format!("disk of {node}"),
+            Cause::Object(format!("disk of {node}")),
             &format!("does not fit on the disk of node {node}"),
             "Free disk space on the node, give it a larger disk, or make the image smaller.".into(),
         )
         .run("To see the node:", cluster.kubectl("", &["describe", "node", node])),
         PullError::Unauthorized => unauthorized(context, image, said.clone()),
         PullError::Signature => not_pulled(
-            image,
+            Cause::Image(image.clone()),
             "is rejected by the node's signature policy",
             "Sign the image with a key that the nodes trust, or have their policy changed.".into(),
         ),
         PullError::RateLimit => not_pulled(
-            host,
+            Cause::Component(host.into()),
             "is held up by its registry's rate limit",
             "Raise the limit by logging in with a pull secret, or pull through a mirror. It may also pass by itself."
                 .into(),
         ),
         PullError::KubeletLimit => not_pulled(
-            "registryPullQPS",
+            Cause::Component("registryPullQPS".into()),
             "is held up by the kubelet's limit on pulls",
             "This passes once fewer pods start at once. If it is frequent, raise the kubelet's registryPullQPS.".into(),
         ),
         PullError::Certificate => not_pulled(
-            host,
+            Cause::Component(host.into()),
             NOT_PULLED,
             "Give the registry a valid TLS certificate, or add its CA to the nodes' container runtime.".into(),
         ),
-        PullError::Unreachable => {
-            not_pulled(host, NOT_PULLED, format!("Check that the nodes reach the registry, and its name {place}."))
-        }
+        PullError::Unreachable => not_pulled(
+            Cause::Component(host.into()),
+            NOT_PULLED,
+            format!("Check that the nodes reach the registry, and its name {place}."),
+        ),
         PullError::RegistryFault => not_pulled(
-            host,
+            Cause::Component(host.into()),
             NOT_PULLED,
             "The registry fails or is too slow, and the kubelet keeps trying. Check the registry's status.".into(),
         ),
         PullError::Other => not_pulled(
-            image,
+            Cause::Image(image.clone()),
             "cannot be pulled",
             format!("Try to pull the image yourself, and check its name {place}."),
         ),
@@ -120,7 +125,7 @@ pub(super) fn pull_failure(context: PodContext<'_, '_>, container: Container<'_>
 }
 
 pub(super) fn node_platform(context: PodContext<'_, '_>) -> Option<Evidence> {
-    let node = context.if_readable(Kind::NODE, "", &context.pod.spec.node_name)?;
+    let node = context.cluster().if_readable(Kind::NODE, "", &context.pod.spec.node_name)?;
     let labels = ["kubernetes.io/os", "kubernetes.io/arch"].map(|key| (key, node.meta.label(key).into()));
     Some(from_fields(&format!("labels of {}", node.title()), labels))
 }
@@ -134,8 +139,9 @@ fn pull_error(context: PodContext<'_, '_>, container: Container<'_>, waiting: &W
     let tells = |event: &Event| event.message.starts_with(&format!("Failed to pull image \"{image}\""));
     let siblings = || context.tree.some_unready().iter().filter(|pod| is_bare && pod.is_scheduled());
     let of_sibling = || siblings().find_map(|&pod| PodContext { pod, ..context }.last_event(tells));
-    let event =
-        (is_bare || !context.are_events_dear()).then(|| context.last_event(tells).or_else(of_sibling)).flatten();
+    let event = (is_bare || !context.cluster().events_need_a_request(context.namespace()))
+        .then(|| context.last_event(tells).or_else(of_sibling))
+        .flatten();
     let status = Evidence::new(
         format!("status of {} ({})", container.name(), waiting.reason),
         if waiting.message.is_empty() { &waiting.reason } else { &waiting.message },
@@ -151,7 +157,11 @@ fn unauthorized(context: PodContext<'_, '_>, image: &str, said: Evidence) -> Sym
     let secrets: Vec<_> = context.pod.spec.image_pull_secrets.iter().map(|secret| secret.name.as_str()).collect();
     // Docker Hub refuses a repository that does not exist in the same words as a private one.
     let may_be_missing = said.text.contains("does not exist");
-    let cause = if may_be_missing { image.to_owned() } else { format!("{} {}", registry(image), secrets.join(" ")) };
+    let cause = if may_be_missing {
+        Cause::Image(image.into())
+    } else {
+        Cause::Component(format!("{} {}", registry(image), secrets.join(" ")))
+    };
     let unusable = context.last_event(|event| event.reason == "FailedToRetrieveImagePullSecret");
     let listing = ["get", "secrets", "--field-selector", "type=kubernetes.io/dockerconfigjson"];
     Symptom::retrying(
@@ -167,7 +177,6 @@ fn unauthorized(context: PodContext<'_, '_>, image: &str, said: Evidence) -> Sym
     .run("To see the pull secrets:", cluster.kubectl(namespace, &listing))
 }
 
-fn registry(image: &str) -> &str {
-    let host = image.split_once('/').map(|(first, _)| first).filter(|first| first.contains(['.', ':']));
-    host.unwrap_or("the default registry")
+fn registry(image: &str) -> String {
+    ImageName::parse(image).and_then(|name| name.registry().map(str::to_owned)).unwrap_or("the default registry".into())
 }

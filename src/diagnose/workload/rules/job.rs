@@ -1,13 +1,13 @@
 //! A Job, or a pod that is meant to end, has failed or is suspended.
 
 use super::wording::at_admission;
-use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::diagnose::workload::tree::{PodContext, WorkloadTree};
 use crate::model::pod::{Container, Role};
 use crate::model::{Condition, Kind, Pod, Typed, Workload};
 use crate::report::words::{counted, instant};
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// Applies to a Job, to a bare pod, and to a pod that a custom resource runs.
 pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
@@ -16,7 +16,7 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
         return None;
     }
     let (cluster, failure) = (&tree.cluster, job.and_then(|job| job.view.job_failure()));
-    let has_exited = |pod: &Typed<'_, Pod>| pod.has_failed() && (failure.is_some() || !pod.was_thrown_off());
+    let has_exited = |pod: &Typed<'_, Pod>| pod.has_failed() && (failure.is_some() || !pod.was_evicted_or_rejected());
     let pod = tree.current().filter(has_exited).max_by_key(|pod| pod.meta().creation_timestamp);
     // An earlier failed pod stops counting once the Job's next pod has been ready for a while.
     let is_recovering =
@@ -33,15 +33,17 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     }
     let container = pod.and_then(|pod| Some((PodContext { tree, pod }, culprit(pod.view)?)));
     if let Some((context, container)) = container {
-        symptom =
-            context.with_last_run(symptom, container).evidence(memory_limit(container)).cause(MergeScope::Resource, "");
+        symptom = context
+            .with_last_run(symptom, container)
+            .evidence(memory_limit(container))
+            .cause(MergeScope::Resource, Cause::Unnamed);
     }
     let status = |pod: Typed<'_, Pod>| {
         Evidence::new(format!("status of {} ({})", pod.object.title(), pod.status.reason), &pod.status.message)
     };
     symptom = symptom
         .evidence(pod.map(status))
-        .evidence(job.filter(|_| container.is_none()).and_then(|job| last_words(cluster, job)))
+        .evidence(job.filter(|_| container.is_none()).and_then(|job| last_pod_warning(cluster, job)))
         .evidence(job.and_then(|job| limits(job, failure.map(|it| it.reason.as_str()))));
     if let Some(failure) = failure {
         symptom = symptom.since(failure.last_transition_time);
@@ -86,7 +88,7 @@ fn memory_limit(container: Container<'_>) -> Option<Evidence> {
 
 /// The last warning about a Job's pods. A Job that gives up deletes its running pods, but their events stay for a while.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go>
-fn last_words(cluster: &ClusterView<'_>, job: Typed<'_, Workload>) -> Option<Evidence> {
+fn last_pod_warning(cluster: &ClusterView<'_>, job: Typed<'_, Workload>) -> Option<Evidence> {
     let own = cluster.events(job.object);
     let pods = own.iter().filter_map(|event| event.view.message.strip_prefix("Created pod: "));
     let of_pods = pods.filter_map(|pod| cluster.events_named(&job.meta().namespace, "Pod", pod)).flatten();

@@ -1,13 +1,13 @@
 //! Service meshes and other injected sidecars. Their containers are not in the user's source, and all of a pod's traffic
 //! passes through a mesh's proxy.
 
-use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
+use crate::diagnose::finding::{Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::Stamp;
 use crate::model::pod::{Container, Role};
 use crate::report::words::{instant, listed};
-use crate::report::{Code, Evidence, NextStep, Verdict};
+use crate::report::{Cause, Code, Evidence, MergeScope, NextStep, Verdict};
 
 struct Mesh {
     name: &'static str,
@@ -70,7 +70,7 @@ pub(super) fn never_injected(context: PodContext<'_, '_>, container: Container<'
     let summary =
         format!("Pods of {} were not injected by Istio, so their image is still the placeholder auto", context.owner());
     let symptom = Symptom::retrying(Code::ImageNotFound, summary)
-        .cause(MergeScope::Everywhere, "auto")
+        .cause(MergeScope::Everywhere, Cause::Image("auto".into()))
         .step("Check that istiod runs, and that its webhook selects this pod. Then delete the pod, so that a new one is injected.");
     Some(symptom.run("This deletes it (it writes):", delete(context)))
 }
@@ -103,7 +103,7 @@ pub(super) fn holds_job(context: PodContext<'_, '_>) -> Option<Symptom> {
 
 /// The pod's own containers and its helpers, if the first have all ended for good and some of the second still run.
 fn held_work<'a>(context: PodContext<'a, '_>) -> Option<(Vec<Container<'a>>, Vec<Container<'a>>)> {
-    if context.pod.runs_for_ever() {
+    if context.pod.always_restarts() {
         return None;
     }
     let mains = || context.pod.view.containers().filter(|it| it.role == Role::Main);

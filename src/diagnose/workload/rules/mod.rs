@@ -1,5 +1,5 @@
 //! The rules for workloads and pods. Each is a function that returns a symptom if it finds its fault. The symptoms that
-//! several rules share are in `wording`, and the meaning of other programs' messages is in `messages`.
+//! several rules share are in `wording`.
 
 pub mod address;
 mod admission;
@@ -9,7 +9,7 @@ pub mod deletion;
 mod image;
 pub mod job;
 mod mesh;
-pub mod messages;
+
 mod node;
 mod placement;
 mod probe;
@@ -19,10 +19,10 @@ pub mod volume;
 pub mod wording;
 mod workload;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use super::tree::{PodContext, WorkloadTree};
-use crate::diagnose::finding::{MergeScope, Symptom};
+use crate::diagnose::finding::Symptom;
 use crate::model::pod::Container;
 use crate::model::{Pod, Typed};
 
@@ -34,7 +34,7 @@ type ContainerRule = fn(PodContext<'_, '_>, Container<'_>) -> Option<Symptom>;
 const TREE_RULES: [TreeRule; 8] = [
     admission::refused,
     admission::never_created,
-    node::thrown_off,
+    node::evicted_or_rejected,
     job::failed,
     job::suspended,
     workload::paused,
@@ -81,12 +81,12 @@ pub fn of_tree(tree: &WorkloadTree<'_>) -> Vec<Symptom> {
 fn of_pods<'a>(tree: &WorkloadTree<'a>) -> Vec<(Symptom, Typed<'a, Pod>)> {
     let mut distinct = Vec::<(Symptom, Typed<'a, Pod>)>::new();
     // For each kind of symptom: its position in `distinct`, and the number of the last pod that was counted for it.
-    let mut seen = HashMap::new();
+    let mut seen = BTreeMap::new();
     for (number, (context, count)) in tree.pod_contexts().into_iter().enumerate() {
         for mut symptom in of_pod(context) {
             let finding = &mut symptom.finding;
-            let cause = (symptom.scope != MergeScope::NamespaceOrSameResource).then(|| finding.cause.clone());
-            let key = (finding.code.name(), finding.verdict as u8, cause);
+            let cause = finding.steady_cause().cloned();
+            let key = (finding.code, finding.verdict, cause);
             let (position, counted) = seen.entry(key).or_insert((distinct.len(), number));
             let Some((first, _)) = distinct.get_mut(*position) else {
                 finding.count = count;

@@ -1,8 +1,9 @@
 //! A pod's node is lost, or evicts or rejects the pod.
 
-use super::messages::{first_match, names_pressure};
 use super::wording::{node_fault, node_symptom};
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::messages::kubelet::Eviction;
+use crate::diagnose::messages::{kubelet, names_pressure};
 use crate::diagnose::read::Lookup;
 use crate::diagnose::workload::tree::{PodContext, WorkloadTree};
 use crate::model::pod::Container;
@@ -32,7 +33,7 @@ pub(super) fn lost(context: PodContext<'_, '_>) -> Option<Symptom> {
     }
     match node_fault(cluster, &pod, &holding) {
         // The node is about to be read, and the pod's events would cost a scan of the whole namespace's.
-        Lookup::Pending if context.are_events_dear() => None,
+        Lookup::Pending if context.cluster().events_need_a_request(context.namespace()) => None,
         Lookup::Unread(_) | Lookup::Pending => {
             let event = context.last_event(|event| event.reason == "NodeNotReady").map(|event| from_event(&event));
             let has_lasted = is_marked && context.tree.is_overdue(context.unready_since(), 0);
@@ -59,7 +60,7 @@ fn may_be_on_lost_node(context: PodContext<'_, '_>) -> bool {
             || it.status.state.waiting.as_ref().is_some_and(|waiting| !waiting.message.is_empty())
     };
     // Where events need a request for each pod, the node is read instead, but only if the pod's status names no cause.
-    let has_sign = || match context.are_events_dear() {
+    let has_sign = || match context.cluster().events_need_a_request(context.namespace()) {
         true => !pod.containers().any(has_cause) && tree.is_overdue(context.unready_since(), 0),
         false => context.last_event(|_| true).is_some_and(|event| event.reason == "NodeNotReady"),
     };
@@ -68,39 +69,40 @@ fn may_be_on_lost_node(context: PodContext<'_, '_>) -> bool {
 
 /// A pod that the kubelet evicted or would not admit stays behind as Failed. It counts only while the same is happening to
 /// its replacements. A pod whose node was shut down or reclaimed counts only if no controller will replace it.
-pub(super) fn thrown_off(tree: &WorkloadTree<'_>) -> Option<Symptom> {
+pub(super) fn evicted_or_rejected(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let cluster = &tree.cluster;
-    let counts = |pod: &Typed<'_, Pod>| pod.was_thrown_off() && !(pod.lost_its_node() && tree.workload.is_some());
-    let thrown: Vec<_> = tree.current().filter(counts).collect();
-    let pod = *thrown.iter().max_by_key(|pod| pod.meta().creation_timestamp).filter(|_| !tree.is_complete())?;
+    let counts =
+        |pod: &Typed<'_, Pod>| pod.was_evicted_or_rejected() && !(pod.lost_its_node() && tree.workload.is_some());
+    let evicted: Vec<_> = tree.current().filter(counts).collect();
+    let pod = *evicted.iter().max_by_key(|pod| pod.meta().creation_timestamp).filter(|_| !tree.is_complete())?;
     let created = pod.meta().creation_timestamp;
     let successors: Vec<_> =
         tree.current().filter(|it| it.is_active() && !it.meta().creation_timestamp.is_before(created)).collect();
     // One node that evicts several pods at once is not a series. In a series, a replacement is evicted too.
     let was_replaced_by_it = |it: &Typed<'_, Pod>| {
         let is_recent = cluster.is_within(it.meta().creation_timestamp, RECENT);
-        is_recent && !std::ptr::eq(it.object, pod.object) && !created.is_before(thrown_at(it))
+        is_recent && !std::ptr::eq(it.object, pod.object) && !created.is_before(evicted_at(it))
     };
     let is_shut_out = |it: &Typed<'_, Pod>| match it.condition("PodScheduled") {
         Some(condition) => names_pressure(&condition.message),
         None => !it.is_scheduled() && tree.is_overdue(it.meta().creation_timestamp, 0),
     };
     let has_other_cause = tree.refusal().is_some() || tree.workload.is_some_and(|it| it.job_failure().is_some());
-    if has_other_cause || !(thrown.iter().any(was_replaced_by_it) || successors.iter().all(is_shut_out)) {
+    if has_other_cause || !(evicted.iter().any(was_replaced_by_it) || successors.iter().all(is_shut_out)) {
         return None;
     }
     let mut symptom = describe(tree, &pod).since(created).withholds([Need::Node(cluster.reference(tree.root()))]);
-    symptom.finding.count = thrown.len().try_into().unwrap_or(u32::MAX);
+    symptom.finding.count = evicted.len().try_into().unwrap_or(u32::MAX);
     Some(tree.place_at_pod(symptom.run("To see the pod:", cluster.describe(pod.object)), pod))
 }
 
-fn thrown_at(pod: &Pod) -> Stamp {
+fn evicted_at(pod: &Pod) -> Stamp {
     pod.condition("DisruptionTarget").map(|condition| condition.last_transition_time).unwrap_or_default()
 }
 
 fn describe(tree: &WorkloadTree<'_>, pod: &Pod) -> Symptom {
     let (owner, place, status) = (tree.root().title(), tree.cluster.in_source(), &pod.status);
-    if status.message.starts_with("Pod was rejected") && status.reason != "Evicted" && !pod.lost_its_node() {
+    if kubelet::is_rejection(&status.message) && status.reason != "Evicted" && !pod.lost_its_node() {
         return Symptom::retrying(
             Code::Unschedulable,
             format!("Node {} rejects the pods of {owner}", pod.spec.node_name),
@@ -108,22 +110,17 @@ fn describe(tree: &WorkloadTree<'_>, pod: &Pod) -> Symptom {
         .evidence(Evidence::new(format!("status ({})", status.reason), &status.message))
         .step(format!("Ask only for what the node has {place}."));
     }
-    let rows: &[(&[&str], &str)] = &[
-        (
-            &["exceeds the total limit", "exceeded its local ephemeral", "Usage of EmptyDir"],
-            &format!("Make the pod write less to its disk, or raise its ephemeral-storage limit or sizeLimit {place}."),
-        ),
-        (
-            &["ephemeral-storage", "DiskPressure", "inodes"],
-            &format!("Free disk space on the node, or request the ephemeral-storage that the pod uses {place}."),
-        ),
-        (
-            &["resource: memory", "MemoryPressure"],
-            &format!("Request the memory that the pod really uses {place}, or relieve the node."),
-        ),
-    ];
-    let step = match first_match(&status.message, rows) {
-        Some(step) => step.to_owned(),
+    let known = Eviction::classify(&status.message).map(|found| match found {
+        Eviction::OwnDiskLimit => {
+            format!("Make the pod write less to its disk, or raise its ephemeral-storage limit or sizeLimit {place}.")
+        }
+        Eviction::NodeDisk => {
+            format!("Free disk space on the node, or request the ephemeral-storage that the pod uses {place}.")
+        }
+        Eviction::NodeMemory => format!("Request the memory that the pod really uses {place}, or relieve the node."),
+    });
+    let step = match known {
+        Some(step) => step,
         None if pod.lost_its_node() => "The pod lost its node through no fault of its own. Create it again.".into(),
         None => format!("Request what the pod really uses {place}, or relieve the node."),
     };

@@ -1,12 +1,13 @@
 //! A container runs, but fails one of its probes.
 
-use super::messages::first_match;
-use crate::diagnose::finding::{Log, MergeScope, Symptom, from_event, plain};
+use crate::diagnose::finding::{Log, Symptom, from_event};
+use crate::diagnose::messages::kubelet::ProbeFailure;
 use crate::diagnose::read::STALL_SECONDS;
 use crate::diagnose::workload::tree::PodContext;
+use crate::model::json::plain;
 use crate::model::pod::{Container, Probe, Role, Run};
 use crate::model::{Event, Typed};
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// The seconds by which the kubelet may be late in killing a container.
 const SLACK: i64 = 10;
@@ -77,7 +78,7 @@ fn was_killed_by(context: PodContext<'_, '_>, container: Container<'_>, name: &s
 pub(super) fn not_ready(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     let run =
         container.status.state.running.as_ref().filter(|_| !container.status.ready && container.role != Role::Init)?;
-    if !context.pod.runs_for_ever() && container.role == Role::Main {
+    if !context.pod.always_restarts() && container.role == Role::Main {
         return None;
     }
     let spec = container.spec;
@@ -107,7 +108,7 @@ pub(super) fn not_ready(context: PodContext<'_, '_>, container: Container<'_>) -
             Code::ProbeFailing,
             format!("{} runs, but fails its {} probe", context.name_of(container), name.to_lowercase()),
         )
-        .cause(MergeScope::Resource, container.name())
+        .cause(MergeScope::Resource, Cause::Container(container.name().into()))
         .evidence(event.map(|event| from_event(&event)))
         .evidence(describe(name, probe))
         .step(remedy(context, event).unwrap_or_else(|| {
@@ -118,25 +119,22 @@ pub(super) fn not_ready(context: PodContext<'_, '_>, container: Container<'_>) -
 
 /// The next step that follows from how the probe failed. `None` if no event says how, or the message is not recognised.
 fn remedy(context: PodContext<'_, '_>, failure: Option<Typed<'_, Event>>) -> Option<String> {
-    const ROWS: &[(&[&str], &str)] = &[
-        (&["statuscode: 404"], "The program does not serve the probe's path. Correct the path"),
-        (&["statuscode: 401", "statuscode: 403"], "The probe's path needs a login. Probe a path that does not"),
-        (&["statuscode: 5"], "The program itself says that it is not well. Mend what its log names, or its settings"),
-        (
-            &["HTTP response to HTTPS", "malformed HTTP response"],
-            "The probe and the program differ over TLS. Correct the scheme",
-        ),
-        (&["executable file not found"], "The image lacks the probe's command. Correct the probe"),
-        (
-            &["connection refused"],
-            "Nothing listens on the probe's port. Correct the port, or give the program more time to start,",
-        ),
-        (
-            &["deadline exceeded", "i/o timeout", "timed out", "Client.Timeout"],
-            "The program answers too late. Find what slows it, or raise the probe's timeoutSeconds",
-        ),
-    ];
-    first_match(&failure?.message, ROWS).map(|step| format!("{step} {}.", context.cluster().in_source()))
+    let known = ProbeFailure::classify(&failure?.message).map(|found| match found {
+        ProbeFailure::NotFound => "The program does not serve the probe's path. Correct the path",
+        ProbeFailure::NeedsLogin => "The probe's path needs a login. Probe a path that does not",
+        ProbeFailure::ServerError => {
+            "The program itself says that it is not well. Mend what its log names, or its settings"
+        }
+        ProbeFailure::WrongScheme => "The probe and the program differ over TLS. Correct the scheme",
+        ProbeFailure::NoExecutable => "The image lacks the probe's command. Correct the probe",
+        ProbeFailure::Refused => {
+            "Nothing listens on the probe's port. Correct the port, or give the program more time to start,"
+        }
+        ProbeFailure::TimedOut => {
+            "The program answers too late. Find what slows it, or raise the probe's timeoutSeconds"
+        }
+    });
+    known.map(|step| format!("{step} {}.", context.cluster().in_source()))
 }
 
 fn failure<'a>(context: PodContext<'a, '_>, container: Container<'_>, probe: &str) -> Option<Typed<'a, Event>> {

@@ -1,11 +1,11 @@
 //! A pod's containers are ready, but the controller behind a readiness gate, usually a load balancer's, does not accept it.
 
-use super::messages::first_match;
-use crate::diagnose::finding::messages::between;
-use crate::diagnose::finding::{MergeScope, Symptom, from_condition};
+use crate::diagnose::finding::{Symptom, from_condition};
+use crate::diagnose::messages::load_balancers::TargetHealth;
+use crate::diagnose::messages::{between, first_match};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::{Condition, Kind};
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
 
 /// Registering a target with a network load balancer commonly takes three to five minutes.
 const REGISTRATION_SECONDS: i64 = 420;
@@ -42,7 +42,7 @@ pub(super) fn shut(context: PodContext<'_, '_>) -> Option<Symptom> {
             .run("To see the pod:", context.cluster().describe(pod.object))
     };
     let symptom = symptom
-        .cause(MergeScope::Namespace, gate)
+        .cause(MergeScope::Namespace, Cause::Component(gate.into()))
         .evidence(condition.or(pod.condition("Ready")).map(from_condition))
         .evidence(Evidence::new("spec.readinessGates", gate));
     Some(symptom.since(since))
@@ -60,19 +60,16 @@ fn allowed_seconds(condition: &Condition) -> Option<i64> {
 }
 
 fn remedy(condition: Option<&Condition>, place: &str) -> String {
-    const ROWS: &[(&[&str], &str)] = &[
-        (
-            &["Target.Timeout"],
-            "Let the load balancer's health check reach the pod: check the security groups and network policies.",
-        ),
-        (
-            &["Target.NotInUse"],
-            "Give the target group a listener rule, and enable the pod's zone on the load balancer.",
-        ),
-        (&["ResponseCodeMismatch", "FailedHealthChecks", "LoadBalancerNegNotReady", "Unhealthy"], CHECK_HEALTH),
-        (&["Elb."], "Check the target group at the load balancer, and the log of its controller."),
-    ];
-    let known = condition.and_then(|condition| first_match(&condition.reason, ROWS));
+    let known = TargetHealth::classify(condition.map_or("", |condition| &condition.reason)).map(|found| match found {
+        TargetHealth::Unreachable => {
+            "Let the load balancer's health check reach the pod: check the security groups and network policies."
+        }
+        TargetHealth::NotInUse => {
+            "Give the target group a listener rule, and enable the pod's zone on the load balancer."
+        }
+        TargetHealth::FailsCheck => CHECK_HEALTH,
+        TargetHealth::BalancerFault => "Check the target group at the load balancer, and the log of its controller.",
+    });
     known.map_or_else(
         || format!("Check the controller that sets this condition, or remove the gate {place}."),
         str::to_owned,
@@ -101,7 +98,7 @@ pub(super) fn opened_by_timeout(context: PodContext<'_, '_>) -> Option<Symptom> 
     let summary =
         format!("Pods of {} count as ready, but never passed their load balancer's health check", context.owner());
     let symptom = Symptom::retrying(Code::ReadinessGate, summary)
-        .cause(MergeScope::Namespace, groups)
+        .cause(MergeScope::Namespace, Cause::Object(groups.into()))
         .evidence(from_condition(gate))
         .evidence(health.map(|(_, evidence)| evidence));
     counts.then(|| symptom.since(context.created()).step(CHECK_HEALTH))

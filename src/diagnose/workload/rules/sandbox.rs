@@ -1,13 +1,13 @@
 //! A pod has a node, but gets no mounts or sandbox on it.
 
-use super::messages::{Missing, first_match};
 use super::wording;
-use crate::diagnose::finding::messages::between;
-use crate::diagnose::finding::{MergeScope, Symptom, from_event, from_fields};
+use crate::diagnose::finding::{Symptom, from_event, from_fields};
+use crate::diagnose::messages::kubelet::{SandboxError, is_vague_mount_error};
+use crate::diagnose::messages::{Missing, between};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::pod::{Container, Role, Waiting};
 use crate::model::{Event, Stamp, Typed};
-use crate::report::Code;
+use crate::report::{Cause, Code, MergeScope};
 
 const FAILURES: [&str; 7] = [
     "FailedMount",
@@ -31,7 +31,7 @@ const USUAL_START_SECONDS: i64 = 15;
 pub(super) fn failed(context: PodContext<'_, '_>) -> Option<Symptom> {
     let (pod, cluster, (_, since)) = (context.pod, context.cluster(), awaited(context)?);
     if pod.has("PodReadyToStartContainers")
-        || cluster.is_within(since, USUAL_START_SECONDS) && context.are_events_dear()
+        || cluster.is_within(since, USUAL_START_SECONDS) && context.cluster().events_need_a_request(context.namespace())
     {
         return None;
     }
@@ -40,8 +40,8 @@ pub(super) fn failed(context: PodContext<'_, '_>) -> Option<Symptom> {
     let failures = events[stage.unwrap_or(0)..]
         .iter()
         .filter(|event| FAILURES.contains(&event.reason.as_str()) && !is_cured(event, &events));
-    let event = failures.max_by_key(|event| !is_vague(&event.message));
-    let event = event.filter(|event| context.tree.is_overdue(since, 0) || !is_vague(&event.message))?;
+    let event = failures.max_by_key(|event| !is_vague_mount_error(&event.message));
+    let event = event.filter(|event| context.tree.is_overdue(since, 0) || !is_vague_mount_error(&event.message))?;
     let is_mount = event.reason.contains("Mount") || event.reason.contains("Volume");
     let what = if is_mount { "mount a volume" } else { "set up the sandbox" };
     let mut symptom = match Missing::find(&event.message) {
@@ -50,7 +50,10 @@ pub(super) fn failed(context: PodContext<'_, '_>) -> Option<Symptom> {
             Code::SandboxFailed,
             format!("The node cannot {what} for the pods of {}", context.owner()),
         )
-        .cause(MergeScope::NamespaceOrSameResource, event.message.rsplit("\" : ").next().unwrap_or_default())
+        .cause(
+            MergeScope::NamespaceOrSameResource,
+            Cause::Message(event.message.rsplit("\" : ").next().unwrap_or_default().into()),
+        )
         .run("The kubelet keeps trying. To see the pod's volumes, runtime and events:", cluster.describe(pod.object)),
     };
     if symptom.finding.code == Code::SandboxFailed {
@@ -60,11 +63,6 @@ pub(super) fn failed(context: PodContext<'_, '_>) -> Option<Symptom> {
     Some(symptom.evidence(from_event(event)).evidence(runtime).since(event.first()))
 }
 
-/// Whether the kubelet says only that it is still waiting for a volume, and not why.
-fn is_vague(message: &str) -> bool {
-    message.contains("timed out waiting for the condition") || message.contains("unmounted volumes=")
-}
-
 /// A volume that is attached to another node is attached to this one as soon as it is free. The error stays among the
 /// pod's events, and only a later success for the same volume shows that it is over.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/volume/attachdetach/reconciler/reconciler.go>
@@ -72,50 +70,24 @@ fn is_cured(failure: &Typed<'_, Event>, events: &[Typed<'_, Event>]) -> bool {
     let volume = between(&failure.message, "volume \"", "\"");
     let is_about_it = |success: &Event| match volume {
         Some(_) => volume == between(&success.message, "volume \"", "\""),
-        None => is_vague(&failure.message),
+        None => is_vague_mount_error(&failure.message),
     };
     events.iter().any(|event| event.reason == ATTACHED && event.order() > failure.order() && is_about_it(event))
 }
 
 fn remedy(message: &str, place: &str) -> Option<String> {
-    let rows: &[(&[&str], &str)] = &[
-        (
-            &["already used by pod"],
-            &format!(
+    SandboxError::classify(message).map(|found| match found { SandboxError::VolumeInUse => format!(
                 "The volume can be on one node at a time. End the pod that has it, or use the Recreate strategy {place}."
             ),
-        ),
-        (
-            &["Multi-Attach error"],
-            "The volume is still attached to another node. If that node is gone, delete it so that the volume is detached.",
-        ),
-        (
-            &["list of registered CSI drivers", "does not contain driver"],
-            "Check that the volume's CSI driver runs on the pod's node.",
-        ),
-        (&["hostPath type check failed"], &format!("Create the path on the node, or correct the hostPath {place}.")),
-        (
-            &["no runtime for", "failed to find runtime handler"],
-            &format!("Install that runtime on the node, or correct the runtimeClassName {place}."),
-        ),
-        (
-            &[
-                "assign an IP address",
-                "IP addresses available",
-                "no IPs available",
-                "No available addresses",
-                "range is full",
-            ],
-            "The node has no IP address left for the pod. Free or add addresses in its subnet or pod range.",
-        ),
-        (&["istio-cni", "linkerd-cni"], "Check the mesh's CNI plugin on the pod's node."),
-        (
-            &["cni plugin", "network is not ready", "setup network for sandbox", "pod network sandbox"],
-            "Check the CNI plugin on the pod's node.",
-        ),
-        (&["no space left on device"], "Free disk space on the node, or give it a larger disk."),
-    ];
-    first_match(message, rows).map(str::to_owned)
+SandboxError::AttachedElsewhere => "The volume is still attached to another node. If that node is gone, delete it so that the volume is detached.".into(),
+SandboxError::NoCsiDriver => "Check that the volume's CSI driver runs on the pod's node.".into(),
+SandboxError::BadHostPath => format!("Create the path on the node, or correct the hostPath {place}."),
+SandboxError::NoRuntime => format!("Install that runtime on the node, or correct the runtimeClassName {place}."),
+SandboxError::NoAddress => "The node has no IP address left for the pod. Free or add addresses in its subnet or pod range.".into(),
+SandboxError::MeshCni => "Check the mesh's CNI plugin on the pod's node.".into(),
+SandboxError::Cni => "Check the CNI plugin on the pod's node.".into(),
+SandboxError::DiskFull => "Free disk space on the node, or give it a larger disk.".into(),
+ })
 }
 
 /// No event tells of a failure, but the pod has been at one stage of its start for too long.

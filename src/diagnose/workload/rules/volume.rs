@@ -1,11 +1,11 @@
 //! A claim is not bound.
 
-use super::messages::Missing;
 use super::wording;
-use crate::diagnose::finding::{MergeScope, Need, Symptom, from_event, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_event, from_fields};
+use crate::diagnose::messages::Missing;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::Object;
-use crate::report::Code;
+use crate::report::{Cause, Code, MergeScope};
 
 pub fn is_bound(claim: &Object) -> bool {
     claim.text_at("/status/phase") == "Bound"
@@ -44,7 +44,11 @@ pub fn unbound(cluster: &ClusterView<'_>, claim: &Object) -> Option<Symptom> {
         let symptom = Symptom::retrying(Code::VolumeUnbound, summary)
             .step("Check that the provisioner runs, or create a volume that fits.");
         let symptom = symptom.run("To see the claim:", cluster.describe(claim));
-        if let Some(provisioner) = provisioner { symptom.cause(MergeScope::Everywhere, provisioner) } else { symptom }
+        if let Some(provisioner) = provisioner {
+            symptom.cause(MergeScope::Everywhere, Cause::Component(provisioner.into()))
+        } else {
+            symptom
+        }
     };
     let fields = [
         ("phase", phase.clone()),

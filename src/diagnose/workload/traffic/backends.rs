@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::model::{Kind, Object};
 
 pub(super) const GATEWAY_API: &str = "gateway.networking.k8s.io";

@@ -1,13 +1,14 @@
 //! The controller of an Ingress or a LoadBalancer Service cannot apply it. The address from before stays in the status,
 //! so only events show this.
 
-use crate::diagnose::finding::messages::tells_of_passing_fault;
-use crate::diagnose::finding::{Assessment, MergeScope, Symptom, from_event};
+use crate::diagnose::finding::{Assessment, Symptom, from_event};
+use crate::diagnose::messages::load_balancers::{holds_until_success, is_refusal, is_success};
+use crate::diagnose::messages::tells_of_passing_fault;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::diagnose::workload::rules::address;
 use crate::model::{Event, Kind, Object, Stamp, Typed};
-use crate::report::Code;
-use crate::snapshot::Cause;
+use crate::report::{Cause, Code, MergeScope};
+use crate::snapshot::FailureKind;
 
 /// Where events cost a round trip, they are read only for an object that was written within this many seconds.
 const LATELY: i64 = 3600;
@@ -16,33 +17,6 @@ const ANSWER_SECONDS: i64 = 30;
 /// A controller that keeps failing says so again within this many seconds. client-go's longest back-off is 1000.
 /// <https://github.com/kubernetes/client-go/blob/v0.34.0/util/workqueue/default_rate_limiters.go>
 const LONGEST_SILENCE: i64 = 1200;
-
-/// A warning tells of a failure if its reason or its message holds one of these.
-const FAILURES: [&str; 12] = [
-    "fail",
-    "error",
-    "invalid",
-    "reject",
-    "refus",
-    "denied",
-    "unable",
-    "cannot",
-    "could not",
-    "not found",
-    "notfound",
-    "not exist",
-];
-/// Parts of the reasons of warnings that do not keep a change from being applied, or that come from other controllers.
-const HARMLESS: [&str; 8] =
-    ["Endpoint", "Deprecat", "WithWarning", "GarbageCollection", "UpdateStatus", "BadConfig", "Topology", "ClusterIP"];
-/// Parts of the reasons with which controllers say that they have applied an object.
-/// <https://github.com/kubernetes-sigs/aws-load-balancer-controller/blob/v2.13.0/pkg/k8s/events.go>
-/// <https://github.com/kubernetes/cloud-provider/blob/v0.34.0/controllers/service/controller.go>
-const SUCCESSES: [&str; 8] =
-    ["Success", "Succeeded", "Ensured", "UpdatedLoadBalancer", "AddedOrUpdated", "Synced", "Reconciled", "IPAllocated"];
-/// The controllers that warn with these reasons also say when they succeed, so their warning holds until they do.
-const UNTIL_SUCCESS: [&str; 5] =
-    ["FailedBuildModel", "FailedDeployModel", "SyncLoadBalancerFailed", "Rejected", "AddedOrUpdatedWithError"];
 
 pub(super) fn check(cluster: &ClusterView<'_>, object: &Object, found: &mut Assessment) {
     if !address::needs_address(object) || address::lacks_address(object) {
@@ -80,7 +54,8 @@ pub(super) fn check(cluster: &ClusterView<'_>, object: &Object, found: &mut Asse
             ),
         };
         let summary = format!("The controller cannot apply {title}, so its load balancer is as it was before");
-        let symptom = Symptom::retrying(Code::IngressFailing, summary).cause(MergeScope::Resource, "its controller");
+        let symptom = Symptom::retrying(Code::IngressFailing, summary)
+            .cause(MergeScope::Resource, Cause::Component("its controller".into()));
         let symptom = symptom.evidence(from_event(refusal)).since(since).step(step);
         found.symptoms.push(symptom.run("To see its events:", cluster.describe(object)));
     }
@@ -89,22 +64,11 @@ pub(super) fn check(cluster: &ClusterView<'_>, object: &Object, found: &mut Asse
 /// Oldest first. The events of an Ingress's namespace are asked for in the same round as the Ingress.
 fn events<'a>(cluster: &ClusterView<'a>, object: &Object, is_failing: bool) -> Vec<Typed<'a, Event>> {
     let scope = cluster.scope(Kind::EVENT, &object.meta.namespace);
-    let is_cheap = cluster.reader.has_list(&scope) || object.kind == Kind::INGRESS && !cluster.is_large;
+    let is_cheap = cluster.has_events_at_hand(&object.kind, &object.meta.namespace);
     let is_wanted = is_cheap || is_failing || cluster.is_within(object.meta.last_written(), LATELY);
-    let is_left_out = || cluster.whole(&scope).and_then(|it| it.failure()).is_some_and(|it| it.cause == Cause::LeftOut);
+    let is_left_out =
+        || cluster.whole(&scope).and_then(|it| it.failure()).is_some_and(|it| it.cause == FailureKind::LeftOut);
     if is_wanted && !is_left_out() { cluster.events(object) } else { Vec::new() }
-}
-
-fn is_refusal(event: &Event) -> bool {
-    let text = format!("{} {}", event.reason, event.message).to_lowercase();
-    event.is_warning()
-        && FAILURES.iter().any(|word| text.contains(word))
-        && !HARMLESS.iter().any(|part| event.reason.contains(part))
-        && !text.contains("the object has been modified")
-}
-
-fn is_success(event: &Event) -> bool {
-    !event.is_warning() && SUCCESSES.iter().any(|part| event.reason.contains(part))
 }
 
 /// Google's controller announces each attempt with the reason `Sync`, and says nothing when one succeeds.
@@ -119,10 +83,10 @@ fn has_lapsed(cluster: &ClusterView<'_>, refusal: &Event, since: Stamp, attempts
         Some(lasted) => lasted.saturating_mul(2).clamp(2 * STALL_SECONDS, LONGEST_SILENCE),
         None => LONGEST_SILENCE,
     };
-    !UNTIL_SUCCESS.contains(&refusal.reason.as_str()) && (passed_since || cluster.has_lasted(last, silence))
+    !holds_until_success(refusal) && (passed_since || cluster.has_lasted(last, silence))
 }
 
 fn names_backend(refusal: &Event, symptom: &Symptom) -> bool {
     let mut words = refusal.message.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
-    symptom.finding.code == Code::IngressFailing && words.any(|word| word == symptom.finding.cause)
+    matches!(&symptom.finding.cause, Cause::Backend(service) if words.any(|word| word == service))
 }

@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use super::backends::{Backend, backends};
 use super::namespace::Namespace;
 use super::service::APPLY_SECONDS;
-use crate::diagnose::finding::{Assessment, MergeScope, Need, Symptom, plain};
+use crate::diagnose::finding::{Assessment, Need, Symptom};
 use crate::diagnose::read::{ClusterView, Lookup};
-use crate::model::object::items;
+use crate::model::json::{items, plain};
 use crate::model::{Kind, Object};
 use crate::report::words::listed;
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// With an annotation that ends so, the controller answers every request itself. The backend that the API server
 /// demands is then only a placeholder.
@@ -28,7 +28,7 @@ pub(super) fn check_backends<'a>(namespace: Namespace<'a, '_>, ingress: &'a Obje
             Lookup::Found(object) => unknown_port(namespace, ingress, &backend, object),
             // The deployer has yet to apply it, or says why it cannot.
             Lookup::Absent if namespace.lists(Kind::SERVICE, backend.service) => {
-                found.under_way.extend(cluster.reader.dump().is_none().then(|| format!("{title} waits for {service}")));
+                found.under_way.extend((!cluster.reader.is_file()).then(|| format!("{title} waits for {service}")));
                 None
             }
             Lookup::Absent | Lookup::Unread(_) if namespace.is_partly_seen() => {
@@ -50,9 +50,11 @@ pub(super) fn check_backends<'a>(namespace: Namespace<'a, '_>, ingress: &'a Obje
             found.under_way.push(symptom.finding.summary);
         } else {
             let rule = format!("{} leads to {}:{}", backend.requests, backend.service, plain(backend.port));
-            found
-                .symptoms
-                .push(symptom.cause(MergeScope::Resource, backend.service).evidence(Evidence::new("spec", rule)));
+            found.symptoms.push(
+                symptom
+                    .cause(MergeScope::Resource, Cause::Backend(backend.service.into()))
+                    .evidence(Evidence::new("spec", rule)),
+            );
         }
     }
 }
@@ -79,7 +81,7 @@ pub(super) fn fold_into_missing_class(
 
 fn missing(namespace: Namespace<'_, '_>, ingress: &Object, backend: &Backend<'_>) -> Symptom {
     let (cluster, name) = (namespace.cluster, backend.service);
-    let state = if cluster.reader.dump().is_some() { "is not among the file's Services" } else { "does not exist" };
+    let state = if cluster.reader.is_file() { "is not among the file's Services" } else { "does not exist" };
     Symptom::retrying(Code::IngressFailing, format!("{} leads to Service/{name}, which {state}", ingress.title()))
         .needs([Need::Existence(cluster.reference_to(&Kind::SERVICE, namespace.name, name))])
         .step(format!("Create Service/{name}, or correct the backend's name {}.", cluster.in_source()))

@@ -2,6 +2,7 @@
 
 mod backends;
 mod balancer;
+mod endpoints;
 mod ingress;
 mod namespace;
 mod ports;
@@ -26,7 +27,7 @@ pub(super) fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessme
     } else if object.kind != Kind::SERVICE {
         return;
     } else if let Some(service) = Service::of(object) {
-        service::check(namespace, &service, &mut found);
+        endpoints::check(namespace, &service, &mut found);
     } else if namespace.is_named_target() {
         found.notes.push(format!("{} has no selector, so no workload is behind it", object.title()));
     }

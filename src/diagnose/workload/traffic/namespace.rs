@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::json;
 
 use super::backends::{Backend, GATEWAY_API, ROUTES, backends, is_route};
-use super::service::{Service, labels_in, template_of};
+use super::service::{Service, labels_in};
 use crate::diagnose::read::{ClusterView, Extent, Lookup};
 use crate::model::selector::Selector;
 use crate::model::{Kind, Labels, Object, Typed, Workload};
-use crate::snapshot::{Cause, Cluster};
+use crate::snapshot::Cluster;
 
 /// The workloads that Services are usually made for.
 pub(super) const SERVING: [Kind; 3] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET];
@@ -57,7 +57,8 @@ impl<'a, 'r> Namespace<'a, 'r> {
     }
 
     pub fn list(self, kind: Kind) -> Lookup<&'a [Object]> {
-        self.noted(&kind, self.cluster.reader.list(&self.cluster.scope(kind.clone(), self.name)))
+        let scope = self.cluster.scope(kind, self.name);
+        self.cluster.optional(&scope, self.cluster.reader.list(&scope))
     }
 
     /// A file that holds some Services of a namespace is taken to hold them all.
@@ -65,7 +66,7 @@ impl<'a, 'r> Namespace<'a, 'r> {
         let (reader, scope) = (self.cluster.reader, self.cluster.scope(Kind::SERVICE, self.name));
         match reader.dump() {
             Some(_) => reader.list(&scope).and_then(|services| reader.named_in(services, name).into()),
-            None => self.noted(&Kind::SERVICE, reader.get(&scope, name)),
+            None => self.cluster.optional(&scope, reader.get(&scope, name)),
         }
     }
 
@@ -78,7 +79,9 @@ impl<'a, 'r> Namespace<'a, 'r> {
             _ => reader.list_labelled(&scope, &selector.to_string()),
         };
         let counts = |it: &&Object| selector.matches(&it.meta.labels) && it.pod().is_none_or(|pod| pod.is_active());
-        self.noted(&Kind::POD, candidates).and_then(|pods| Lookup::Found(pods.into_iter().filter(counts).collect()))
+        self.cluster
+            .optional(&scope, candidates)
+            .and_then(|pods| Lookup::Found(pods.into_iter().filter(counts).collect()))
     }
 
     /// A workload whose pods the Service would select, and for which `fits` is true. Only those workloads are looked
@@ -102,7 +105,7 @@ impl<'a, 'r> Namespace<'a, 'r> {
         let index = self.cluster.reader.memo(list, || {
             let mut index = HashMap::<_, Vec<_>>::new();
             for (position, workload) in list.iter().enumerate().filter_map(|(at, it)| Some((at, it.workload()?))) {
-                for label in labels_in(&template_of(workload)["metadata"]["labels"]) {
+                for label in labels_in(workload.view.template().labels()) {
                     index.entry(label).or_default().push(position);
                 }
             }
@@ -118,9 +121,7 @@ impl<'a, 'r> Namespace<'a, 'r> {
     /// is not reported. Of a cluster, only the target's own kinds of route are asked for, or else HTTPRoutes.
     pub fn routes_to(self, service: &Object) -> Vec<(&'a Object, Backend<'a>)> {
         let places: BTreeSet<_> = match &self.cluster.extent {
-            _ if self.cluster.reader.dump().is_some() => {
-                ROUTES.map(|(group, name)| (Kind::new(group, name), "")).into()
-            }
+            _ if self.cluster.reader.is_file() => ROUTES.map(|(group, name)| (Kind::new(group, name), "")).into(),
             Extent::Listed(members) => members
                 .iter()
                 .filter(|it| is_route(&it.0))
@@ -132,14 +133,5 @@ impl<'a, 'r> Namespace<'a, 'r> {
         let routes = [self.list(Kind::INGRESS)].into_iter().chain(routes).filter_map(Lookup::found).flatten();
         let all = routes.flat_map(|route| backends(route).into_iter().map(move |backend| (route, backend)));
         all.filter(|(_, it)| it.service == service.meta.name && it.namespace == self.name).collect()
-    }
-
-    /// Reports a read that was refused or failed. What a file or an older recording lacks is not reported.
-    fn noted<T>(self, kind: &Kind, lookup: Lookup<T>) -> Lookup<T> {
-        if let Some(failure) = lookup.failure().filter(|failure| failure.cause != Cause::LeftOut) {
-            let plural = kind.api().map_or(&*kind.name, |api| &api.plural);
-            self.cluster.note_unread(self.cluster.place(plural, self.name), failure.why);
-        }
-        lookup
     }
 }

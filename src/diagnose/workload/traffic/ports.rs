@@ -3,35 +3,19 @@
 use serde_json::Value;
 
 use super::namespace::Namespace;
-use super::service::{APPLY_SECONDS, Service};
-use crate::diagnose::finding::{Assessment, MergeScope, Symptom, from_fields, plain};
-use crate::model::Object;
-use crate::model::object::items;
-use crate::report::Code;
+use super::service::{APPLY_SECONDS, Service, is_target, protocol};
+use crate::diagnose::finding::{Assessment, Symptom, from_fields};
+use crate::model::json::plain;
+use crate::model::{Object, PodTemplate};
 use crate::report::words::listed;
-
-/// The ports of a pod's containers and sidecars.
-pub(super) fn declared(pod_spec: &Value) -> impl Iterator<Item = &Value> {
-    let sidecars = items(&pod_spec["initContainers"]).iter().filter(|it| it["restartPolicy"] == "Always");
-    items(&pod_spec["containers"]).iter().chain(sidecars).flat_map(|container| items(&container["ports"]))
-}
-
-fn protocol(port: &Value) -> &str {
-    port["protocol"].as_str().unwrap_or("TCP")
-}
-
-/// Whether a container's port is the one that a Service's port targets.
-pub(super) fn is_target(own: &Value, port: &Value) -> bool {
-    let target = port.get("targetPort").unwrap_or(&port["port"]);
-    own[if target.is_string() { "name" } else { "containerPort" }] == *target && protocol(own) == protocol(port)
-}
+use crate::report::{Cause, Code, MergeScope};
 
 /// The Service's ports that get no endpoint from such a pod. A number always does, but a name has to be declared, with
 /// the same protocol. See `FindPort` in
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/endpointslice/utils.go>.
-pub(super) fn unknown_to<'a>(service: &Service<'a>, pod_spec: &Value) -> Vec<&'a Value> {
+pub(super) fn unknown_to<'a>(service: &Service<'a>, template: PodTemplate<'_>) -> Vec<&'a Value> {
     let named = service.ports().iter().filter(|port| port["targetPort"].as_str().is_some_and(|name| !name.is_empty()));
-    named.filter(|port| !declared(pod_spec).any(|own| is_target(own, port))).collect()
+    named.filter(|port| !template.ports().any(|own| is_target(own, port))).collect()
 }
 
 /// The pods decide, and not their template, since a webhook may add the container that has the port.
@@ -42,21 +26,22 @@ pub(super) fn check<'a>(
     found: &mut Assessment,
 ) {
     let (cluster, object) = (namespace.cluster, service.object);
-    let mut unknown = unknown_to(service, &Value::Null);
-    let mut spec = Value::Null;
+    let mut unknown = unknown_to(service, PodTemplate::default());
+    let mut last = Value::Null;
     for pod in pods {
         if unknown.is_empty() {
             return;
         }
-        spec = pod.to_value().get_mut("spec").map(Value::take).unwrap_or_default();
-        unknown.retain(|port| !declared(&spec).any(|own| is_target(own, port)));
+        last = pod.to_value();
+        unknown.retain(|port| !PodTemplate(&last).ports().any(|own| is_target(own, port)));
     }
     let (Some(first), Some(pod)) = (unknown.first(), pods.last()) else { return };
     let routes = namespace.routes_to(object);
     let is_routed = |port: &Value| routes.iter().any(|(_, it)| [&port["port"], &port["name"]].contains(&it.port));
     // Charts list ports for features that are off, after the main one. Clients of a headless Service dial the pod itself.
     let is_main = |port: &Value| {
-        std::ptr::eq(port, &service.ports()[0]) || declared(&spec).any(|own| own["containerPort"] == port["port"])
+        std::ptr::eq(port, &service.ports()[0])
+            || PodTemplate(&last).ports().any(|own| own["containerPort"] == port["port"])
     };
     let is_for_target = object.at("/spec/clusterIP") != "None" && is_for_own_workload(namespace, service, pod);
     let counts = |port: &Value| namespace.is_named_target() || is_routed(port) || is_for_target && is_main(port);
@@ -70,13 +55,13 @@ pub(super) fn check<'a>(
     let describe = |own: &Value| {
         format!("{} {}/{}", own["name"].as_str().unwrap_or("(no name)"), own["containerPort"], protocol(own))
     };
-    let own = Some(listed(declared(&spec).map(describe), 6)).filter(|it| !it.is_empty());
+    let own = Some(listed(PodTemplate(&last).ports().map(describe), 6)).filter(|it| !it.is_empty());
     let fields = [
         (format!("targetPort of port {}", port["port"]), format!("{name}/{}", protocol(port))),
         (format!("ports of {}", pod.title()), own.unwrap_or("none".into())),
     ];
     let symptom = Symptom::retrying(Code::NoEndpoints, summary)
-        .cause(MergeScope::Resource, format!("port {name}"))
+        .cause(MergeScope::Resource, Cause::Object(format!("port {name}")))
         .evidence(from_fields("spec", fields.iter().map(|(name, value)| (name.as_str(), value.as_str().into()))))
         .step(format!("Set targetPort to the container's port, or name that port {name}, {}.", cluster.in_source()))
         .run("To see its endpoints:", cluster.describe(object));

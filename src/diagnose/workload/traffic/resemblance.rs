@@ -1,8 +1,7 @@
 //! Whether a Service that selects nothing was meant for a certain workload. Charts ship Services for parts that are
 //! turned off, and those share most labels with the parts that run.
 
-use super::ports;
-use super::service::{Service, labels_in, template_of};
+use super::service::{Service, is_target, labels_in};
 use crate::model::{Kind, Labels, Typed, Workload};
 
 /// From the weakest to the strongest.
@@ -26,14 +25,13 @@ pub(super) struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     /// `is_only` says that the target has no other workload that the Service could be for.
     pub fn new(service: &Service<'_>, workload: Typed<'a, Workload>, is_only: bool) -> Self {
-        let template = template_of(workload);
-        let labels = labels_in(&template["metadata"]["labels"]);
+        let template = workload.view.template();
+        let labels = labels_in(template.labels());
         let missed = service.template_labels().filter(|(key, value)| labels.get(*key) != Some(value));
         let missed = missed.map(|(key, value)| (key.clone(), value.clone())).collect();
         let mut candidate = Self { workload, labels, missed, resemblance: Resemblance::None };
-        let has_port =
-            ports::declared(&template["spec"]).any(|own| service.ports().iter().any(|it| ports::is_target(own, it)));
-        let may_have_port = has_port || ports::declared(&template["spec"]).next().is_none();
+        let has_port = template.ports().any(|own| service.ports().iter().any(|it| is_target(own, it)));
+        let may_have_port = has_port || template.ports().next().is_none();
         let only_miss = candidate.missed.iter().next().filter(|_| candidate.missed.len() == 1);
         let shares_label = candidate.missed.len() < service.template_labels().count();
         candidate.resemblance = match only_miss {

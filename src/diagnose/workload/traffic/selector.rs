@@ -7,11 +7,11 @@ use super::backends::is_route;
 use super::namespace::{Namespace, SERVING};
 use super::resemblance::{Candidate, Resemblance};
 use super::service::{APPLY_SECONDS, Service};
-use crate::diagnose::finding::{Assessment, MergeScope, Need, Symptom, from_fields};
+use crate::diagnose::finding::{Assessment, Need, Symptom, from_fields};
 use crate::diagnose::read::{Lookup, STALL_SECONDS};
 use crate::model::{Kind, Labels, Object, Typed, Workload};
 use crate::report::words::listed;
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// `is_certain` is false where pods of other Applications are out of sight, and may be what the Service selects.
 pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_certain: bool, found: &mut Assessment) {
@@ -54,7 +54,7 @@ pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_
     // An operator that is failing may be why the pods are not there.
     let operators = namespace
         .members()
-        .filter(|(kind, _)| meant.is_none() && kind.api().is_none() && !kind.is_inert() && !is_route(kind));
+        .filter(|(kind, _)| meant.is_none() && kind.api().is_none() && !kind.is_plain_config() && !is_route(kind));
     found.symptoms.push(
         symptom.needs(operators.map(|(kind, name)| Need::Health(cluster.reference_to(kind, namespace.name, name)))),
     );
@@ -140,7 +140,7 @@ fn unselected(namespace: Namespace<'_, '_>, service: &Service<'_>, nearest: Opti
             .step(format!("Correct the selector {}, or deploy the workload that it is for.", cluster.in_source())),
     };
     let labels = cluster.kubectl(namespace.name, &["get", "pods", "--show-labels"]);
-    symptom.cause(MergeScope::Resource, "selector").run("To see the labels of the pods:", labels)
+    symptom.cause(MergeScope::Resource, Cause::Object("selector".into())).run("To see the labels of the pods:", labels)
 }
 
 /// The selector is right, and no pod is there. A workload that is about to have pods is diagnosed by itself.
@@ -154,7 +154,7 @@ fn idle(namespace: Namespace<'_, '_>, service: &Service<'_>, workload: Typed<'_,
         _ => return None,
     };
     let symptom = Symptom::retrying(Code::NoEndpoints, format!("{title} selects no pod, since {behind} {why}"))
-        .cause(MergeScope::Resource, "selector")
+        .cause(MergeScope::Resource, Cause::Object("selector".into()))
         .evidence(from_fields("spec", [("selector", written(&service.selector).into())]))
         .step(format!("If it should serve, give {behind} the pods for it {}.", namespace.cluster.in_source()));
     Some(symptom)

@@ -1,14 +1,8 @@
-//! A Service that has a selector. It is judged by pods and templates, as the EndpointSlice controller does it, so no
-//! EndpointSlice has to be read.
-//! <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/endpointslice/endpointslice_controller.go>
+//! A Service that has a selector.
 
 use serde_json::Value;
 
-use super::namespace::Namespace;
-use super::{ports, selector};
-use crate::diagnose::finding::{Assessment, plain};
-use crate::diagnose::read::Lookup;
-use crate::model::object::items;
+use crate::model::json::{items, plain};
 use crate::model::{Kind, Labels, Object, Typed, Workload};
 
 /// The StatefulSet controller puts these on each pod, and they are in no template.
@@ -40,7 +34,7 @@ impl<'a> Service<'a> {
     }
 
     pub fn would_select(&self, workload: Typed<'_, Workload>) -> bool {
-        let labels = &template_of(workload)["metadata"]["labels"];
+        let labels = workload.view.template().labels();
         self.template_labels().next().is_some() && self.template_labels().all(|(key, value)| labels[key] == **value)
     }
 }
@@ -50,39 +44,12 @@ pub(super) fn labels_in(map: &Value) -> Labels {
     entries.map(|(key, value)| (key.clone(), plain(value))).collect()
 }
 
-pub(super) fn template_of(workload: Typed<'_, Workload>) -> &Value {
-    let spec = &workload.view.spec;
-    if workload.object.kind == Kind::CRON_JOB { &spec.job_template["spec"]["template"] } else { &spec.template }
+pub fn protocol(port: &Value) -> &str {
+    port["protocol"].as_str().unwrap_or("TCP")
 }
 
-pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, found: &mut Assessment) {
-    let has_ports =
-        |workload: Typed<'_, Workload>| ports::unknown_to(service, &template_of(workload)["spec"]).is_empty();
-    if !namespace.is_named_target() && namespace.known_workload(service, has_ports) {
-        return;
-    }
-    match namespace.pods(&service.selector) {
-        Lookup::Found(pods) if !pods.is_empty() => ports::check(namespace, service, &pods, found),
-        Lookup::Pending => {}
-        pods => match listed_endpoints(namespace, service) {
-            Some(0) => selector::check(namespace, service, true, found),
-            Some(_) if !namespace.is_named_target() => {}
-            None if pods.failure().is_none() => selector::check(namespace, service, !namespace.is_partly_seen(), found),
-            _ if namespace.is_named_target() => {
-                found.unverified.push(format!("The pods behind {} could not be read", service.object.title()));
-            }
-            _ => selector::check_unseen(namespace, service, found),
-        },
-    }
-}
-
-/// How many endpoints the Service's EndpointSlices list. They are looked at only in a file and through Argo CD's API,
-/// where some pods may be out of sight.
-fn listed_endpoints(namespace: Namespace<'_, '_>, service: &Service<'_>) -> Option<usize> {
-    let reader = namespace.cluster.reader;
-    let may_lack_pods = reader.dump().is_some() || namespace.is_partly_seen();
-    let all = may_lack_pods.then(|| namespace.list(Kind::ENDPOINT_SLICE).found()).flatten()?;
-    let slices = reader.labelled_in(all, "kubernetes.io/service-name", &service.object.meta.name);
-    let endpoints = slices.iter().flat_map(|slice| items(slice.at("/endpoints")));
-    (!slices.is_empty()).then(|| endpoints.filter(|it| it["conditions"]["terminating"] != true).count())
+/// Whether a container's port is the one that a Service's port targets.
+pub(super) fn is_target(own: &Value, port: &Value) -> bool {
+    let target = port.get("targetPort").unwrap_or(&port["port"]);
+    own[if target.is_string() { "name" } else { "containerPort" }] == *target && protocol(own) == protocol(port)
 }

@@ -1,28 +1,15 @@
-//! Builds the workload trees under a resource, and decides for each kind which revision is the current one.
+//! Builds the tree of a workload, and decides for each kind which revision is the current one.
 
 use super::changes::same_template;
-use super::of_custom::of_custom;
-use super::{Derived, Member, Past, WorkloadTree, owned};
-use crate::diagnose::read::{ClusterView, STALL_SECONDS};
-use crate::model::object::items;
+use super::workload_tree::{Derived, Member};
+use super::{Past, WorkloadTree, owned};
+use crate::diagnose::read::ClusterView;
+use crate::model::json::items;
 use crate::model::{Kind, Object, Pod, Stamp, Typed, Workload};
 
 pub(super) type Chain<'a> = Vec<&'a Object>;
 
 const REVISION_HASH: &str = "controller-revision-hash";
-
-/// After a workload's status has changed on its own, its pods are read for this long, even in a large target.
-const UNSETTLED_SECONDS: i64 = 600;
-
-/// `namespace` is where to look for what a cluster-scoped resource owns.
-pub fn trees<'a>(cluster: &ClusterView<'a>, root: &'a Object, namespace: &str) -> Vec<WorkloadTree<'a>> {
-    match (root.workload(), root.pod()) {
-        (Some(workload), _) => of_workload(cluster, vec![root], workload),
-        (_, Some(pod)) => vec![of_pods(cluster, vec![root], vec![pod])],
-        _ if root.kind.api().is_some() || root.kind.is_inert() || namespace.is_empty() => Vec::new(),
-        _ => of_custom(cluster, root, namespace),
-    }
-}
 
 pub(super) fn of_workload<'a>(
     cluster: &ClusterView<'a>,
@@ -33,13 +20,8 @@ pub(super) fn of_workload<'a>(
     if *kind == Kind::CRON_JOB {
         return of_cron_job(cluster, &chain, workload);
     }
-    // Reading each workload's pods is most of the cost of a large target, so a settled workload's status is believed.
-    let is_taken_at_its_word = cluster.is_large
-        && workload.is_complete()
-        && !workload.meta().is_deleting()
-        && has_settled(cluster, workload)
-        && cluster.reads_narrowly(Kind::POD, &workload.meta().namespace);
-    let pods = if is_taken_at_its_word { None } else { cluster.under(Kind::POD, workload) };
+    let trusts_status = cluster.trusts_status(workload);
+    let pods = if trusts_status { None } else { cluster.under(Kind::POD, workload) };
     let all = pods.unwrap_or_default();
     let mut tree = WorkloadTree {
         cluster: cluster.clone(),
@@ -52,24 +34,15 @@ pub(super) fn of_workload<'a>(
         past: Past::Unknown,
         derived: Derived::default(),
     };
-    if *kind == Kind::DEPLOYMENT && !is_taken_at_its_word {
+    if *kind == Kind::DEPLOYMENT && !trusts_status {
         deployment(&mut tree, workload, all);
     } else if *kind == Kind::STATEFUL_SET || *kind == Kind::DAEMON_SET {
         revisioned(&mut tree, workload);
     }
     // A file may hold some pods of the namespace and not these.
     let has_pods = workload.status.replicas > 0 || workload.has_active();
-    tree.pods_were_read &= !(cluster.reader.dump().is_some() && has_pods && tree.pods.is_empty());
+    tree.pods_were_read &= !(cluster.reader.is_file() && has_pods && tree.pods.is_empty());
     vec![tree]
-}
-
-/// A container that crashes turns its pod unready for a moment, and the controller writes that into the workload's status.
-/// So a status that has not been written for a while shows that no container has crashed in that time.
-fn has_settled(cluster: &ClusterView<'_>, workload: Typed<'_, Workload>) -> bool {
-    // Only a Deployment says when its rollout ended. A later write may be of a container that crashes every few minutes.
-    let ended = workload.condition("Progressing").map(|it| it.last_update_time);
-    let is_from_rollout = ended.is_some_and(|ended| workload.last_changed() <= ended.plus(1));
-    !cluster.is_within(workload.last_changed(), if is_from_rollout { STALL_SECONDS } else { UNSETTLED_SECONDS })
 }
 
 fn members<'a>(cluster: &ClusterView<'a>, pods: &'a [Object], owner: &Object, is_current: bool) -> Vec<Member<'a>> {
@@ -200,7 +173,7 @@ fn of_cron_job<'a>(
         template: &job.view.spec.template,
         is_known_to_work: true,
     });
-    let template = &cron_job.spec.job_template["spec"]["template"];
+    let template = cron_job.view.template().0;
     let last_ended = jobs.iter().rposition(|job| has_succeeded(&job) || job.job_failure().is_some());
     // Successful runs can be cleaned up while older failures stay.
     let is_overtaken = |job: &Typed<'_, Workload>| {

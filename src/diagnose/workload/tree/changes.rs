@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Past, WorkloadTree};
-use crate::diagnose::finding::plain;
 use crate::model::diff::{Difference, differences};
+use crate::model::json::plain;
+use crate::model::{Object, Typed, Workload};
 use crate::report::Changed;
 use crate::report::words::printable;
 use crate::snapshot::redact::HIDDEN;
@@ -42,9 +42,9 @@ pub fn same_template(one: &Value, other: &Value) -> bool {
 }
 
 /// What was compared with, and the differences.
-pub fn since_it_worked(tree: &WorkloadTree<'_>) -> (Option<String>, Vec<Changed>) {
-    let (Past::Revision { object, template, is_known_to_work }, Some(workload)) = (tree.past, tree.workload) else {
-        let remark = match tree.past {
+pub fn since_it_worked(past: Past<'_>, workload: Option<Typed<'_, Workload>>) -> (Option<String>, Vec<Changed>) {
+    let (Past::Revision { object, template, is_known_to_work }, Some(workload)) = (past, workload) else {
+        let remark = match past {
             Past::Nothing => Some("first rollout: nothing to go back to".into()),
             Past::NeverWorked => Some("no earlier revision worked either".into()),
             _ => None,
@@ -67,4 +67,19 @@ fn describe(Difference { field, from, to }: Difference) -> Changed {
         text => text,
     };
     Changed { field: printable(&field), from: show(&from, "(none)"), to: show(&to, "(removed)") }
+}
+
+/// What there is to compare the current template with.
+#[derive(Clone, Copy)]
+pub enum Past<'a> {
+    Unknown,
+    /// This is the first revision.
+    Nothing,
+    /// There are earlier revisions, but they failed too.
+    NeverWorked,
+    Revision {
+        object: &'a Object,
+        template: &'a Value,
+        is_known_to_work: bool,
+    },
 }

@@ -6,34 +6,21 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::PodContext;
-use crate::model::object::items;
+use super::workload_tree::SelectedNodes;
+use crate::model::json::{items, text};
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, Pod};
-use crate::snapshot::Cause;
-
-pub struct SelectedNodes<'a> {
-    pub count: usize,
-    /// The taints on those nodes that the pod does not tolerate, as `key=value:effect`.
-    pub taints: BTreeSet<String>,
-    /// Those of the nodes that do not answer or are not ready.
-    pub not_ready: Vec<&'a Object>,
-    /// Each label that the pod selects by, with the values that it has on any node of the cluster.
-    pub labels: Vec<(String, BTreeSet<&'a str>)>,
-}
 
 impl<'a> PodContext<'a, '_> {
     /// `None` if the nodes cannot be read or are too many to list, since they only add to what the scheduler says.
     pub fn selected_nodes(&self) -> Option<Rc<SelectedNodes<'a>>> {
         if let Some(name) = self.pod.pinned_node() {
-            return select(&self.pod, std::slice::from_ref(self.if_readable(Kind::NODE, "", name)?));
+            return select(&self.pod, std::slice::from_ref(self.cluster().if_readable(Kind::NODE, "", name)?));
         }
         let of_all = || {
             let cluster = self.cluster();
-            let nodes = cluster.reader.list_if_few(&cluster.scope(Kind::NODE, ""))?;
-            if let Some(failure) = nodes.failure().filter(|failure| failure.cause != Cause::LeftOut) {
-                cluster.note_unread(cluster.place("nodes", ""), failure.why);
-            }
-            select(&self.pod, nodes.found()?)
+            let scope = cluster.scope(Kind::NODE, "");
+            select(&self.pod, cluster.optional(&scope, cluster.reader.list_if_few(&scope)?).found()?)
         };
         // The pods of a workload have one template, but those that a custom resource owns may differ.
         if self.tree.workload.is_some() { self.tree.derived.nodes.get_or_init(of_all).clone() } else { of_all() }
@@ -71,18 +58,14 @@ fn select<'a>(pod: &Pod, nodes: &'a [Object]) -> Option<Rc<SelectedNodes<'a>>> {
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/scheduler/framework/plugins/tainttoleration/taint_toleration.go>
 fn keeps_out(taint: &Value, tolerations: &Value) -> bool {
     let tolerates = |toleration: &Value| {
-        let matches = |field| text(toleration, field).is_empty() || text(toleration, field) == text(taint, field);
-        let has_value = toleration["operator"] == "Exists" || text(toleration, "value") == text(taint, "value");
+        let matches = |field| text(&toleration[field]).is_empty() || text(&toleration[field]) == text(&taint[field]);
+        let has_value = toleration["operator"] == "Exists" || text(&toleration["value"]) == text(&taint["value"]);
         matches("key") && matches("effect") && has_value
     };
     taint["effect"] != "PreferNoSchedule" && !items(tolerations).iter().any(tolerates)
 }
 
 fn describe(taint: &Value) -> String {
-    let name = format!("{}={}", text(taint, "key"), text(taint, "value"));
-    format!("{}:{}", name.trim_end_matches('='), text(taint, "effect"))
-}
-
-fn text<'v>(value: &'v Value, field: &str) -> &'v str {
-    value[field].as_str().unwrap_or_default()
+    let name = format!("{}={}", text(&taint["key"]), text(&taint["value"]));
+    format!("{}:{}", name.trim_end_matches('='), text(&taint["effect"]))
 }

@@ -1,7 +1,6 @@
 //! Builds the trees under a custom resource, from the workloads and pods that it owns.
 
 mod history;
-mod reach;
 
 use std::collections::BTreeMap;
 
@@ -10,13 +9,13 @@ use serde_json::Value;
 use super::build::{Chain, adopt_replica_sets, age_order, of_pods, of_workload};
 use super::changes::without_generated;
 use super::{WorkloadTree, owned};
-use crate::diagnose::read::ClusterView;
+use crate::diagnose::read::{ClusterView, lists_under_custom};
 use crate::model::{Kind, Object, Typed, Workload};
 
 /// Under one owner, ReplicaSets with the same labels are revisions of one thing, Jobs are runs of one thing, and pods
 /// are replicas of one thing. Each such group gives one tree.
 pub(super) fn of_custom<'a>(cluster: &ClusterView<'a>, root: &'a Object, namespace: &str) -> Vec<WorkloadTree<'a>> {
-    let lists = reach::lists(cluster, root, namespace);
+    let lists = lists_under_custom(cluster, root, namespace);
     let mut chains = owned::descendants(cluster, root, &lists).chains;
     history::drop_old_runs(&mut chains);
     let mut groups = BTreeMap::<_, (Chain<'a>, Chain<'a>)>::new();
@@ -41,10 +40,10 @@ pub(super) fn of_custom<'a>(cluster: &ClusterView<'a>, root: &'a Object, namespa
 impl<'a> ClusterView<'a> {
     /// Says why a pod or workload that is not ready may belong to the custom resource `root` without being in its trees.
     pub fn hidden_under(&self, root: &'a Object, namespace: &str) -> Option<String> {
-        if !owned::is_custom(&root.kind) || namespace.is_empty() || reach::never_runs_pods(root) {
+        if !owned::is_custom(&root.kind) || namespace.is_empty() || root.never_runs_pods() {
             return None;
         }
-        let hidden = owned::descendants(self, root, &reach::lists(self, root, namespace)).hidden?;
+        let hidden = owned::descendants(self, root, &lists_under_custom(self, root, namespace)).hidden?;
         self.note_unread(self.place(&hidden.what, namespace), &hidden.why);
         Some(hidden.summary)
     }

@@ -4,9 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::diagnose::read::{ClusterView, Lookup};
-use crate::model::object::Owner;
+use crate::model::meta::Owner;
 use crate::model::{Kind, Object};
-use crate::snapshot::{Cause, Failure};
+use crate::snapshot::{Failure, FailureKind};
 
 /// How many custom resources are followed from a target down to a pod. Live, each one costs a round trip.
 const LONGEST_CHAIN: usize = 32;
@@ -56,7 +56,7 @@ pub fn owns(owner: &Object, object: &Object) -> bool {
 }
 
 pub fn is_custom(kind: &Kind) -> bool {
-    kind.api().is_none() && !kind.is_inert()
+    kind.api().is_none() && !kind.is_plain_config()
 }
 
 /// The objects of `lists` that `root` owns, directly or through other custom resources. What a workload owns is left
@@ -79,7 +79,9 @@ pub fn descendants<'a>(cluster: &ClusterView<'a>, root: &'a Object, lists: &[&'a
         let owned = lists.iter().flat_map(|list| reader.owned_in(list, owner));
         chains.extend(owned.filter(|it| seen.insert((&it.kind, &it.meta.name))).map(below));
         let between = indexes.iter().filter_map(|index| index.by_owner.get(&owner.meta.name)).flatten();
-        let between = between.filter_map(|(kind, namespace, name)| find(cluster, kind, namespace, name).found());
+        let between = between.filter_map(|(kind, namespace, name)| {
+            cluster.get_scoped_or_not(&cluster.scope(kind.clone(), namespace), name).found()
+        });
         let between = between.filter(|it| it.meta.is_owned_by(owner) && seen.insert((&it.kind, &it.meta.name)));
         pending.extend(between.map(below));
     }
@@ -118,11 +120,13 @@ impl Owners {
                     continue;
                 }
                 // A file costs nothing to search, so there the limit applies only on the way down.
-                let is_too_deep = depth > LONGEST_CHAIN && cluster.reader.dump().is_none();
+                let is_too_deep = depth > LONGEST_CHAIN && !cluster.reader.is_file();
                 let lookup = match reference.is(known) {
                     true => Lookup::Found(known),
-                    false if is_too_deep => Lookup::Unread(Failure::new(Cause::Other, "too many owners to follow")),
-                    false => find(cluster, &kind, namespace, name),
+                    false if is_too_deep => {
+                        Lookup::Unread(Failure::new(FailureKind::Other, "too many owners to follow"))
+                    }
+                    false => cluster.get_scoped_or_not(&cluster.scope(kind.clone(), namespace), name),
                 };
                 if let Some(failure) = lookup.failure().filter(|_| is_unready(leaf)) {
                     let owner =
@@ -145,20 +149,6 @@ impl Owners {
 
 fn custom_owners(object: &Object) -> impl Iterator<Item = &Owner> {
     object.meta.owner_references.iter().filter(|it| is_custom(&it.kind()))
-}
-
-/// An owner reference does not say whether the owner is cluster-scoped. Live, discovery settles that.
-fn find<'a>(cluster: &ClusterView<'a>, kind: &Kind, namespace: &str, name: &str) -> Lookup<&'a Object> {
-    let get = |namespace| cluster.reader.get(&cluster.scope(kind.clone(), namespace), name);
-    match get(namespace) {
-        Lookup::Unread(_)
-            if cluster.reader.dump().is_some()
-                && let Some(owner) = get("").found().filter(|it| it.meta.namespace.is_empty()) =>
-        {
-            Lookup::Found(owner)
-        }
-        lookup => lookup,
-    }
 }
 
 fn is_unready(object: &Object) -> bool {

@@ -1,12 +1,12 @@
 //! One pod of the current revision, as the rules see it.
 
+use std::collections::BTreeMap;
+
 use super::WorkloadTree;
 use crate::diagnose::finding::Need;
 use crate::diagnose::read::ClusterView;
-use crate::model::object::items;
 use crate::model::pod::{Container, Role};
-use crate::model::{Event, Kind, Object, Pod, Stamp, Typed};
-use crate::snapshot::Cause;
+use crate::model::{Event, Pod, Stamp, Typed};
 
 #[derive(Clone, Copy)]
 pub struct PodContext<'a, 'r> {
@@ -52,37 +52,41 @@ impl<'a> PodContext<'a, '_> {
         self.cluster().events(self.pod.object).into_iter().rfind(|event| fits(event))
     }
 
-    /// Whether the pod's events need a request of their own. The API server answers it by scanning all the events of the
-    /// namespace, so rules avoid it where they can.
-    pub fn are_events_dear(&self) -> bool {
-        self.cluster().reads_narrowly(Kind::EVENT, self.namespace())
-    }
-
     /// When the pod last stopped being ready, or else when it was made.
     pub fn unready_since(&self) -> Stamp {
         let condition = self.pod.condition("Ready").filter(|condition| !condition.is_true());
         condition.map_or(self.created(), |condition| condition.last_transition_time.max(self.created()))
     }
 
-    pub fn if_readable(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
-        if_readable(self.cluster(), kind, namespace, name)
-    }
-
     /// Whether a webhook added the container, which is then in the pod but not in the workload's template.
     pub fn is_injected(&self, container: Container<'_>) -> bool {
-        self.tree.creator.is_some_and(|creator| {
-            let spec = &creator.spec.template["spec"];
-            let mut own = items(&spec["containers"]).iter().chain(items(&spec["initContainers"]));
-            spec["containers"].is_array() && !own.any(|it| it["name"] == container.name())
-        })
+        let own = || self.tree.creator.iter().flat_map(|creator| creator.view.template().containers());
+        own().next().is_some() && !own().any(|own| own["name"] == container.name())
     }
 }
 
-/// Reads an object that a rule can do without. A file or recording that lacks it is not reported as unread, but a read that
-/// is forbidden or fails is.
-pub fn if_readable<'a>(cluster: &ClusterView<'a>, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
-    let scope = cluster.scope(kind, namespace);
-    let lookup = cluster.reader.get(&scope, name);
-    let is_left_out = lookup.failure().is_some_and(|failure| failure.cause == Cause::LeftOut);
-    if is_left_out { None } else { cluster.noted(&scope, name, lookup).found() }
+impl<'a> WorkloadTree<'a> {
+    /// The current pods that are active, each with the number of pods that it stands for. Where each pod's events need a
+    /// request of their own, the oldest pod stands for all those that are unready in the same way.
+    pub fn pod_contexts(&self) -> Vec<(PodContext<'a, '_>, u32)> {
+        let mut pod_contexts = Vec::<(PodContext<'a, '_>, u32)>::new();
+        let mut places = BTreeMap::new();
+        for pod in self.current().filter(Typed::is_active) {
+            let is_grouped = !pod.is_ready() && self.cluster.events_need_a_request(self.namespace());
+            // A pod whose containers are ready may be on a lost node, so it stands only for pods on the same node.
+            let node = || pod.has("ContainersReady").then_some(pod.view.spec.node_name.as_str());
+            let state =
+                || (pod.status_column(), pod.ready_column(), pod.is_scheduled(), pod.restarts_column().min(2), node());
+            let place =
+                if is_grouped { *places.entry(state()).or_insert(pod_contexts.len()) } else { pod_contexts.len() };
+            match pod_contexts.get_mut(place) {
+                Some((context, count)) => {
+                    *count += 1;
+                    context.pod = std::cmp::min_by_key(context.pod, pod, |it| it.meta().creation_timestamp);
+                }
+                None => pod_contexts.push((PodContext { tree: self, pod }, 1)),
+            }
+        }
+        pod_contexts
+    }
 }

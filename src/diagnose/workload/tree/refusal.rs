@@ -114,7 +114,7 @@ impl<'a> WorkloadTree<'a> {
     /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/replicaset/replica_set_utils.go>
     fn refusal_by_condition(&self, by: &'a Object, condition: &'a Condition, were_events_read: bool) -> Refusal<'a> {
         let (since, evidence) = (condition.last_transition_time, from_condition(condition));
-        let is_latest_attempt = were_events_read || self.cluster.reader.dump().is_some();
+        let is_latest_attempt = were_events_read || self.cluster.reader.is_file();
         Refusal { by, message: &condition.message, evidence, since, last: since, is_latest_attempt }
     }
 }

@@ -1,12 +1,12 @@
 //! Decides which of a container's crashes still count. A container's status keeps its last crash for ever.
 
 use super::PodContext;
-use crate::diagnose::finding::{Log, MergeScope, Symptom};
+use crate::diagnose::finding::{Log, Symptom};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::model::Stamp;
 use crate::model::pod::{Container, Role, Run};
 use crate::report::words::{counted, span};
-use crate::report::{Evidence, Verdict};
+use crate::report::{Cause, Evidence, EvidenceSource, MergeScope, Verdict};
 
 /// The kubelet resets a container's back-off once it has run for this many seconds.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet.go>
@@ -23,7 +23,7 @@ impl PodContext<'_, '_> {
         match container.status.restart_count {
             0 => false,
             // A Job or an init container withholds green anyway until it has ended.
-            1 if container.role == Role::Init || !self.pod.runs_for_ever() => false,
+            1 if container.role == Role::Init || !self.pod.always_restarts() => false,
             1 => self.cluster().is_within(running.started_at, STALL_SECONDS),
             _ => {
                 let all_ready = self.pod.condition("ContainersReady").filter(|condition| condition.is_true());
@@ -57,7 +57,7 @@ impl PodContext<'_, '_> {
     /// The container's last run, if it ended badly and the container has not got over it.
     pub fn crash<'c>(&self, container: Container<'c>) -> Option<&'c Run> {
         let run = container.last_run()?;
-        let may_end = container.role == Role::Init || container.role == Role::Main && !self.pod.runs_for_ever();
+        let may_end = container.role == Role::Init || container.role == Role::Main && !self.pod.always_restarts();
         let counts = match &container.status.state.running {
             Some(_) => self.restarted_recently(container) || self.is_between_crashes(container),
             // The kubelet kills native sidecars once the main containers have ended.
@@ -112,13 +112,16 @@ impl PodContext<'_, '_> {
         };
         let status = Evidence {
             last: container.last_run().and_then(|run| run.finished_at.0),
-            ..Evidence::new(format!("status of {}{restarts}", container.name()), text)
+            ..Evidence::new(format!("status of {}{restarts}", container.name()), text).of(EvidenceSource::Termination)
         };
         // A pod that is ready between crashes has been failing for longer than its Ready condition shows.
         let first_back_off =
             self.last_event(|event| event.reason == "BackOff" && event.container() == Some(container.name()));
         let since = first_back_off.and_then(|event| event.first().0).into_iter().chain(self.unready_since().0).min();
-        let symptom = symptom.cause(MergeScope::Resource, container.name()).evidence(status).since(Stamp(since));
+        let symptom = symptom
+            .cause(MergeScope::Resource, Cause::Container(container.name().into()))
+            .evidence(status)
+            .since(Stamp(since));
         symptom.log(Log::last_run(self.pod.object, &container)).withholds([self.containers()])
     }
 }

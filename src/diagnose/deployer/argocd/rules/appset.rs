@@ -1,10 +1,10 @@
 //! An ApplicationSet cannot make its Applications, or has not made them all yet.
 
 use crate::diagnose::deployer::argocd::context::was_just_edited;
-use crate::diagnose::deployer::argocd::messages::SourceError;
 use crate::diagnose::finding::{Assessment, Symptom, from_condition, from_fields};
+use crate::diagnose::messages::argocd::SourceError;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::model::{Condition, Kind, Object};
 use crate::report::{Code, Verdict};
 
@@ -22,7 +22,7 @@ pub fn assess(cluster: &ClusterView<'_>, set: &Object, members: &[&Object]) -> A
             .or_else(|| not_reconciled(cluster, set, &conditions))
             .map(|it| it.at(cluster, &[set])),
     );
-    let is_dump = cluster.reader.dump().is_some();
+    let is_dump = cluster.reader.is_file();
     let is_member = |it: &serde_json::Value| members.iter().any(|member| it["name"] == member.meta.name);
     if !is_dump && cluster.list(Kind::APPLICATION, &set.meta.namespace).is_none() {
         assessment.unverified.push(format!("The Applications of {title} could not be read"));

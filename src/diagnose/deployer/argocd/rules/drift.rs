@@ -3,13 +3,15 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
-use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition, from_fields, plain};
+use crate::diagnose::deployer::argocd::context::AppContext;
+use crate::diagnose::deployer::argocd::managed::ManagedResource;
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
 use crate::diagnose::read::Lookup;
 use crate::model::Object;
 use crate::model::diff::Difference;
+use crate::model::json::plain;
 use crate::report::words::short_revisions;
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 use crate::snapshot::redact::{DRIFT, HIDDEN};
 
 const FIELDS: usize = 6;
@@ -48,7 +50,7 @@ fn shared(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Sym
         Code::SharedResource,
         format!("{title} belongs to Application {rival} as well, which synced it last"),
     )
-    .cause(MergeScope::Everywhere, rival)
+    .cause(MergeScope::Everywhere, Cause::Object(rival.into()))
     .evidence(from_condition(warning))
     .since(warning.last_transition_time)
     .withholds([Need::Health(context.home.reference(context.app.object))])

@@ -1,14 +1,15 @@
 //! Argo CD leaves a difference alone on purpose, until a person acts or a sync window opens.
 
-use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
-use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
+use crate::diagnose::deployer::argocd::context::AppContext;
+use crate::diagnose::deployer::argocd::managed::ManagedResource;
+use crate::diagnose::finding::{Symptom, from_fields};
 use crate::diagnose::read::Lookup;
-use crate::model::object::items;
+use crate::model::json::items;
 use crate::model::project::{Window, forbidding, next_opening};
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, Stamp};
 use crate::report::words::{instant, listed, short_revisions};
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 use crate::snapshot::redact::GLOBAL_PROJECTS;
 
 const APPROVED: &str = "argocd.argoproj.io/deletion-approved";
@@ -90,7 +91,7 @@ fn step(context: &AppContext<'_>) -> Option<Symptom> {
         Code::AppsetStep,
         format!("It waits for step {step} of the progressive sync of {}", set.title()),
     )
-    .cause(MergeScope::Everywhere, format!("{} {step}", set.title()))
+    .cause(MergeScope::Everywhere, Cause::Object(format!("{} {step}", set.title())))
     .evidence(from_fields(&set.title(), fields))
     .since(Stamp::of(&own["lastTransitionTime"]));
     Some(context.own(if ahead.is_empty() && (*limit == 0 || *limit == "0" || *limit == "0%") {
@@ -129,7 +130,7 @@ fn window(context: &AppContext<'_>) -> Option<Symptom> {
     };
     let symptom =
         Symptom::waiting(Code::SyncWindow, format!("A sync window of project {project} holds the change back"))
-            .cause(MergeScope::Everywhere, format!("{project} {outlook}"))
+            .cause(MergeScope::Everywhere, Cause::Object(format!("{project} {:?}", next_opening(&windows, now))))
             .evidences(closed.iter().take(3).map(describe))
             .evidence(waiting_changes(context))
             .step(outlook)
@@ -161,7 +162,7 @@ fn projects<'a>(context: &AppContext<'a>) -> Vec<&'a Object> {
 }
 
 fn unpruned(context: &AppContext<'_>) -> Option<Symptom> {
-    let is_left = |managed: &&ManagedResource<'_>| managed.is_extraneous() && !managed.is_on_its_way_out();
+    let is_left = |managed: &&ManagedResource<'_>| managed.is_extraneous() && !managed.is_being_deleted();
     let left: Vec<_> = context.differing().filter(is_left).collect();
     let (first, names) = (*left.first()?, listed(left.iter().map(|managed| managed.id.title()), 5));
     let refusal = context.said("SyncError").into_iter().find(|error| error.text.contains("wipe out"));

@@ -1,16 +1,17 @@
 //! A resource that Argo CD has pruned is still in the cluster.
 
-use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
+use crate::diagnose::deployer::argocd::context::AppContext;
+use crate::diagnose::deployer::argocd::managed::ManagedResource;
 use crate::diagnose::finding::{Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::report::Code;
 
 /// Argo CD has pruned the resource, and still finds it. This rule is for a resource that was not read, such as a Secret.
-pub fn pruned_in_vain(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
+pub fn still_exists_after_prune(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
     let state = context.app.last_sync()?;
     let is_unread = managed.live.as_ref().is_none_or(|live| live.failure().is_some());
     if !(is_unread
-        && managed.is_on_its_way_out()
+        && managed.is_being_deleted()
         && context.home.has_lasted(state.finished_at.or(state.started_at), STALL_SECONDS))
     {
         return None;

@@ -1,12 +1,12 @@
 //! No controller is looking at the Application. It may have been told not to:
 //! <https://github.com/argoproj/argo-cd/blob/v3.4.0/docs/user-guide/skip_reconcile.md>
 
-use crate::diagnose::deployer::argocd::AppContext;
-use crate::diagnose::finding::{MergeScope, Symptom, from_fields};
+use crate::diagnose::deployer::argocd::context::AppContext;
+use crate::diagnose::finding::{Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::model::application::{REFRESH, SKIP_RECONCILE};
-use crate::report::Code;
 use crate::report::words::instant;
+use crate::report::{Cause, Code, MergeScope};
 
 pub fn not_reconciled(context: &AppContext<'_>) -> Option<Symptom> {
     let (home, app, meta) = (&context.home, context.app, context.app.meta());
@@ -42,7 +42,7 @@ pub fn not_reconciled(context: &AppContext<'_>) -> Option<Symptom> {
     };
     let since = meta.last_written().max(app.status.reconciled_at);
     let symptom = Symptom::retrying(Code::NotReconciled, "No Argo CD controller has answered for this Application")
-        .cause(MergeScope::Namespace, &meta.namespace)
+        .cause(MergeScope::Namespace, Cause::Component(meta.namespace.clone()))
         .evidence(from_fields("metadata and status", [unanswered, compared]))
         .step(format!("Check that the application controller runs, and that it watches namespace {}.", meta.namespace))
         .run(

@@ -1,15 +1,16 @@
 //! Reports Argo CD's error conditions: it cannot read the source, accept the spec, or reach the cluster. A comparison sets
 //! them in <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/state.go>.
 
-use super::hydration::{self, Stage};
+use super::hydration;
 use crate::diagnose::deployer::argocd::context::was_just_edited;
-use crate::diagnose::deployer::argocd::messages::SourceError;
-use crate::diagnose::finding::messages::{between, tells_of_passing_fault};
-use crate::diagnose::finding::{MergeScope, Symptom, from_condition, from_fields};
+use crate::diagnose::deployer::argocd::hydrator::Stage;
+use crate::diagnose::finding::{Symptom, from_condition, from_fields};
+use crate::diagnose::messages::argocd::SourceError;
+use crate::diagnose::messages::{between, tells_of_passing_fault};
 use crate::diagnose::read::{ClusterView, command};
 use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::{Application, Condition, Typed};
-use crate::report::Code;
+use crate::report::{Cause, Code, MergeScope};
 
 pub fn errors(home: &ClusterView<'_>, app: Typed<'_, Application>) -> Vec<Symptom> {
     let stage = Stage::of(home, app);
@@ -91,7 +92,7 @@ fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
         SourceError::Cluster => {
             let symptom =
                 Symptom::retrying(Code::ClusterUnreachable, format!("Argo CD cannot reach cluster {cluster}"))
-                    .cause(MergeScope::Everywhere, cluster);
+                    .cause(MergeScope::Everywhere, Cause::Object(cluster.into()));
             let symptom = symptom
                 .evidence(from_condition(condition))
                 .step("Check the cluster's address, and the credentials that Argo CD has for it.");
@@ -105,7 +106,9 @@ fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
             Symptom::retrying(Code::RepoError, format!("Argo CD cannot get the revision from {repository}"))
                 .cause(
                     MergeScope::Everywhere,
-                    condition.message.rsplit("desc = ").next().unwrap_or_default().to_owned() + repository,
+                    Cause::Message(
+                        condition.message.rsplit("desc = ").next().unwrap_or_default().to_owned() + repository,
+                    ),
                 )
                 .step("Check the address, the login and that the revision exists.")
         }

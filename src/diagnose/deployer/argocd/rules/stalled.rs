@@ -3,12 +3,13 @@
 //! A sync waits for each of its tasks whose phase is Running, and learns of a hook's end only from the live object:
 //! <https://github.com/argoproj/argo-cd/blob/v3.4.0/gitops-engine/pkg/sync/sync_context.go>
 
-use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
-use crate::diagnose::finding::{MergeScope, Symptom, from_condition, from_event, from_fields};
+use crate::diagnose::deployer::argocd::context::AppContext;
+use crate::diagnose::deployer::argocd::managed::ManagedResource;
+use crate::diagnose::finding::{Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::read::Lookup;
-use crate::model::{Kind, Object, Stamp};
+use crate::model::{Health, Kind, Object, Stamp};
 use crate::report::words::{instant, short_revisions};
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// Argo CD looks at a running sync at least as often as it compares, which by default is every three minutes.
 const OVERLOOKED: i64 = 4 * 60;
@@ -28,7 +29,7 @@ pub fn awaits_ended_hook(context: &AppContext<'_>) -> Option<Symptom> {
         return None;
     }
     let (hooks, others): (Vec<_>, Vec<_>) = context.awaited().partition(|managed| managed.is_hook());
-    let is_at_work = |it: &&ManagedResource<'_>| it.health().is_some_and(|health| health != "Healthy");
+    let is_at_work = |it: &&ManagedResource<'_>| it.health().is_some_and(|health| health != Health::Healthy);
     if others.iter().any(is_at_work) {
         return None;
     }
@@ -46,7 +47,7 @@ pub fn awaits_ended_hook(context: &AppContext<'_>) -> Option<Symptom> {
     };
     let symptom =
         Symptom::retrying(Code::SyncFailed, format!("The sync still waits for {phase} hook {title}, which {what}"))
-            .cause(MergeScope::Resource, "the sync")
+            .cause(MergeScope::Resource, Cause::Component("the sync".into()))
             .evidence(Evidence::new(format!("sync of {}", short_revisions(state.revisions())), &state.message))
             .evidence(evidence)
             .evidence(from_fields("sync result", [("hookPhase", "Running".into())]))
@@ -91,7 +92,7 @@ fn success(object: &Object) -> Option<(Stamp, Evidence)> {
     if let Some(job) = object.workload() {
         return job.true_condition("Complete").map(|done| (done.last_transition_time, from_condition(done)));
     }
-    if object.kind.is_inert() {
+    if object.kind.is_plain_config() {
         let made = object.meta.creation_timestamp;
         return Some((made, from_fields(&source, [("created", made.0.map(instant).into())])));
     }

@@ -1,13 +1,14 @@
 //! A sync has failed, with or without a retry left.
 
-use crate::diagnose::deployer::argocd::messages::NotApplied;
-use crate::diagnose::deployer::argocd::{AppContext, ManagedResource};
-use crate::diagnose::finding::{MergeScope, Need, Symptom};
+use crate::diagnose::deployer::argocd::context::AppContext;
+use crate::diagnose::deployer::argocd::managed::ManagedResource;
+use crate::diagnose::finding::{Need, Symptom};
+use crate::diagnose::messages::Refused;
 use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::Kind;
-use crate::model::application::{Id, OperationState, Outcome};
+use crate::model::application::{Id, OperationState, ResourceResult};
 use crate::report::words::{instant, short_revisions};
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
 
 pub fn failures(context: &AppContext<'_>) -> Vec<Symptom> {
     let Some(state) = context.failed_sync() else { return Vec::new() };
@@ -45,7 +46,7 @@ fn of_resource(
     context: &AppContext<'_>,
     state: &OperationState,
     managed: &ManagedResource<'_>,
-    outcome: &Outcome,
+    outcome: &ResourceResult,
 ) -> Symptom {
     let symptom = match outcome.status.as_str() {
         "SyncFailed" => not_applied(context, state, managed.id, &outcome.message),
@@ -61,7 +62,7 @@ fn ended_badly(
     context: &AppContext<'_>,
     state: &OperationState,
     managed: &ManagedResource<'_>,
-    outcome: &Outcome,
+    outcome: &ResourceResult,
 ) -> Symptom {
     let (title, (verdict, outlook)) = (managed.id.title(), verdict(state));
     let correct = format!("Correct it {}.", context.destination.in_source());
@@ -73,43 +74,45 @@ fn ended_badly(
         Symptom::new(Code::SyncFailed, verdict, format!("{title} turned Degraded during the sync, and {outlook}"))
             .step(correct)
     };
-    symptom.cause(MergeScope::Resource, "the sync").needs([Need::Health(context.reference(managed.id))])
+    symptom
+        .cause(MergeScope::Resource, Cause::Component("the sync".into()))
+        .needs([Need::Health(context.reference(managed.id))])
 }
 
 fn not_applied(context: &AppContext<'_>, state: &OperationState, id: &Id, message: &str) -> Symptom {
     let (cluster, title, (verdict, outlook)) = (&context.destination, id.title(), verdict(state));
-    let why = NotApplied::classify(message);
+
     let mut symptom = at_admission(cluster, &id.namespace, &title, message).unwrap_or_else(|| {
         // Resources that are refused in the same words have one cause.
         let cause = message.replace(&format!("\"{}\"", id.name), "").replace(&format!("/{}", id.name), "");
         Symptom::new(Code::SyncFailed, verdict, format!("{title} cannot be applied, and {outlook}"))
-            .cause(MergeScope::Everywhere, cause)
-            .step(remedy(why, &id.namespace, &cluster.in_source()))
+            .cause(MergeScope::Everywhere, Cause::Message(cause.into()))
+            .step(remedy(message, &id.namespace, &cluster.in_source()))
             .run("To see what Argo CD applies:", context.argocd("manifests", &[]))
     });
     symptom.finding.verdict = symptom.finding.verdict.max(verdict);
-    if let NotApplied::NoNamespace(name) = why {
+    if let Some(name) = Refused::missing_namespace(message) {
         symptom = symptom.needs([Need::Existence(cluster.reference_to(&Kind::NAMESPACE, "", name))]);
     }
     symptom.withholds([Need::Existence(context.reference(id))])
 }
 
-fn remedy(why: NotApplied<'_>, namespace: &str, place: &str) -> String {
-    match why {
-        NotApplied::NoNamespace(name) => {
+fn remedy(message: &str, namespace: &str, place: &str) -> String {
+    match Refused::classify(message) {
+        _ if let Some(name) = Refused::missing_namespace(message) => {
             format!("Create namespace {name}, or add the sync option CreateNamespace=true.")
         }
-        NotApplied::Immutable => {
+        Refused::Immutable => {
             format!("Undo the change {place}. Or give the resource a new name, as that field can never be changed.")
         }
-        NotApplied::OutsideProject => format!("Remove it {place}, or have the project allow it."),
-        NotApplied::NamespaceTerminating => {
+        Refused::OutsideProject => format!("Remove it {place}, or have the project allow it."),
+        Refused::NamespaceTerminating => {
             format!("Namespace {namespace} is being deleted. Let that finish, or find what holds it.")
         }
-        NotApplied::NoRight => "Give Argo CD's account on that cluster the right to apply it.".into(),
-        NotApplied::NoCrd => "Install the CRD, or put it in an earlier sync wave.".into(),
-        NotApplied::PassingFault => "The manifest may be right. Check the API server and the network to it.".into(),
-        NotApplied::Other => format!("Correct it {place}."),
+        Refused::NoRight => "Give Argo CD's account on that cluster the right to apply it.".into(),
+        Refused::NoCrd => "Install the CRD, or put it in an earlier sync wave.".into(),
+        Refused::PassingFault => "The manifest may be right. Check the API server and the network to it.".into(),
+        _ => format!("Correct it {place}."),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::scale_up::Outcome;
-use crate::diagnose::finding::{Need, from_fields, plain};
-use crate::diagnose::workload::rules::messages::{Obstacle, is_passing_taint};
+use crate::diagnose::finding::{Need, from_fields};
+use crate::diagnose::messages::autoscalers::ScaleUpResult;
+use crate::diagnose::messages::{Obstacle, is_passing_taint};
 use crate::diagnose::workload::tree::{PodContext, SelectedNodes};
-use crate::model::object::items;
+use crate::model::json::{items, plain};
 use crate::model::{Kind, Pod};
 use crate::report::Evidence;
 use crate::report::words::listed;
@@ -23,7 +23,7 @@ pub struct Constraint {
 }
 
 impl Constraint {
-    pub fn find(context: PodContext<'_, '_>, message: &str, scale_up: Option<Outcome>) -> Self {
+    pub fn find(context: PodContext<'_, '_>, message: &str, scale_up: Option<ScaleUpResult>) -> Self {
         let said = match (context.pod.pinned_node(), Obstacle::classify(message)) {
             // The other nodes do not match the affinity of a DaemonSet's pod, and are not meant to.
             (Some(_), Obstacle::Selector) => Obstacle::Taint,
@@ -32,19 +32,19 @@ impl Constraint {
         let is_about_nodes = matches!(said, Obstacle::Selector | Obstacle::Taint | Obstacle::NodeState);
         // Where a node could have been added, it is no fault that the present nodes do not match.
         let is_scale_up_at_fault =
-            scale_up.is_some_and(|it| !matches!(it, Outcome::NoneWouldFit(_) | Outcome::Overdue));
+            scale_up.is_some_and(|it| !matches!(it, ScaleUpResult::NoneWouldFit(_) | ScaleUpResult::Overdue));
         let nodes = (is_about_nodes && !is_scale_up_at_fault).then(|| context.selected_nodes()).flatten();
         let obstacle = match (scale_up, nodes.as_deref()) {
             // The autoscaler has also tried the node groups that have no node at present.
-            (Some(Outcome::NoneWouldFit(Obstacle::Requests)), _) => Obstacle::Requests,
-            (Some(Outcome::NoneWouldFit(Obstacle::Taint)), _) if said == Obstacle::Selector => Obstacle::Taint,
+            (Some(ScaleUpResult::NoneWouldFit(Obstacle::Requests)), _) => Obstacle::Requests,
+            (Some(ScaleUpResult::NoneWouldFit(Obstacle::Taint)), _) if said == Obstacle::Selector => Obstacle::Taint,
             (_, Some(nodes)) if nodes.count == 0 => Obstacle::Selector,
             (_, Some(nodes)) if !nodes.taints.is_empty() => {
                 Obstacle::of_taints(nodes.taints.iter().map(String::as_str), false)
             }
             _ => said,
         };
-        let mut steps: Vec<_> = scale_up.and_then(Outcome::step).map(str::to_owned).into_iter().collect();
+        let mut steps: Vec<_> = scale_up.and_then(ScaleUpResult::step).map(str::to_owned).into_iter().collect();
         if !is_scale_up_at_fault {
             steps.insert(0, remedy(context, obstacle, scale_up));
         }
@@ -65,10 +65,10 @@ impl Constraint {
     }
 }
 
-fn remedy(context: PodContext<'_, '_>, obstacle: Obstacle, scale_up: Option<Outcome>) -> String {
+fn remedy(context: PodContext<'_, '_>, obstacle: Obstacle, scale_up: Option<ScaleUpResult>) -> String {
     let place = context.cluster().in_source();
     let (is_pinned, would_none_fit) =
-        (context.pod.pinned_node().is_some(), matches!(scale_up, Some(Outcome::NoneWouldFit(_))));
+        (context.pod.pinned_node().is_some(), matches!(scale_up, Some(ScaleUpResult::NoneWouldFit(_))));
     match obstacle {
         Obstacle::Requests | Obstacle::PodCount if is_pinned => format!(
             "Only that node will do. Move other pods off it, or set a priorityClassName that preempts them, or lower \
@@ -163,7 +163,10 @@ fn volume_places(context: PodContext<'_, '_>) -> Option<Evidence> {
     let claims = context.cluster().search(Kind::CLAIM, context.namespace());
     let place = |name: &String| {
         let volume = context.cluster().reader.named_in(claims, name)?.at("/spec/volumeName").as_str()?;
-        let terms = context.if_readable(Kind::VOLUME, "", volume)?.at("/spec/nodeAffinity/required/nodeSelectorTerms");
+        let terms = context
+            .cluster()
+            .if_readable(Kind::VOLUME, "", volume)?
+            .at("/spec/nodeAffinity/required/nodeSelectorTerms");
         let expressions = items(terms).iter().flat_map(|term| items(&term["matchExpressions"]));
         let places = expressions
             .map(|it| format!("{}={}", plain(&it["key"]), listed(items(&it["values"]).iter().map(plain), 3)));

@@ -4,13 +4,14 @@ mod constraint;
 mod scale_up;
 
 use self::constraint::Constraint;
-use self::scale_up::{Outcome, ScaleUp};
-use super::messages::{Missing, awaits_volume, names_pressure};
+use self::scale_up::ScaleUp;
 use super::wording;
-use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
+use crate::diagnose::messages::autoscalers::ScaleUpResult;
+use crate::diagnose::messages::{Missing, awaits_volume, names_pressure};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::{Condition, Kind};
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
 
 /// How long the victims of a preemption may take to end.
 const PREEMPTION_SECONDS: i64 = 120;
@@ -22,7 +23,7 @@ pub(super) fn gated(context: PodContext<'_, '_>) -> Option<Symptom> {
         Code::SchedulingGated,
         format!("Pods of {} wait behind scheduling gate {gates}", context.owner()),
     )
-    .cause(MergeScope::Everywhere, &gates)
+    .cause(MergeScope::Everywhere, Cause::Component(gates.clone()))
     .evidence(Evidence::new("spec.schedulingGates", &gates))
     .evidence(context.pod.condition("PodScheduled").map(from_condition))
     .since(context.created())
@@ -39,7 +40,7 @@ pub(super) fn not_taken(context: PodContext<'_, '_>) -> Option<Symptom> {
     }
     let symptom =
         Symptom::retrying(Code::Unschedulable, format!("No scheduler has taken the pods of {}", context.owner()))
-            .cause(MergeScope::Everywhere, scheduler)
+            .cause(MergeScope::Everywhere, Cause::Component(scheduler.into()))
             .evidence(from_fields("spec", [("schedulerName", scheduler.into()), ("nodeName", "(none)".into())]))
             .since(context.created())
             .needs(claims(context))
@@ -74,7 +75,9 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     // No autoscaler adds a node for a pod that can run only on one that exists.
     let scale_up = if pinned.is_some() { None } else { scale_up::of_pod(context) };
     let coming = match &scale_up {
-        Some(ScaleUp { outcome: Outcome::Coming, evidence }) => Some(("a node that is on its way", evidence.clone())),
+        Some(ScaleUp { outcome: ScaleUpResult::Coming, evidence }) => {
+            Some(("a node that is on its way", evidence.clone()))
+        }
         _ => preemption(context, condition).map(|it| ("pods of lower priority to make room", vec![it])),
     };
     if let Some((awaited, evidence)) = coming {
@@ -92,7 +95,7 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     };
     let cause = format!("{} {}", message.split(". ").next().unwrap_or_default(), constraint.asked.text);
     let mut symptom = Symptom::retrying(Code::Unschedulable, summary)
-        .cause(MergeScope::NamespaceOrSameResource, cause)
+        .cause(MergeScope::NamespaceOrSameResource, Cause::Message(cause.into()))
         .evidence(from_condition(condition))
         .evidences(scale_up.into_iter().flat_map(|it| it.evidence))
         .evidence(constraint.asked)

@@ -1,8 +1,8 @@
 //! Whether a node is on its way for a pod, going by the events of cluster-autoscaler and Karpenter.
 
 use crate::diagnose::finding::{from_condition, from_event};
+use crate::diagnose::messages::autoscalers::ScaleUpResult;
 use crate::diagnose::read::STALL_SECONDS;
-use crate::diagnose::workload::rules::messages::{Obstacle, first_match};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::{Event, Kind, Pod, Stamp, Typed};
 use crate::report::Evidence;
@@ -11,26 +11,11 @@ use crate::report::Evidence;
 const PROVISION_SECONDS: i64 = 600;
 
 pub struct ScaleUp {
-    pub outcome: Outcome,
+    pub outcome: ScaleUpResult,
     pub evidence: Vec<Evidence>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Coming,
-    CloudQuota,
-    CloudCapacity,
-    Failed,
-    GroupAtMaximum,
-    PoolAtLimit,
-    ClusterAtLimit,
-    /// A node was promised, and the pod is still waiting long after it should have come.
-    Overdue,
-    /// No node that the autoscaler can make would take the pod.
-    NoneWouldFit(Obstacle),
-}
-
-impl Outcome {
+impl ScaleUpResult {
     /// Ends the sentence "No node fits the pods, and ...".
     pub fn problem(self) -> Option<&'static str> {
         Some(match self {
@@ -72,25 +57,6 @@ impl Outcome {
             _ => 1,
         }
     }
-
-    /// For a failure that the cloud reported.
-    fn of_cloud(message: &str) -> Self {
-        const ROWS: &[(&[&str], Outcome)] = &[
-            (&["quota", "limitexceeded", "maxspotinstancecountexceeded"], Outcome::CloudQuota),
-            (
-                &[
-                    "out of resources",
-                    "capacity",
-                    "resource_pool_exhausted",
-                    "stockout",
-                    "allocationfailed",
-                    "skunotavailable",
-                ],
-                Outcome::CloudCapacity,
-            ),
-        ];
-        first_match(&message.to_lowercase(), ROWS).unwrap_or(Self::Failed)
-    }
 }
 
 /// `None` if no autoscaler has spoken. Karpenter limits the rate of its events, so a pod without any goes by a sibling's.
@@ -100,32 +66,30 @@ pub fn of_pod(context: PodContext<'_, '_>) -> Option<ScaleUp> {
         let answers = [cluster_autoscaler(context, &events), karpenter(context, &events)];
         answers.into_iter().flatten().min_by_key(|it| it.outcome.rank())
     };
-    let is_sibling =
-        |pod: &&Typed<'_, Pod>| !pod.is_scheduled() && context.tree.workload.is_some() && !context.are_events_dear();
+    let is_sibling = |pod: &&Typed<'_, Pod>| {
+        !pod.is_scheduled()
+            && context.tree.workload.is_some()
+            && !context.cluster().events_need_a_request(context.namespace())
+    };
     of(context.pod).or_else(|| context.tree.some_unready().iter().filter(is_sibling).find_map(|pod| of(*pod)))
 }
 
 /// <https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.34.0/cluster-autoscaler/processors/status/eventing_scale_up_processor.go>
 fn cluster_autoscaler(context: PodContext<'_, '_>, events: &[Typed<'_, Event>]) -> Option<ScaleUp> {
-    const ROWS: &[(&[&str], Outcome)] = &[
-        (&["in backoff after failed", "not ready for scale-up"], Outcome::Failed),
-        (&["max node group size reached", "max limit reached"], Outcome::GroupAtMaximum),
-        (&["max cluster ", "max total nodes", "exceeded quota"], Outcome::ClusterAtLimit),
-    ];
     let newest = |reasons: &[&str]| events.iter().rfind(|event| reasons.contains(&event.reason.as_str()));
     let last = newest(&["TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp"])?;
     let (refusal, failure) = (newest(&["NotTriggerScaleUp", "FailedScaleUp"]), newest(&["FailedScaleUp"]));
     let (outcome, event) = match last.reason.as_str() {
         // An event that is repeated keeps its first time. Asking again for what has failed is not a new start.
         "TriggeredScaleUp" => match failure.filter(|failure| last.first() < failure.last()) {
-            Some(failure) => (Outcome::of_cloud(&failure.message), failure),
+            Some(failure) => (ScaleUpResult::of_cloud(&failure.message), failure),
             None => (promise(context, events, "TriggeredScaleUp", refusal, PROVISION_SECONDS), last),
         },
-        "FailedScaleUp" => (Outcome::of_cloud(&last.message), last),
-        _ => match (first_match(&last.message, ROWS), failure) {
+        "FailedScaleUp" => (ScaleUpResult::of_cloud(&last.message), last),
+        _ => match (ScaleUpResult::of_cluster_autoscaler(&last.message), failure) {
             // After a failure the autoscaler says only that it backs off.
-            (Some(Outcome::Failed), Some(failure)) => (Outcome::of_cloud(&failure.message), failure),
-            (outcome, _) => (outcome.unwrap_or(Outcome::NoneWouldFit(Obstacle::classify(&last.message))), last),
+            (ScaleUpResult::Failed, Some(failure)) => (ScaleUpResult::of_cloud(&failure.message), failure),
+            (outcome, _) => (outcome, last),
         },
     };
     Some(ScaleUp { outcome, evidence: vec![from_event(event)] })
@@ -134,32 +98,15 @@ fn cluster_autoscaler(context: PodContext<'_, '_>, events: &[Typed<'_, Event>]) 
 /// Karpenter refuses under the scheduler's own reason, FailedScheduling, and repeats that only every five minutes.
 /// <https://github.com/kubernetes-sigs/karpenter/blob/v1.8.0/pkg/controllers/provisioning/scheduling/events.go>
 fn karpenter(context: PodContext<'_, '_>, events: &[Typed<'_, Event>]) -> Option<ScaleUp> {
-    // The message has one part for each NodePool. The first row is of the pool that came closest to fitting.
-    const ROWS: &[(&[&str], Outcome)] = &[
-        (&["exceed limits", "exceed provisioner limits", "limits have been exhausted"], Outcome::PoolAtLimit),
-        (
-            &["had enough resources", "has enough resources", "satisfied resources"],
-            Outcome::NoneWouldFit(Obstacle::Requests),
-        ),
-        (&["unsatisfiable topology"], Outcome::NoneWouldFit(Obstacle::Spread)),
-        (&["incompatible requirements", "no instance type"], Outcome::NoneWouldFit(Obstacle::Selector)),
-        (&["did not tolerate"], Outcome::NoneWouldFit(Obstacle::Taint)),
-    ];
     let is_refusal =
         |it: &&Typed<'_, Event>| it.reason == "FailedScheduling" && it.message.contains("Failed to schedule pod");
     let last = events.iter().rfind(|event| event.reason == "Nominated" || is_refusal(event))?;
     let mut evidence = vec![from_event(last)];
     if last.reason != "Nominated" {
-        // Karpenter lists the requested resources even when only the requirements have ruled out every instance type.
-        let is_requirement = last.message.contains("met all requirements")
-            || last.message.contains("met the scheduling requirements or");
-        let outcome = first_match(&last.message, ROWS).unwrap_or(Outcome::NoneWouldFit(Obstacle::Other));
-        let is_size = outcome == Outcome::NoneWouldFit(Obstacle::Requests);
-        let outcome = if is_size && is_requirement { Outcome::NoneWouldFit(Obstacle::Selector) } else { outcome };
-        return Some(ScaleUp { outcome, evidence });
+        return Some(ScaleUp { outcome: ScaleUpResult::of_karpenter(&last.message), evidence });
     }
     let named = |prefix| last.message.split([' ', ',']).find_map(|word| word.strip_prefix(prefix));
-    let node = named("node/").and_then(|name| context.if_readable(Kind::NODE, "", name));
+    let node = named("node/").and_then(|name| context.cluster().if_readable(Kind::NODE, "", name));
     // Karpenter also nominates nodes that have long been there, on which the scheduler would put the pod at once.
     let is_old = node.is_some_and(|it| context.cluster().has_lasted(it.meta.creation_timestamp, PROVISION_SECONDS));
     let allowed = if is_old { STALL_SECONDS } else { PROVISION_SECONDS };
@@ -167,7 +114,7 @@ fn karpenter(context: PodContext<'_, '_>, events: &[Typed<'_, Event>]) -> Option
     if let Some(failure) =
         named("nodeclaim/").filter(|_| named("node/").is_none()).and_then(|it| launch_failure(context, it))
     {
-        outcome = Outcome::of_cloud(&failure.text);
+        outcome = ScaleUpResult::of_cloud(&failure.text);
         evidence.insert(0, failure);
     }
     Some(ScaleUp { outcome, evidence })
@@ -180,11 +127,11 @@ fn promise(
     reason: &str,
     refusal: Option<&Typed<'_, Event>>,
     allowed: i64,
-) -> Outcome {
+) -> ScaleUpResult {
     let refused = refusal.map(|event| event.last()).unwrap_or_default();
     let promises = events.iter().filter(|event| event.reason == reason && event.last() >= refused);
     let since = Stamp(promises.filter_map(|event| event.first().0).min()).or(context.created());
-    if context.cluster().has_lasted(since, allowed) { Outcome::Overdue } else { Outcome::Coming }
+    if context.cluster().has_lasted(since, allowed) { ScaleUpResult::Overdue } else { ScaleUpResult::Coming }
 }
 
 /// Why the cloud did not launch a NodeClaim's machine. Karpenter deletes a claim for which the cloud has no capacity, and
@@ -192,12 +139,12 @@ fn promise(
 fn launch_failure(context: PodContext<'_, '_>, name: &str) -> Option<Evidence> {
     let cluster = context.cluster();
     let about = |evidence: Evidence| Evidence { from: format!("NodeClaim/{name}, {}", evidence.from), ..evidence };
-    if let Some(claim) = context.if_readable(Kind::new("karpenter.sh", "NodeClaim"), "", name) {
+    if let Some(claim) = context.cluster().if_readable(Kind::new("karpenter.sh", "NodeClaim"), "", name) {
         let launched = claim.conditions().into_iter().find(|it| it.r#type == "Launched")?;
         let has_failed = !launched.is_true() && !["", "AwaitingReconciliation"].contains(&launched.reason.as_str());
         return has_failed.then(|| about(from_condition(&launched)));
     }
-    let has_events = cluster.reader.dump().is_none() || !cluster.search(Kind::EVENT, "default").is_empty();
+    let has_events = !cluster.reader.is_file() || !cluster.search(Kind::EVENT, "default").is_empty();
     let events = has_events.then(|| cluster.events_named("", "NodeClaim", name)).flatten()?;
     events.iter().rfind(|event| event.is_warning()).map(|event| about(from_event(event)))
 }

@@ -1,11 +1,10 @@
 //! The symptoms for a refusal by admission control.
 
-use crate::diagnose::finding::messages::between;
-use crate::diagnose::finding::{MergeScope, Need, Symptom};
+use crate::diagnose::finding::{Need, Symptom};
+use crate::diagnose::messages::{Refused, between};
 use crate::diagnose::read::ClusterView;
-use crate::diagnose::workload::rules::messages::Refused;
 use crate::model::Kind;
-use crate::report::Code;
+use crate::report::{Cause, Code, MergeScope};
 
 /// `what` names the refused object, which may be a pod or something that a deployer applies. `None` if the message is not
 /// one of admission control.
@@ -32,10 +31,10 @@ pub fn at_admission(cluster: &ClusterView<'_>, namespace: &str, what: &str, mess
         Refused::WebhookDown => {
             return Some(webhook_down(cluster, webhook, what, message).run("To find its configuration:", webhooks));
         }
-        Refused::Invalid | Refused::Other => return None,
+        _ => return None,
     };
     let symptom = Symptom::blocked(Code::AdmissionDenied, format!("{judge} denies {what}"))
-        .cause(MergeScope::Everywhere, Refused::reason(message))
+        .cause(MergeScope::Everywhere, Cause::Message(Refused::reason(message).into()))
         .step(format!("Meet the rule {}, or have it changed.", cluster.in_source()));
     Some(symptom.run("To see the rule:", command))
 }
@@ -43,7 +42,7 @@ pub fn at_admission(cluster: &ClusterView<'_>, namespace: &str, what: &str, mess
 fn quota_full(name: Option<&str>, what: &str) -> Symptom {
     let quota = name.map_or("A quota".into(), |name| format!("ResourceQuota/{name}"));
     Symptom::retrying(Code::QuotaExceeded, format!("{quota} has no room for {what}"))
-        .cause(MergeScope::Namespace, quota)
+        .cause(MergeScope::Namespace, Cause::Object(quota))
         .step("Free room in the quota, or raise it.")
 }
 
@@ -51,7 +50,7 @@ fn webhook_down(cluster: &ClusterView<'_>, webhook: &str, what: &str, message: &
     // The Service in the address is often named as the Deployment behind it.
     let service = between(message, "https://", ".svc").and_then(|host| host.split_once('.'));
     Symptom::retrying(Code::WebhookUnavailable, format!("Webhook {webhook} does not answer, which keeps out {what}"))
-        .cause(MergeScope::Everywhere, webhook)
+        .cause(MergeScope::Everywhere, Cause::Component(webhook.into()))
         .needs(service.map(|(name, namespace)| Need::Health(cluster.reference_to(&Kind::DEPLOYMENT, namespace, name))))
         .step("Bring the webhook's service back.")
 }
@@ -60,14 +59,14 @@ fn webhook_fault(message: &str, what: &str) -> Symptom {
     let judge =
         between(message, "webhook \"", "\"").map_or("The image policy webhook".into(), |it| format!("Webhook {it}"));
     Symptom::retrying(Code::WebhookUnavailable, format!("{judge} fails on a call of its own, which keeps out {what}"))
-        .cause(MergeScope::Everywhere, judge)
+        .cause(MergeScope::Everywhere, Cause::Component(judge))
         .step("No rule has judged the request, and the next attempt may pass. If this lasts, check what the webhook calls.")
 }
 
 /// On OpenShift the constraints that the pod's service account may use decide, and the namespace's labels do not.
 fn no_constraint_allows(cluster: &ClusterView<'_>, what: &str, message: &str) -> Symptom {
     Symptom::blocked(Code::AdmissionDenied, format!("No SecurityContextConstraints allow {what}"))
-        .cause(MergeScope::Everywhere, Refused::reason(message))
+        .cause(MergeScope::Everywhere, Cause::Message(Refused::reason(message).into()))
         .step(format!(
             "Change the securityContext {}, or let the pod's service account use an SCC that allows it.",
             cluster.in_source()

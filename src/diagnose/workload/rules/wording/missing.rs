@@ -1,9 +1,9 @@
 //! The symptom for a reference to something that does not exist.
 
-use crate::diagnose::finding::{MergeScope, Need, Symptom};
+use crate::diagnose::finding::{Need, Symptom};
+use crate::diagnose::messages::Missing;
 use crate::diagnose::read::ClusterView;
-use crate::diagnose::workload::rules::messages::Missing;
-use crate::report::Code;
+use crate::report::{Cause, Code, MergeScope};
 
 /// All the workloads of a namespace that need the same missing object fold into one finding.
 pub fn missing(cluster: &ClusterView<'_>, namespace: &str, user: &str, missing: &Missing<'_>) -> Symptom {
@@ -23,7 +23,7 @@ pub fn missing(cluster: &ClusterView<'_>, namespace: &str, user: &str, missing: 
         _ => ("what there is", cluster.kubectl(namespace, &["get", &resource])),
     };
     Symptom::retrying(Code::MissingReference, summary)
-        .cause(MergeScope::Namespace, format!("{title} {}", key.unwrap_or_default()))
+        .cause(MergeScope::Namespace, Cause::Object(format!("{title} {}", key.unwrap_or_default())))
         .needs([Need::Existence(cluster.reference_to(kind, namespace, name))])
         .step(format!("{fix}, or correct the name {}.", cluster.in_source()))
         .run(format!("To see {look}:"), command)

@@ -1,9 +1,9 @@
 //! The symptom for a node that is not ready, or is gone.
 
-use crate::diagnose::finding::{MergeScope, Need, Symptom, from_condition};
+use crate::diagnose::finding::{Need, Symptom, from_condition};
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::{Condition, Kind, Pod};
-use crate::report::{Code, Evidence};
+use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// The symptom for a pod whose node is gone or not ready. `Absent` if the node is ready, or the pod has none.
 pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup<Symptom> {
@@ -31,7 +31,7 @@ pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup
 /// All the pods on one node fold into one finding, whatever their workload or namespace.
 pub fn node_symptom(cluster: &ClusterView<'_>, node: &str, holding: &str, state: &str) -> Symptom {
     Symptom::retrying(Code::NodeNotReady, format!("Node {node}, which holds {holding}, {state}"))
-        .cause(MergeScope::Everywhere, cluster.place(node, ""))
+        .cause(MergeScope::Everywhere, Cause::Object(cluster.place(node, "").into()))
         .withholds([Need::Health(cluster.reference_to(&Kind::NODE, "", node))])
         .step("Bring the node back, or remove it so that its pods are replaced.")
         .run("To see the node:", cluster.kubectl("", &["describe", "node", node]))

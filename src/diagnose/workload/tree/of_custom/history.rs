@@ -20,7 +20,7 @@ pub fn drop_old_runs(chains: &mut Vec<Vec<&Object>>) {
         }
         // An owner that failed may have done so because of any of its runs.
         let is_replaced = run.meta.creation_timestamp.is_before(newest[&series(owner, run)]);
-        let leaf_ends = leaf.kind == Kind::JOB || leaf.pod().is_some_and(|pod| !pod.runs_for_ever());
+        let leaf_ends = leaf.kind == Kind::JOB || leaf.pod().is_some_and(|pod| !pod.always_restarts());
         leaf_ends && has_ended(run) && is_replaced && !has_ended(owner)
     };
     chains.retain(|chain| !links(chain).any(|link| is_history(link, chain[chain.len() - 1])));

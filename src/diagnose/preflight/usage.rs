@@ -1,0 +1,176 @@
+//! What an object counts for in a ResourceQuota.
+//! <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/quota/v1/evaluator/core/pods.go>
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::model::Kind;
+use crate::model::json::{items, text};
+
+/// By the name that a quota has for the resource, in thousandths.
+pub type Usage = BTreeMap<String, i128>;
+
+const ONE: i128 = 1000;
+/// Larger amounts are cut to this, so that no sum overflows.
+const LARGEST: f64 = 1e24;
+const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL: [(&str, i32); 9] =
+    [("n", -3), ("u", -2), ("m", -1), ("k", 1), ("M", 2), ("G", 3), ("T", 4), ("P", 5), ("E", 6)];
+
+/// A Kubernetes quantity, in thousandths.
+pub fn quantity(value: &Value) -> Option<i128> {
+    let binary = BINARY.into_iter().zip(1..).map(|(suffix, power)| (suffix, 1024_f64.powi(power)));
+    let units = binary.chain(DECIMAL.map(|(suffix, power)| (suffix, 1000_f64.powi(power)))).chain([("", 1.0)]);
+    let mut scaled =
+        units.filter_map(|(suffix, unit)| Some(text(value).strip_suffix(suffix)?.parse::<f64>().ok()? * unit));
+    Some((value.as_f64().or_else(|| scaled.next())? * 1000.0).clamp(0.0, LARGEST).round() as i128)
+}
+
+/// An amount as a manifest would have it.
+pub fn written(amount: i128) -> String {
+    let units = BINARY.into_iter().zip(1..7).map(|(suffix, power)| (suffix, ONE << (10 * power)));
+    let decimal = [("M", ONE * 1_000_000), ("G", ONE * 1_000_000_000)];
+    let units =
+        [("", ONE)].into_iter().chain(units).chain(decimal).filter(|(_, unit)| amount % unit == 0 && amount != 0);
+    match units.max_by_key(|(_, unit)| *unit) {
+        Some((suffix, unit)) => format!("{}{suffix}", amount / unit),
+        None if amount == 0 => "0".into(),
+        None => format!("{amount}m"),
+    }
+}
+
+pub fn amounts(list: &Value) -> Usage {
+    list.as_object().into_iter().flatten().filter_map(|(name, it)| Some((name.clone(), quantity(it)?))).collect()
+}
+
+/// For any object but a pod. A kind whose plural is not known counts for nothing.
+pub fn of_object(object: &Value) -> Usage {
+    let kind = Kind::of(object);
+    let Some(api) = kind.api().filter(|api| api.namespaced) else { return Usage::new() };
+    let mut usage = if kind == Kind::CLAIM { of_claim(object) } else { Usage::new() };
+    usage.insert(format!("count/{}.{}", api.plural, kind.group).trim_end_matches('.').into(), ONE);
+    usage.extend(kind.group.is_empty().then(|| (api.plural.clone(), ONE)));
+    usage.extend((object["spec"]["type"] == "LoadBalancer").then(|| ("services.loadbalancers".into(), ONE)));
+    usage
+}
+
+pub fn of_claim(claim: &Value) -> Usage {
+    let size = quantity(&claim["spec"]["resources"]["requests"]["storage"]).unwrap_or_default();
+    let class = format!("{}.storageclass.storage.k8s.io/", text(&claim["spec"]["storageClassName"]));
+    let both =
+        |prefix: &str| [(format!("{prefix}requests.storage"), size), (format!("{prefix}persistentvolumeclaims"), ONE)];
+    both("").into_iter().chain(both(&class)).chain([("count/persistentvolumeclaims".into(), ONE)]).collect()
+}
+
+pub fn of_pod(spec: &Value) -> Usage {
+    let mut usage = Usage::from([("pods".into(), ONE), ("count/pods".into(), ONE)]);
+    for (name, amount) in total(spec, "requests") {
+        usage.extend([(format!("requests.{name}"), amount), (name, amount)]);
+    }
+    usage.extend(total(spec, "limits").into_iter().map(|(name, amount)| (format!("limits.{name}"), amount)));
+    usage
+}
+
+/// The larger of what runs together in the end, and of each init container beside the sidecars that start before it.
+fn total(spec: &Value, side: &str) -> Usage {
+    let add =
+        |sum: &mut Usage, more: Usage| more.into_iter().for_each(|(name, it)| *sum.entry(name).or_default() += it);
+    let (mut running, mut peaks) = (Usage::new(), Vec::new());
+    for container in items(&spec["initContainers"]) {
+        let mut during = running.clone();
+        add(&mut during, amounts(&container["resources"][side]));
+        if container["restartPolicy"] == "Always" { running = during } else { peaks.extend(during) }
+    }
+    items(&spec["containers"]).iter().for_each(|it| add(&mut running, amounts(&it["resources"][side])));
+    for (name, peak) in peaks {
+        running.entry(name).and_modify(|it| *it = peak.max(*it)).or_insert(peak);
+    }
+    running.extend(amounts(&spec["resources"][side]));
+    let mut overhead = amounts(&spec["overhead"]);
+    overhead.retain(|name, _| side == "requests" || running.contains_key(name));
+    add(&mut running, overhead);
+    running
+}
+
+/// Gives a template's containers what admission would: a request that equals the limit, and then a LimitRange's defaults.
+pub fn with_defaults(spec: &Value, ranges: &[Value]) -> Value {
+    let rules: Vec<_> =
+        ranges.iter().flat_map(|it| items(&it["spec"]["limits"])).filter(|it| it["type"] == "Container").collect();
+    fn merged(lists: Vec<&Value>) -> Value {
+        let entries = lists.into_iter().rev().filter_map(Value::as_object).flatten();
+        entries.map(|(name, it)| (name.clone(), it.clone())).collect()
+    }
+    let defaults = |fields: &[&str]| -> Vec<&Value> {
+        rules.iter().flat_map(|rule| fields.iter().map(|field| &rule[*field])).collect()
+    };
+    let completed = |container: &Value| {
+        let (requests, limits) = (&container["resources"]["requests"], &container["resources"]["limits"]);
+        let requests =
+            merged([vec![requests, limits], defaults(&["defaultRequest", "default", "max", "min"])].concat());
+        let limits = merged([vec![limits], defaults(&["default", "max"])].concat());
+        json!({"restartPolicy": container["restartPolicy"], "resources": {"requests": requests, "limits": limits}})
+    };
+    let mut fields = spec.as_object().cloned().unwrap_or_default();
+    for field in ["initContainers", "containers"] {
+        fields.insert(field.into(), items(&spec[field]).iter().map(completed).collect());
+    }
+    fields.into()
+}
+
+/// Whether a quota's scopes take in a pod, or with `None` any other object. A scope that is not known here takes in nothing.
+pub fn is_in_scope(quota: &Value, pod: Option<&Value>) -> bool {
+    let plain = items(&quota["scopes"]).iter().map(|name| (text(name), "Exists", &[][..]));
+    let selected = items(&quota["scopeSelector"]["matchExpressions"]).iter();
+    let mut scopes =
+        plain.chain(selected.map(|it| (text(&it["scopeName"]), text(&it["operator"]), items(&it["values"]))));
+    let Some(spec) = pod else { return scopes.next().is_none() };
+    let is_best_effort = ["requests", "limits"]
+        .iter()
+        .flat_map(|side| total(spec, side))
+        .all(|(name, amount)| amount == 0 || name != "cpu" && name != "memory");
+    let class = text(&spec["priorityClassName"]);
+    scopes.all(|(scope, operator, values)| match (scope, operator) {
+        ("Terminating", _) => !spec["activeDeadlineSeconds"].is_null(),
+        ("NotTerminating", _) => spec["activeDeadlineSeconds"].is_null(),
+        ("BestEffort", _) => is_best_effort,
+        ("NotBestEffort", _) => !is_best_effort,
+        ("PriorityClass", "Exists") => !class.is_empty(),
+        ("PriorityClass", "DoesNotExist") => class.is_empty(),
+        ("PriorityClass", _) => values.iter().any(|it| it == class) == (operator == "In"),
+        _ => false,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_are_read_and_written_in_their_units() {
+        for (given, expected) in
+            [(json!("1.5Gi"), "1536Mi"), (json!(0.25), "250m"), (json!("2e9"), "2G"), (json!("4"), "4")]
+        {
+            assert_eq!(written(quantity(&given).unwrap()), expected);
+        }
+        assert_eq!(quantity(&json!("plenty")), None);
+    }
+
+    #[test]
+    fn sidecars_add_to_a_pod_and_init_containers_only_raise_its_peak() {
+        let asks = |cpu: &str, policy: &str| json!({"restartPolicy": policy, "resources": {"requests": {"cpu": cpu}}});
+        let cpu = |init: &str| {
+            let spec =
+                json!({"initContainers": [asks("100m", "Always"), asks(init, "")], "containers": [asks("500m", "")]});
+            of_pod(&spec)["requests.cpu"]
+        };
+        assert_eq!([cpu("200m"), cpu("1")], [600, 1100]);
+    }
+
+    #[test]
+    fn own_limit_comes_before_a_default_request() {
+        let range = json!({"spec": {"limits": [{"type": "Container", "default": {"cpu": "2", "memory": "1Ki"}}]}});
+        let usage = of_pod(&with_defaults(&json!({"containers": [{"resources": {"limits": {"cpu": "1"}}}]}), &[range]));
+        assert_eq!([usage["requests.cpu"], usage["limits.cpu"], usage["memory"]], [1000, 1000, 1_024_000]);
+    }
+}

@@ -1,0 +1,151 @@
+//! Lists what runs in a namespace or in the whole cluster, so that every pod is under exactly one member.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::found::Member;
+use super::owners;
+use crate::diagnose::finding::Situation;
+use crate::diagnose::read::{ClusterView, Lookup};
+use crate::model::{Event, Kind, Object, Stamp, Typed};
+use crate::snapshot::{Failure, FailureKind};
+
+const WORKLOADS: [Kind; 5] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::CRON_JOB, Kind::JOB];
+const OTHERS: [Kind; 4] = [Kind::SERVICE, Kind::INGRESS, Kind::AUTOSCALER, Kind::CLAIM];
+
+/// Where there are too many pods to list, these select the ones that no Deployment, DaemonSet or Job accounts for, going
+/// by the labels that those controllers set. The second finds the pods of operators that set a Deployment's label too.
+const STRAY_PODS: [&str; 2] =
+    ["!pod-template-hash,!pod-template-generation,!job-name", "pod-template-hash,controller-revision-hash"];
+
+#[derive(Default)]
+pub(super) struct Census<'a> {
+    pub members: Vec<Member<'a>>,
+    /// The kinds that could not be listed, although a failure could be among them.
+    pub unlisted: Vec<(Kind, Failure)>,
+}
+
+impl<'a> Census<'a> {
+    /// An empty `namespace` stands for all.
+    pub fn take(cluster: &ClusterView<'a>, namespace: &str) -> Self {
+        let mut census = Self::default();
+        let mut running: Vec<_> =
+            WORKLOADS.into_iter().flat_map(|kind| census.list(cluster, kind, namespace)).collect();
+        running.extend(census.pods(cluster, namespace));
+        running.extend(custom_resources(cluster, namespace));
+        cluster.prefetch(&Kind::DEPLOYMENT, namespace, false);
+        census.members = top_level(cluster, &running);
+        census.members.extend(OTHERS.into_iter().flat_map(|kind| cluster.search(kind, namespace)).map(Member::of));
+        census
+    }
+
+    /// Whether not even Deployments and pods could be listed.
+    pub fn failure(&self) -> Option<Failure> {
+        let of = |kind: Kind| self.unlisted.iter().find(|(it, _)| *it == kind).map(|(_, failure)| failure.clone());
+        of(Kind::DEPLOYMENT).and(of(Kind::POD))
+    }
+
+    fn list(&mut self, cluster: &ClusterView<'a>, kind: Kind, namespace: &str) -> &'a [Object] {
+        self.note(cluster, &kind, &cluster.reader.list(&cluster.scope(kind.clone(), namespace)));
+        cluster.search(kind, namespace)
+    }
+
+    fn pods(&mut self, cluster: &ClusterView<'a>, namespace: &str) -> Vec<&'a Object> {
+        let scope = cluster.scope(Kind::POD, namespace);
+        let lookups = match cluster.whole(&scope) {
+            Some(whole) => vec![whole.and_then(|pods| Lookup::Found(pods.iter().collect()))],
+            None => STRAY_PODS.iter().map(|selector| cluster.reader.list_labelled(&scope, selector)).collect(),
+        };
+        if let Some(lookup) = lookups.iter().find(|lookup| lookup.failure().is_some())
+            && let Some(failure) = self.note(cluster, &Kind::POD, lookup)
+        {
+            cluster.note_unread(cluster.place("pods", namespace), failure.why);
+        }
+        lookups.into_iter().filter_map(Lookup::found).flatten().collect()
+    }
+
+    /// A file holds only the kinds that it has objects of, so a kind that it lacks is not in doubt.
+    fn note<T>(&mut self, cluster: &ClusterView<'_>, kind: &Kind, lookup: &Lookup<T>) -> Option<Failure> {
+        let failure = lookup.failure().filter(|it| it.cause != FailureKind::LeftOut || !cluster.reader.is_file())?;
+        self.unlisted.push((kind.clone(), failure.clone()));
+        Some(failure)
+    }
+}
+
+/// Listing every custom kind would take dozens of requests, and rights that few users have. So in a cluster, a custom
+/// resource without pods is found only by a Warning event about it, and only where the namespace's events are read whole.
+fn custom_resources<'a>(cluster: &ClusterView<'a>, namespace: &str) -> Vec<&'a Object> {
+    let is_custom = |kind: &Kind| kind.api().is_none() && !kind.is_plain_config() && !kind.is_application();
+    if let Some(objects) = cluster.reader.dump() {
+        let is_here = |it: &Object| !it.meta.namespace.is_empty() && ["", &it.meta.namespace].contains(&namespace);
+        return objects.iter().filter(|it| is_here(it) && is_custom(&it.kind)).collect();
+    }
+    let events = cluster.whole(&cluster.scope(Kind::EVENT, namespace)).and_then(Lookup::found).unwrap_or_default();
+    let warnings =
+        events.iter().filter_map(Object::event).filter(|it| it.is_warning() && it.involved_object.kind != "Pod");
+    let about = |event: Typed<'_, Event>| {
+        let about = &event.object.to_value()["involvedObject"];
+        let kind = Kind::from_api_version(about["apiVersion"].as_str()?, about["kind"].as_str()?);
+        (is_custom(&kind) && about["namespace"] == namespace).then(|| (kind, event.involved_object.name.clone()))
+    };
+    let named: BTreeSet<_> = warnings.filter_map(about).collect();
+    named.into_iter().filter_map(|(kind, name)| cluster.get(kind, namespace, &name).found()).collect()
+}
+
+/// A Deployment, StatefulSet, DaemonSet or CronJob is judged by itself, whoever owns it. Only the owner of a pod, a
+/// ReplicaSet or a Job can tell which of them are current, so those are judged through their owner.
+fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Member<'a>> {
+    let stands_alone = |it: &Object| it.kind.is_workload() && it.kind != Kind::JOB && it.kind != Kind::REPLICA_SET;
+    let (mut members, mut custom_owners) = (BTreeMap::new(), BTreeSet::new());
+    for object in running.iter().copied().filter(|it| !has_succeeded(it) || it.meta.owner_references.is_empty()) {
+        let (mut top, mut is_cut_short) = (object, false);
+        custom_owners.extend(object.kind.api().is_none().then_some(object.meta.uid.as_str()));
+        for _ in 0..owners::LONGEST_CHAIN {
+            let Some(owner) = (!stands_alone(top)).then(|| owners::owner(cluster, top)).flatten() else { break };
+            is_cut_short = owner.object.failure().is_some();
+            let Some(owner) = owner.object.found() else { break };
+            custom_owners.extend((!owner.kind.is_workload()).then_some(owner.meta.uid.as_str()));
+            top = owner;
+        }
+        // An owner that cannot be read may well run a failed Job or pod again.
+        let situation = is_cut_short.then_some(Situation::WillRetry);
+        let member = Member { object: top, namespace: object.meta.namespace.clone(), situation };
+        members.entry((&object.meta.namespace, &top.kind, &top.meta.name)).or_insert(member);
+    }
+    let is_under_another = |it: &Member<'_>| {
+        stands_alone(it.object)
+            && it.object.meta.owner_references.iter().any(|it| !it.uid.is_empty() && custom_owners.contains(&*it.uid))
+    };
+    let latest_runs = latest_runs(running);
+    let is_replaced = |it: &Member<'_>| {
+        let job = it.object.workload().filter(|job| job.job_failure().is_some());
+        job.and_then(|job| latest_runs.get(&series(job.object)?))
+            .is_some_and(|latest| it.object.meta.creation_timestamp.is_before(*latest))
+    };
+    members.into_values().filter(|it| !is_under_another(it) && !is_replaced(it)).collect()
+}
+
+fn has_succeeded(object: &Object) -> bool {
+    object.pod().is_some_and(|pod| pod.status.phase == "Succeeded")
+        || object.kind == Kind::JOB && object.workload().is_some_and(|job| job.is_complete())
+}
+
+/// When the newest Job of each series was made.
+fn latest_runs<'a>(running: &[&'a Object]) -> BTreeMap<(&'a str, &'a str), Stamp> {
+    let mut latest = BTreeMap::<_, Stamp>::new();
+    for (job, series) in running.iter().filter_map(|it| Some((it, series(it)?))) {
+        let newest = latest.entry(series).or_default();
+        *newest = job.meta.creation_timestamp.max(*newest);
+    }
+    latest
+}
+
+/// Jobs that nothing owns are runs of one thing if they have one `generateName`, or if their names differ only in last
+/// parts that hold a digit: a revision, a hash or a time, as in `migrate-41` and `migrate-42`.
+fn series(job: &Object) -> Option<(&str, &str)> {
+    let mut name = job.meta.generate_name.strip_suffix('-').unwrap_or(&job.meta.name);
+    while let Some((rest, _)) = name.rsplit_once('-').filter(|(_, last)| last.contains(|it: char| it.is_ascii_digit()))
+    {
+        name = rest;
+    }
+    (job.kind == Kind::JOB && job.meta.owner_references.is_empty()).then_some((&job.meta.namespace, name))
+}

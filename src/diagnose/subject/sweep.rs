@@ -1,0 +1,110 @@
+//! Diagnoses all that runs in a namespace, or in the whole cluster.
+
+use super::census::Census;
+use super::found::{Group, Member};
+use super::search::Search;
+use super::{Subject, named_target, owners};
+use crate::diagnose::deployer::argocd;
+use crate::diagnose::finding::{Assessment, Situation};
+use crate::diagnose::read::{ClusterView, Lookup, Reader};
+use crate::model::{Kind, Object};
+use crate::report::words::listed;
+use crate::report::{self, Form, Outcome};
+
+/// `is_named` says that the user wrote `ns/NAME`, and so asked about the Namespace object too. Otherwise an empty
+/// namespace is `unknown`: a pipeline whose variable for the target is unset must not go green on it.
+pub(super) fn namespace<'a>(reader: &'a Reader<'a>, name: &str, is_named: bool) -> Subject<'a> {
+    let cluster = ClusterView::home(reader);
+    let search = Search { reader, kind: Kind::NAMESPACE, namespace: String::new(), name: name.to_owned() };
+    let own = reader.get(&search.scope(""), name);
+    let mut group = match sweep(cluster, named_target(&Kind::NAMESPACE, "", name), name) {
+        _ if matches!(own, Lookup::Absent) => return search.missing(),
+        Subject::Group(group) => group,
+        unreadable => return unreadable,
+    };
+    let own = own.found();
+    group.members.extend(own.filter(|it| it.meta.is_deleting()).map(Member::of));
+    if group.members.is_empty() && group.own.unverified.is_empty() {
+        group.target.outcome = Some(Outcome::Empty);
+        if !is_named || own.is_none() {
+            group.own.unverified.push(format!("Namespace {name} is empty, so there is nothing to judge"));
+            let next = group.cluster.kubectl("", &["rollout-why", "-A"]).filter(|_| !reader.is_file());
+            group.own.next = ["Give another namespace with -n, or look at all of them with -A.".into()]
+                .into_iter()
+                .chain(next)
+                .collect();
+        }
+    }
+    Subject::Group(group)
+}
+
+pub(super) fn whole_cluster<'a>(reader: &'a Reader<'a>) -> Subject<'a> {
+    let name = if reader.context().is_empty() { "all namespaces" } else { reader.context() };
+    let cluster = ClusterView::home(reader).sized_for(usize::MAX);
+    let mut subject = sweep(cluster, named_target(&Kind::new("", "Cluster"), "", name), "");
+    if let Subject::Group(group) = &mut subject
+        && group.members.is_empty()
+    {
+        group.own.unverified.push("The cluster is empty, so there is nothing to judge".into());
+    }
+    subject
+}
+
+fn sweep<'a>(cluster: ClusterView<'a>, mut target: report::Target, namespace: &str) -> Subject<'a> {
+    let census = Census::take(&cluster, namespace);
+    if let Some(unreadable) = unreadable(&cluster, &census, &target, namespace) {
+        return unreadable;
+    }
+    let own = Assessment { unverified: unlisted(&census).into_iter().collect(), ..Assessment::default() };
+    let members = census.members.into_iter().filter(|it| is_worth_judging(it.object));
+    let members: Vec<_> =
+        members.map(|it| Member { situation: situation(&cluster, it.object).or(it.situation), ..it }).collect();
+    target.form = if namespace.is_empty() {
+        Form::Cluster { has_context: !cluster.reader.context().is_empty() }
+    } else {
+        Form::Namespace
+    };
+    Subject::Group(Box::new(Group { target, cluster, members, own }))
+}
+
+/// The target to report if not even Deployments and pods can be listed.
+pub(super) fn unreadable<'a>(
+    cluster: &ClusterView<'a>,
+    census: &Census<'_>,
+    target: &report::Target,
+    namespace: &str,
+) -> Option<Subject<'a>> {
+    let search = Search {
+        reader: cluster.reader,
+        kind: Kind::POD,
+        namespace: namespace.to_owned(),
+        name: "and workload lists".into(),
+    };
+    let mut unknown = search.unread_target(Some(census.failure()?));
+    (unknown.kind, unknown.namespace, unknown.name) =
+        (target.kind.clone(), target.namespace.clone(), target.name.clone());
+    unknown.form = target.form;
+    Some(Subject::Unknown(unknown))
+}
+
+pub(super) fn unlisted(census: &Census<'_>) -> Option<String> {
+    let kinds = listed(census.unlisted.iter().map(|(kind, _)| format!("{}s", kind.name)), 5);
+    (!kinds.is_empty()).then(|| format!("{kinds} could not be listed, and a failure may be among them"))
+}
+
+/// A claim that a pod waits for is found under that pod's workload. One that no pod uses holds nothing up, and the
+/// `kubernetes` Service is in every cluster.
+fn is_worth_judging(object: &Object) -> bool {
+    let is_api_server =
+        object.kind == Kind::SERVICE && (&*object.meta.namespace, &*object.meta.name) == ("default", "kubernetes");
+    !is_api_server && (object.kind != Kind::CLAIM || object.meta.is_deleting() || object.at("/status/phase") == "Lost")
+}
+
+/// A pod that was started by hand and has ended is over, however it ended. One that a deployer applied was meant to succeed.
+fn situation(cluster: &ClusterView<'_>, object: &Object) -> Option<Situation<'static>> {
+    if argocd::tracking::is_ignored(object) {
+        return Some(Situation::Ignored);
+    }
+    let is_over = object.pod().is_some_and(|pod| pod.has_failed()) && owners::deployer(cluster, object).is_none();
+    is_over.then_some(Situation::Finished)
+}

@@ -1,0 +1,8 @@
+//! The output formats. Each shows the same view of a finding.
+
+mod details;
+pub mod markdown;
+pub mod progress;
+mod screen;
+mod table;
+pub mod text;

@@ -1,0 +1,186 @@
+//! What the report says of one target.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::finding::{Finding, Manager};
+use super::next_step::NextStep;
+use super::resource::Resource;
+use super::verdict::Verdict;
+use crate::model::{Health, Time};
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub verdict: Verdict,
+    /// Why the verdict is what it is, where no finding says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<Health>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reconciled_at: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub synced_at: Option<Time>,
+    /// What put the target there, from its workload up to its deployer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub managed_by: Vec<Manager>,
+    pub sources: Vec<Source>,
+    pub findings: Vec<Finding>,
+    pub resources: Vec<Resource>,
+    pub notes: Vec<String>,
+    pub unread: Vec<Unread>,
+    /// What to do about an `unknown` verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next: Vec<NextStep>,
+    /// Whether the target could not be read for a reason that trying again will not change, such as a refused login.
+    #[serde(skip)]
+    pub is_fatal: bool,
+    /// Set if the target applies other objects from a source.
+    #[serde(skip)]
+    pub deployer: Option<Deployer>,
+    #[serde(skip)]
+    pub form: Form,
+    /// Set where the verdict's usual words would be wrong for the first line.
+    #[serde(skip)]
+    pub outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deployer {
+    ArgoCd,
+    Flux,
+}
+
+/// What a target stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// One object, with all that is under it.
+    #[default]
+    Object,
+    /// The objects of `-f` or `-k`. The target has the name of their file.
+    Manifests,
+    HelmRelease,
+    /// Everything in a namespace.
+    Namespace,
+    /// Everything in the cluster. The target has the name of the kubeconfig context, if there is one.
+    Cluster {
+        has_context: bool,
+    },
+}
+
+/// What became of a target, where that is not simply "rolled out" or not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// `--delete` has found it gone.
+    Deleted,
+    /// It has the health that `--suspended` or `--degraded` waits for.
+    Reached(Health),
+    Hydrated,
+    /// `--ignore` or `--resource` leaves out the target itself.
+    LeftOut,
+    /// Those flags leave nothing to judge.
+    NothingJudged,
+    /// A namespace holds nothing to judge.
+    Empty,
+    /// The verdict is that of a preflight.
+    Preflight,
+    /// A wait has seen the image of `--image` come and go.
+    ImageReplaced,
+    /// It is healthy, but not yet for as long as `--stable-for` asks.
+    NotYetStable,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Source {
+    pub repo: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chart: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compared: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub synced: Option<String>,
+    /// The revision of a sync that is running, or that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempted: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Unread {
+    pub what: String,
+    pub why: String,
+}
+
+impl Target {
+    pub fn is_sweep(&self) -> bool {
+        matches!(self.form, Form::Namespace | Form::Cluster { .. })
+    }
+
+    /// Takes green away for a reason that the assessment could not know, such as what a wait has seen earlier. A target that
+    /// is not green stays as it is. Returns whether it was green.
+    pub fn withhold_green(&mut self, verdict: Verdict, why: String, outcome: Option<Outcome>) -> bool {
+        let was_green = self.verdict == Verdict::Healthy;
+        if was_green {
+            (self.verdict, self.summary, self.outcome) = (verdict, Some(why), outcome);
+        }
+        was_green
+    }
+
+    /// Makes the verdict at least as bad as `least` and as each finding's, after a wait has learnt more about them.
+    pub fn worsen(&mut self, least: Verdict, outcome: Option<Outcome>) {
+        self.findings.sort_by_key(|finding| Reverse(finding.verdict));
+        let worst = self.findings.iter().map(|finding| finding.verdict).fold(least.max(self.verdict), Verdict::max);
+        self.summary.take_if(|_| worst > self.verdict && worst.is_failure());
+        (self.verdict, self.outcome) = (worst, outcome);
+    }
+
+    pub fn is_application(&self) -> bool {
+        self.deployer == Some(Deployer::ArgoCd)
+    }
+
+    /// Whether at least the target's own object was found and read.
+    pub fn was_read(&self) -> bool {
+        self.verdict != Verdict::Unknown || self.sync.is_some() || !self.resources.is_empty()
+    }
+
+    /// Whether `--delete` was given, and the target is gone.
+    pub fn is_deleted(&self) -> bool {
+        self.outcome == Some(Outcome::Deleted)
+    }
+
+    /// `argocd/shop` for an Application, and `Deployment/api in shop` or `Helm release web in shop` for anything else.
+    pub fn title(&self) -> String {
+        let object = match (self.form, self.name.as_str()) {
+            (_, "") => self.kind.clone(),
+            (Form::Cluster { has_context: false }, _) => "The cluster".into(),
+            (Form::Manifests, name) => format!("{name} (manifests)"),
+            (Form::HelmRelease | Form::Cluster { .. }, name) => format!("{} {name}", self.kind),
+            (Form::Object | Form::Namespace, name) => format!("{}/{name}", self.kind),
+        };
+        match (self.is_application(), self.namespace.as_str()) {
+            (true, "") => self.name.clone(),
+            (true, namespace) => format!("{namespace}/{}", self.name),
+            (false, "") => object,
+            (false, namespace) => format!("{object} in {namespace}"),
+        }
+    }
+}
+
+impl Deployer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ArgoCd => "Argo CD",
+            Self::Flux => "Flux",
+        }
+    }
+}
