@@ -82,12 +82,15 @@ impl Survey {
     pub fn retry_refreshes(&mut self) {
         self.snapshot
             .refreshes
-            .retain(|_, outcome| outcome.as_ref().err().is_none_or(|it| it.cause == FailureKind::Forbidden));
+            .retain(|_, outcome| outcome.as_ref().err().is_none_or(|failure| failure.cause == FailureKind::Forbidden));
     }
 
     /// The queries to read again so that no answer in the snapshot is from a watch cache.
     fn take_lagging(&mut self) -> BTreeSet<Query> {
-        std::mem::take(&mut self.lagging).into_iter().filter(|it| self.snapshot.answers.contains_key(it)).collect()
+        std::mem::take(&mut self.lagging)
+            .into_iter()
+            .filter(|query| self.snapshot.answers.contains_key(query))
+            .collect()
     }
 
     async fn fetch(&mut self, wants: BTreeSet<Query>) {

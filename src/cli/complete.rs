@@ -25,13 +25,13 @@ pub async fn answer(words: &[OsString]) -> String {
     let mut command = Arguments::command().no_binary_name(true).ignore_errors(true);
     command.build();
     let named = |word: &str| {
-        let is_named = |it: &&Arg| spellings(it).any(|spelling| spelling == word);
-        command.get_arguments().find(is_named).filter(|it| it.get_action().takes_values())
+        let is_named = |argument: &&Arg| spellings(argument).any(|spelling| spelling == word);
+        command.get_arguments().find(is_named).filter(|argument| argument.get_action().takes_values())
     };
     // The shell puts `--flag=` back itself.
     let (flag, start) = match last.split_once('=').filter(|_| last.starts_with('-')) {
         Some((flag, start)) => (named(flag), start),
-        None => (before.last().and_then(|word| named(word)).filter(|it| !it.is_require_equals_set()), last),
+        None => (before.last().and_then(|word| named(word)).filter(|argument| !argument.is_require_equals_set()), last),
     };
     let candidates = match flag {
         Some(flag) if is_for_file(flag) => return FILE_NAMES.into(),
@@ -42,8 +42,8 @@ pub async fn answer(words: &[OsString]) -> String {
             flag.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect()
         }
         None if start.starts_with('-') => {
-            let describe = |it: &Arg| Some(format!("--{}\t{}", it.get_long()?, it.get_help()?));
-            command.get_arguments().filter(|it| !it.is_hide_set()).filter_map(describe).collect()
+            let describe = |argument: &Arg| Some(format!("--{}\t{}", argument.get_long()?, argument.get_help()?));
+            command.get_arguments().filter(|argument| !argument.is_hide_set()).filter_map(describe).collect()
         }
         _ => {
             let complete = &before[..before.len() - usize::from(flag.is_some() && start == last)];
@@ -88,8 +88,10 @@ async fn names(flags: Flags, flag: Option<&str>, namespace: Option<&str>, start:
     let queries = places.map(|place| Query::Names { scope: Scope::new(&Cluster::Home, kind.clone(), place) }).collect();
     let mut snapshot = Snapshot::new(now(), Question::default(), origin.clone());
     fetcher.fetch(queries, &mut snapshot).await;
-    let lines =
-        snapshot.answers.values().find_map(|it| if let Answer::Lines(lines) = &**it { Some(lines) } else { None })?;
+    let lines = snapshot
+        .answers
+        .values()
+        .find_map(|answer| if let Answer::Lines(lines) = &**answer { Some(lines) } else { None })?;
     let spell = |line: &String| match (line.split_once('/'), prefix) {
         (Some((_, name)), Some(prefix)) => format!("{prefix}/{name}"),
         (Some((_, name)), None) => name.to_owned(),

@@ -73,7 +73,7 @@ pub fn files_in(folder: &Path, recursive: bool) -> Result<Vec<PathBuf>, String> 
 
 pub fn has_manifest_extension(path: &Path) -> bool {
     path.extension()
-        .is_some_and(|extension| ["json", "yaml", "yml"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+        .is_some_and(|extension| ["json", "yaml", "yml"].iter().any(|text| extension.eq_ignore_ascii_case(text)))
 }
 
 /// Plain objects are judged as of when their file was written, and those on stdin as of now.

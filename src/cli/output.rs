@@ -88,7 +88,7 @@ fn render(report: &Report, format: Format, columns: Option<usize>) -> Result<Str
         // Some CI runners take `##[...]` in a job's output for a command. The escape hides it, and parses to the same
         // text.
         Format::Json => {
-            serde_json::to_string_pretty(report).map_err(|it| it.to_string())?.replace("##", "#\\u0023") + "\n"
+            serde_json::to_string_pretty(report).map_err(|error| error.to_string())?.replace("##", "#\\u0023") + "\n"
         }
         Format::Yaml => match yaml::to_string(report)? {
             yaml if yaml.lines().all(|line| inert(line) == line) => yaml,

@@ -18,8 +18,9 @@ pub async fn run(options: &Options, survey: Survey, limits: Limits) -> Result<u8
     let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let console = Console { is_on_stdout: options.format_of_stdout() == Format::Text, color: options.color };
     let state = RefCell::new(State::new(limits.clone(), console.now()));
-    let limit =
-        limits.timeout.map_or("no timeout".into(), |it| format!("timeout {}", span(it.as_secs().cast_signed())));
+    let limit = limits
+        .timeout
+        .map_or("no timeout".into(), |duration| format!("timeout {}", span(duration.as_secs().cast_signed())));
     let (folder, mut count, mut recorded) = (options.record.as_deref().filter(|path| path.is_dir()), 0, Ok(()));
     let mut live = Live::new(survey, |snapshot: &Snapshot| {
         count += 1;

@@ -118,7 +118,9 @@ impl ApiServer {
         let (listed, answer) = if let Query::Names { .. } = query {
             let name_of = |item: &RawValue, names: &mut Vec<String>| {
                 let item: Value = parse(item.get().as_bytes())?;
-                names.push(["namespace", "name"].map(|it| item["metadata"][it].as_str().unwrap_or_default()).join("/"));
+                names.push(
+                    ["namespace", "name"].map(|text| item["metadata"][text].as_str().unwrap_or_default()).join("/"),
+                );
                 Ok(())
             };
             let (listed, names) = self.list(&collection, &filter, METADATA_LIST, usize::MAX, name_of).await?;

@@ -131,7 +131,7 @@ impl ArgoCd {
         });
         Ok(match query {
             Query::Names { .. } => {
-                Answer::Lines(objects.map(|it| format!("{}/{}", it.meta.namespace, it.meta.name)).collect())
+                Answer::Lines(objects.map(|object| format!("{}/{}", object.meta.namespace, object.meta.name)).collect())
             }
             _ => Answer::Objects(objects.collect()),
         })
@@ -168,7 +168,8 @@ impl ArgoCd {
         let mut known = self.global_projects.borrow_mut();
         let mut project = project.or_else(|failure| known.get(name).cloned().ok_or(failure))?;
         let global = global.and_then(listed).unwrap_or_default();
-        let named = global.iter().filter_map(|it| Some((it["metadata"]["name"].as_str()?.to_owned(), it.clone())));
+        let named =
+            global.iter().filter_map(|value| Some((value["metadata"]["name"].as_str()?.to_owned(), value.clone())));
         known.extend(named.clone());
         if let Some(fields) = project.as_object_mut().filter(|_| !global.is_empty()) {
             let entries = named.map(|(name, _)| json!({"projectName": name, "labelSelector": {}}));

@@ -99,12 +99,12 @@ fn variable(name: &str) -> Option<String> {
 
 impl ArgoCdFlags {
     pub fn name_a_server(&self) -> bool {
-        [&self.argocd_server, &self.argocd_context].into_iter().flatten().any(|it| !it.is_empty())
+        [&self.argocd_server, &self.argocd_context].into_iter().flatten().any(|text| !text.is_empty())
             || self.forward_a_port()
     }
 
     pub fn forward_a_port(&self) -> bool {
-        self.port_forward == Some(true) || self.port_forward_namespace.as_ref().is_some_and(|it| !it.is_empty())
+        self.port_forward == Some(true) || self.port_forward_namespace.as_ref().is_some_and(|text| !text.is_empty())
     }
 
     /// Unsets the flags that are empty, as argocd does. Also checks the token.
@@ -135,7 +135,7 @@ impl Login {
         let path = flags.config.clone().or(options.config.clone()).unwrap_or_else(usual_path);
         let file = read(&path)?;
         let entry = |list: &str, key: &str, name: &Value| {
-            items(&file[list]).iter().find(|it| it[key] == *name && !name.is_null()).unwrap_or_default()
+            items(&file[list]).iter().find(|item| item[key] == *name && !name.is_null()).unwrap_or_default()
         };
         let (named, given) = (text(|it| &it.argocd_context), text(|it| &it.argocd_server).or(server));
         let given = given.or(variable("ARGOCD_SERVER").filter(|_| named.is_none()));
@@ -157,7 +157,7 @@ impl Login {
             _ => chosen,
         };
         let (saved, user) = (entry("servers", "server", &context["server"]), entry("users", "name", &context["user"]));
-        let saved_text = |key: &str| saved[key].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
+        let saved_text = |key: &str| saved[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let is_set = |pick: fn(&ArgoCdFlags) -> Option<bool>, key: &str| {
             pick(flags).or(pick(&options)).unwrap_or(saved[key] == true)
         };
@@ -178,7 +178,7 @@ impl Login {
             certificate_authority: authority,
             ..Server::default()
         };
-        let can_renew = token.is_none() && user["refresh-token"].as_str().is_some_and(|it| !it.is_empty());
+        let can_renew = token.is_none() && user["refresh-token"].as_str().is_some_and(|text| !text.is_empty());
         let certificate = text(|it| &it.client_crt);
         let user = AuthInfo {
             token: token.as_deref().or(user["auth-token"].as_str()).map(|token| token.trim().into()),
@@ -190,7 +190,8 @@ impl Login {
             client_key: text(|it| &it.client_crt_key),
             ..AuthInfo::default()
         };
-        let mut config = kubeconfig::config_of(server, user).map_err(|it| bad(format!("Argo CD login: {}", it.why)))?;
+        let mut config =
+            kubeconfig::config_of(server, user).map_err(|failure| bad(format!("Argo CD login: {}", failure.why)))?;
         for header in options.header.iter().chain(&flags.header) {
             let parsed = header
                 .split_once(':')
@@ -226,7 +227,8 @@ fn options() -> Result<Options, Failure> {
     let (command, mut known) = (Options::command(), Vec::<String>::new());
     for flag in words.ok_or_else(|| bad("ARGOCD_OPTS has an open quote"))?.chunk_by(|_, next| !next.starts_with('-')) {
         let name = flag[0].split('=').next().unwrap_or_default();
-        let argument = command.get_arguments().find(|it| name == "-H" || it.get_long() == name.strip_prefix("--"));
+        let argument =
+            command.get_arguments().find(|argument| name == "-H" || argument.get_long() == name.strip_prefix("--"));
         if argument.is_some() {
             known.push(flag.join("="));
         }
@@ -248,6 +250,6 @@ fn read(path: &std::path::Path) -> Result<Value, Failure> {
         return Ok(Value::Null);
     }
     let documents =
-        std::fs::read_to_string(path).map_err(|error| error.to_string()).and_then(|it| yaml::documents(&it));
+        std::fs::read_to_string(path).map_err(|error| error.to_string()).and_then(|text| yaml::documents(&text));
     Ok(documents.map_err(|why| bad(format!("{}: {why}", path.display())))?.pop().unwrap_or_default())
 }

@@ -28,13 +28,14 @@ const DEPLOYERS: [&str; 7] = [
 impl Fetcher {
     /// Keeps the manifests that a preflight's queries refer to.
     pub fn hold_manifests(&mut self, manifests: Vec<Value>) {
-        let outlined = |it: Value| if preflight::is_secret(&it) { preflight::outline_of_secret(&it) } else { it };
+        let outlined =
+            |value: Value| if preflight::is_secret(&value) { preflight::outline_of_secret(&value) } else { value };
         self.manifests.written = manifests.into_iter().map(outlined).collect();
     }
 
     pub(super) fn manifest(&self, index: usize) -> Answer {
         let manifest = self.manifests.written.get(index);
-        manifest.map_or(Answer::Absent, |it| Answer::Objects(vec![preflight::redacted(it, &self.redactor)]))
+        manifest.map_or(Answer::Absent, |value| Answer::Objects(vec![preflight::redacted(value, &self.redactor)]))
     }
 
     pub(super) async fn dry_run(&self, dry_run: &DryRun) -> Result<Answer, Failure> {
@@ -55,7 +56,7 @@ impl Fetcher {
                     drop_removed_keys(&mut object, &body);
                 }
                 let warnings =
-                    warnings.iter().map(|it| message::redacted(it, &body, &self.redactor).replace('\n', " "));
+                    warnings.iter().map(|text| message::redacted(text, &body, &self.redactor).replace('\n', " "));
                 object[preflight::WARNINGS] = Some(warnings.collect::<Vec<_>>()).filter(|it| !it.is_empty()).into();
                 Answer::Objects(vec![self.redactor.object(object)])
             }
@@ -93,10 +94,12 @@ impl Fetcher {
 /// manifest no longer has, and would keep those of other programs.
 fn drop_removed_keys(merged: &mut Value, manifest: &Value) {
     let managers = merged["metadata"]["managedFields"].clone();
-    let deployers: Vec<_> = items(&managers).iter().filter(|it| DEPLOYERS.contains(&text(&it["manager"]))).collect();
+    let deployers: Vec<_> =
+        items(&managers).iter().filter(|item| DEPLOYERS.contains(&text(&item["manager"]))).collect();
     for field in ["data", "binaryData"] {
-        let was_deployed =
-            |key: &str| deployers.iter().any(|it| it["fieldsV1"][format!("f:{field}")][format!("f:{key}")].is_object());
+        let was_deployed = |key: &str| {
+            deployers.iter().any(|value| value["fieldsV1"][format!("f:{field}")][format!("f:{key}")].is_object())
+        };
         if let Some(keys) = merged.get_mut(field).and_then(Value::as_object_mut) {
             keys.retain(|key, _| manifest[field].get(key).is_some() || !was_deployed(key));
         }

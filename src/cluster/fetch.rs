@@ -101,7 +101,8 @@ async fn answer_from_git(git: &Git, queries: BTreeSet<Query>, question: &Questio
 impl Fetcher {
     /// The wants that [`Self::fetch`] may answer from a watch cache. When they are fetched again, they are read from etcd.
     pub fn may_lag(&self, wants: &BTreeSet<Query>, snapshot: &Snapshot) -> BTreeSet<Query> {
-        let is_for_api_server = |query: &&Query| query.cluster().is_some_and(|it| !self.is_through_argocd(it));
+        let is_for_api_server =
+            |query: &&Query| query.cluster().is_some_and(|cluster| !self.is_through_argocd(cluster));
         Cacheable::among(wants, snapshot).0.into_keys().filter(is_for_api_server).cloned().collect()
     }
 }

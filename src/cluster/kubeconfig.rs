@@ -222,7 +222,7 @@ pub fn config_of(server: Server, user: AuthInfo) -> Result<Config, Failure> {
     let of_environment = config.proxy_url.take().filter(|_| !is_loopback).map(|proxy| proxy.to_string());
     let proxy = own_proxy.or(of_environment).map(|it| if it.contains("://") { it } else { format!("http://{it}") });
     config.proxy_url =
-        proxy.map(|it| it.parse()).transpose().map_err(|error| bad(format!("the proxy's address: {error}")))?;
+        proxy.map(|text| text.parse()).transpose().map_err(|error| bad(format!("the proxy's address: {error}")))?;
     Ok(config)
 }
 
@@ -240,7 +240,7 @@ fn server_with_flags(mut server: Server, flags: &Flags) -> Server {
     server.tls_server_name =
         flags.tls_server_name.clone().or(server.tls_server_name.filter(|_| flags.server.is_none()));
     server.server =
-        flags.server.as_ref().or(server.server.as_ref()).filter(|it| !it.is_empty()).map(|it| with_scheme(it));
+        flags.server.as_ref().or(server.server.as_ref()).filter(|text| !text.is_empty()).map(|text| with_scheme(text));
     server
 }
 

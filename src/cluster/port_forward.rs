@@ -47,7 +47,9 @@ impl Tunnel {
             let mut said = String::new();
             while let Some(chunk) = child.chunk().await {
                 said.push_str(&String::from_utf8_lossy(&chunk));
-                if let Some(port) = said.split_once(LISTENING).and_then(|(_, it)| it.split_once(' ')?.0.parse().ok()) {
+                if let Some(port) =
+                    said.split_once(LISTENING).and_then(|(_, text)| text.split_once(' ')?.0.parse().ok())
+                {
                     return Ok(port);
                 }
             }
@@ -90,7 +92,9 @@ async fn find_pod(kubectl: &Kubectl, namespace: &str, server_name: &str) -> Resu
     let list: Value = parse(&body.unwrap_or_default())?;
     let is_ready = |pod: &&Value| {
         pod["metadata"]["deletionTimestamp"].is_null()
-            && items(&pod["status"]["conditions"]).iter().any(|it| it["type"] == "Ready" && it["status"] == "True")
+            && items(&pod["status"]["conditions"])
+                .iter()
+                .any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
     };
     let pod = items(&list["items"]).iter().max_by_key(is_ready).and_then(|pod| pod["metadata"]["name"].as_str());
     let why =

@@ -66,11 +66,13 @@ pub fn batches<'q>(queries: &'q BTreeSet<Query>, snapshot: &Snapshot) -> (Vec<Ba
             matches!(query, Query::Get { .. } | Query::List { .. } | Query::Under { .. } | Query::EventsAbout { .. });
         // Kinds that only hold configuration, such as ConfigMaps, are never listed, so that unrelated ones are not
         // read.
-        let may_be_listed =
-            |it: &&Scope| !it.namespace.is_empty() && (it.kind == Kind::EVENT || !it.kind.is_plain_config());
-        let is_search =
-            |it: &&Scope| matches!(query, Query::ListNamed { .. }) && it.namespace.is_empty() && it.kind.is_deployer();
-        match query.scope().filter(|it| is_narrow && may_be_listed(it) || is_search(it)) {
+        let may_be_listed = |scope: &&Scope| {
+            !scope.namespace.is_empty() && (scope.kind == Kind::EVENT || !scope.kind.is_plain_config())
+        };
+        let is_search = |scope: &&Scope| {
+            matches!(query, Query::ListNamed { .. }) && scope.namespace.is_empty() && scope.kind.is_deployer()
+        };
+        match query.scope().filter(|scope| is_narrow && may_be_listed(scope) || is_search(scope)) {
             Some(scope) => by_kind.entry(Scope { namespace: String::new(), ..scope.clone() }).or_default().push(query),
             None => single.push(query),
         }
@@ -110,7 +112,8 @@ impl Lister<'_> {
     }
 
     async fn in_namespace<'q>(&self, scope: &Scope, queries: &[&'q Query]) -> Answers<'q> {
-        let (selecting, others): (Vec<_>, Vec<_>) = queries.iter().partition(|it| matches!(it, Query::Under { .. }));
+        let (selecting, others): (Vec<_>, Vec<_>) =
+            queries.iter().partition(|query| matches!(query, Query::Under { .. }));
         let joined = selectors::join(&selecting);
         let enough = match scope {
             _ if scope.namespace.is_empty() => SEARCHES,

@@ -120,7 +120,7 @@ impl Watches {
             let (changed, has_gap) = (news.changed.take(), news.has_gap.take());
             for (query, answer) in snapshot.answers.iter().filter(|_| has_gap || !changed.is_empty()) {
                 let Some(own) = feed_of(query, fetcher).filter(|own| feed.includes(own)) else { continue };
-                if answer.failure().is_none_or(|it| it.cause != FailureKind::Forbidden)
+                if answer.failure().is_none_or(|failure| failure.cause != FailureKind::Forbidden)
                     && (has_gap || changed.iter().any(|object| own.is_about(object, query, answer)))
                 {
                     stale.insert(query.clone());
@@ -252,7 +252,7 @@ fn feed_of(query: &Query, fetcher: &Fetcher) -> Option<Feed> {
         (Query::ListIfFew { .. } | Query::Names { .. }, _) => None,
         (_, cluster) => {
             let scope =
-                query.scope().filter(|it| !fetcher.is_through_argocd(cluster) || it.kind == Kind::APPLICATION)?;
+                query.scope().filter(|scope| !fetcher.is_through_argocd(cluster) || scope.kind == Kind::APPLICATION)?;
             let (name, selector) = (query.name().map(str::to_owned), query.selector().map(str::to_owned));
             Some(Feed { scope: scope.clone(), name, selector })
         }

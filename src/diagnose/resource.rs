@@ -29,7 +29,11 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str
             None => custom::assess(cluster, object, &mut assessment),
         };
         let serving = if let [only] = trees.as_slice() { only.serving() } else { None };
-        assessment.symptoms.iter_mut().filter(|it| !it.is_inherited).for_each(|it| it.finding.serving = serving);
+        assessment
+            .symptoms
+            .iter_mut()
+            .filter(|symptom| !symptom.is_inherited)
+            .for_each(|symptom| symptom.finding.serving = serving);
         for tree in &trees {
             let mut below = of_tree(tree);
             // A resource that is well may have Jobs that run or fail, such as a scheduled backup or a workflow's retry.
@@ -57,19 +61,21 @@ pub fn row(object: &Object, trees: &[WorkloadTree<'_>], assessment: &Assessment)
         Verdict::Healthy => Some(Health::Healthy),
         Verdict::Waiting => Some(Health::Suspended),
         Verdict::Unknown => Some(Health::Unknown),
-        _ if has(&|it| {
-            [Code::DeadlineExceeded, Code::ResourceFailing, Code::AppsetError].contains(&it.finding.code)
+        _ if has(&|symptom| {
+            [Code::DeadlineExceeded, Code::ResourceFailing, Code::AppsetError].contains(&symptom.finding.code)
         }) =>
         {
             Some(Health::Degraded)
         }
-        _ if has(&|it| it.finding.code == Code::JobFailed && it.needs.is_empty()) => Some(Health::Degraded),
+        _ if has(&|symptom| symptom.finding.code == Code::JobFailed && symptom.needs.is_empty()) => {
+            Some(Health::Degraded)
+        }
         _ if object.kind == Kind::POD && assessment.has_failure() => Some(Health::Degraded),
         _ => Some(Health::Progressing),
     };
     let ready = |tree: &WorkloadTree<'_>| match (tree.serving(), tree.workload.filter(|_| tree.serves())) {
         (Some(serving), _) => Some((serving.old.saturating_add(serving.new), serving.wanted)),
-        (None, workload) => workload.map(|it| (it.status.ready_replicas, it.wanted())),
+        (None, workload) => workload.map(|workload| (workload.status.ready_replicas, workload.wanted())),
     };
     let ready =
         trees.iter().filter_map(ready).reduce(|sum, next| (sum.0.saturating_add(next.0), sum.1.saturating_add(next.1)));

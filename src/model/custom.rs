@@ -67,7 +67,7 @@ impl Object {
     /// Deployment, and editing it changes only an annotation of the Rollout. See `isWorkloadGenerationObserved` in
     /// <https://github.com/argoproj/argo-rollouts/blob/v1.8.3/utils/rollout/rolloututil.go>.
     pub fn is_rollout_observed(&self) -> bool {
-        let wanted = self.meta.annotation("rollout.argoproj.io/workload-generation").and_then(|it| it.parse().ok());
+        let wanted = self.meta.annotation("rollout.argoproj.io/workload-generation").and_then(|text| text.parse().ok());
         let observed = generation(self.at("/status/workloadObservedGeneration"));
         let is_template_behind = wanted.zip(observed).is_some_and(|(wanted, observed): (i64, _)| wanted != observed);
         self.outdated_generation().is_none() && !is_template_behind

@@ -107,7 +107,7 @@ impl<'a> Flux<'a> {
 
     /// Whether a Kustomization's last run has applied its revision and reached the health checks.
     pub fn is_checking_health(self) -> bool {
-        self.message_of("Reconciling").is_some_and(|it| it.starts_with("Running health checks"))
+        self.message_of("Reconciling").is_some_and(|text| text.starts_with("Running health checks"))
     }
 
     fn raw_condition(self, r#type: &str) -> Option<&'a Value> {
@@ -148,7 +148,7 @@ impl<'a> Flux<'a> {
 
     /// The objects of `spec.dependsOn`.
     pub fn dependencies(self) -> Vec<Id> {
-        items(self.0.at("/spec/dependsOn")).iter().filter_map(|it| self.referred(self.0.kind.clone(), it)).collect()
+        items(self.0.at("/spec/dependsOn")).iter().filter_map(|item| self.referred(self.0.kind.clone(), item)).collect()
     }
 
     /// The objects that a Kustomization's `spec.healthChecks` names. `spec.wait` makes Flux ignore that list.
@@ -167,18 +167,20 @@ impl<'a> Flux<'a> {
     pub fn release_name(self) -> String {
         let name = &self.0.meta.name;
         let recorded = self.history().first().and_then(|release| release["name"].as_str());
-        let prefixed = || self.text("/spec/targetNamespace").map_or(name.clone(), |it| format!("{it}-{name}"));
+        let prefixed = || self.text("/spec/targetNamespace").map_or(name.clone(), |text| format!("{text}-{name}"));
         recorded.or(self.text("/spec/releaseName")).map_or_else(prefixed, str::to_owned)
     }
 
     fn referred(self, kind: Kind, reference: &Value) -> Option<Id> {
-        let namespace = reference["namespace"].as_str().filter(|it| !it.is_empty()).unwrap_or(&self.0.meta.namespace);
+        let namespace =
+            reference["namespace"].as_str().filter(|text| !text.is_empty()).unwrap_or(&self.0.meta.namespace);
         Some(Id { kind, namespace: namespace.into(), name: reference["name"].as_str()?.into() })
     }
 
     /// Each object that was applied, with its API version. `None` if the status has no inventory.
     pub fn inventory(self) -> Option<Vec<(Id, &'a str)>> {
-        let entry = |it: &'a Value| Some((Id::from_inventory(it["id"].as_str()?)?, it["v"].as_str().unwrap_or("")));
+        let entry =
+            |value: &'a Value| Some((Id::from_inventory(value["id"].as_str()?)?, value["v"].as_str().unwrap_or("")));
         let inventory = self.0.at("/status/inventory");
         inventory.is_object().then(|| items(&inventory["entries"]).iter().filter_map(entry).collect())
     }
@@ -234,7 +236,8 @@ pub fn bare_revision(revision: &str) -> &str {
 pub fn split_revision(revision: &str) -> (&str, &str) {
     let is_hash = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let current = revision.rsplit_once('@').filter(|(_, digest)| digest.contains(':'));
-    let (name, bare) = current.or(revision.rsplit_once('/').filter(|(_, it)| is_hash(it))).unwrap_or(("", revision));
+    let (name, bare) =
+        current.or(revision.rsplit_once('/').filter(|(_, text)| is_hash(text))).unwrap_or(("", revision));
     (name, bare.strip_prefix("sha1:").unwrap_or(bare))
 }
 

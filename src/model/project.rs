@@ -46,7 +46,7 @@ impl Window {
             (&self.applications, vec![application]),
             (
                 &self.clusters,
-                [&*destination.name, &*destination.server].into_iter().filter(|it| !it.is_empty()).collect(),
+                [&*destination.name, &*destination.server].into_iter().filter(|text| !text.is_empty()).collect(),
             ),
             (&self.namespaces, vec![&destination.namespace]),
         ];
@@ -54,7 +54,7 @@ impl Window {
             |pattern: &String, name: &str| Glob::new(pattern).is_ok_and(|it| it.compile_matcher().is_match(name));
         let given = tests.iter().filter(|(patterns, _)| !patterns.is_empty());
         let results: Vec<bool> = given
-            .map(|(patterns, names)| patterns.iter().any(|it| names.iter().any(|name| matches(it, name))))
+            .map(|(patterns, names)| patterns.iter().any(|text| names.iter().any(|name| matches(text, name))))
             .collect();
         results.contains(&true) && !(self.and_operator && results.contains(&false))
     }
@@ -106,7 +106,7 @@ fn parse_schedule(schedule: &str) -> Option<(Cron, Option<Zone>)> {
             Some((start, step)) if !start.contains(['*', '-']) => format!("{start}-{highest}/{step}"),
             _ => item.to_owned(),
         };
-        field.replace('?', "*").split(',').filter(|it| !it.is_empty()).map(item).collect::<Vec<_>>().join(",")
+        field.replace('?', "*").split(',').filter(|text| !text.is_empty()).map(item).collect::<Vec<_>>().join(",")
     };
     let fields: Vec<_> = fields.into_iter().zip(HIGHEST).map(spelt_out).collect();
     Some((Cron::from_str(&fields.join(" ")).ok()?, zone))

@@ -44,7 +44,9 @@ impl Selector {
 
     pub fn matches(&self, labels: &Labels) -> bool {
         self.0.iter().all(|wanted| {
-            let has = labels.get(&wanted.key).is_some_and(|it| wanted.values.is_empty() || wanted.values.contains(it));
+            let has = labels
+                .get(&wanted.key)
+                .is_some_and(|marker| wanted.values.is_empty() || wanted.values.contains(marker));
             has != wanted.negated
         })
     }
@@ -79,7 +81,9 @@ impl Requirement {
         };
         let key = key.trim().to_owned();
         let values: Vec<String> = values.into_iter().map(|value| value.trim().to_owned()).collect();
-        let is_plain = |text: &String| text.chars().all(|it| it.is_ascii_alphanumeric() || "-_./".contains(it));
+        let is_plain = |text: &String| {
+            text.chars().all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character))
+        };
         (!key.is_empty() && is_plain(&key) && values.iter().all(is_plain)).then_some(Self { key, values, negated })
     }
 }

@@ -71,7 +71,8 @@ impl Typed<'_, Pod> {
         if let Some(status) = self.init_status().filter(|_| !self.status.init_container_statuses.is_empty()) {
             return status;
         }
-        let of_container = self.containers().filter(|it| it.role == Role::Main).find_map(|it| it.reason());
+        let of_container =
+            self.containers().filter(|container| container.role == Role::Main).find_map(|container| container.reason());
         let gated = (!self.spec.scheduling_gates.is_empty()).then_some("SchedulingGated");
         let of_pod = Some(self.status.reason.as_str()).filter(|reason| !reason.is_empty());
         of_container.or(gated).or(of_pod).unwrap_or(&self.status.phase).to_owned()
@@ -104,7 +105,11 @@ impl Typed<'_, Workload> {
 
     /// When the spec or status last changed, going by `managedFields` and by the times of the conditions.
     pub fn last_changed(&self) -> Stamp {
-        let times = self.status.conditions.iter().flat_map(|it| [it.last_update_time, it.last_transition_time]);
+        let times = self
+            .status
+            .conditions
+            .iter()
+            .flat_map(|condition| [condition.last_update_time, condition.last_transition_time]);
         times.fold(self.meta().last_written(), Stamp::max)
     }
 

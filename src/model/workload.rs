@@ -99,7 +99,11 @@ impl Workload {
 
     /// The ReplicaSet that a Deployment's Progressing condition is about.
     pub fn named_replica_set(&self) -> Option<&str> {
-        self.condition("Progressing").filter(|it| !it.message.starts_with("Deployment "))?.message.split('"').nth(1)
+        self.condition("Progressing")
+            .filter(|condition| !condition.message.starts_with("Deployment "))?
+            .message
+            .split('"')
+            .nth(1)
     }
 
     pub fn updates_on_delete(&self) -> bool {

@@ -32,14 +32,18 @@ pub(super) fn state(target: &Target, now: Time) -> String {
 
 /// `None` where the words for a single object fit a sweep as well.
 fn state_of_sweep(target: &Target) -> Option<String> {
-    let workloads: Vec<_> = target.resources.iter().filter(|it| it.is_workload()).collect();
+    let workloads: Vec<_> = target.resources.iter().filter(|resource| resource.is_workload()).collect();
     if !target.is_sweep() || workloads.is_empty() {
         return None;
     }
-    let failures: Vec<&Finding> = target.findings.iter().filter(|it| it.verdict.is_failure()).collect();
-    let blamed = failures.iter().flat_map(|it| it.resources());
-    let blamed: BTreeSet<_> = blamed.map(|it| (&it.kind, &it.namespace, &it.name)).collect();
-    let failing = workloads.iter().filter(|it| blamed.contains(&(&it.kind, &it.namespace, &it.name))).count();
+    let failures: Vec<&Finding> = target.findings.iter().filter(|finding| finding.verdict.is_failure()).collect();
+    let blamed = failures.iter().flat_map(|finding| finding.resources());
+    let blamed: BTreeSet<_> =
+        blamed.map(|reference| (&reference.kind, &reference.namespace, &reference.name)).collect();
+    let failing = workloads
+        .iter()
+        .filter(|resource| blamed.contains(&(&resource.kind, &resource.namespace, &resource.name)))
+        .count();
     let (all, causes) = (counted(workloads.len(), "workload"), counted(failures.len(), "cause"));
     match (target.verdict, failing) {
         (Verdict::Waiting, _) => Some("has a rollout that is held on purpose".into()),
@@ -54,7 +58,7 @@ fn state_of_sweep(target: &Target) -> Option<String> {
 
 fn rolled_out(target: &Target, now: Time) -> String {
     let synced = revisions(target, |source| source.synced.as_ref().or(source.compared.as_ref()));
-    let later = revisions(target, |source| source.compared.as_ref()).filter(|it| Some(it) != synced.as_ref());
+    let later = revisions(target, |source| source.compared.as_ref()).filter(|text| Some(text) != synced.as_ref());
     let compared = later.map_or("compared".into(), |revision| format!("still so at {revision},"));
     let times = [("synced", target.synced_at), (&compared, target.reconciled_at)];
     let times: Vec<_> =
@@ -79,9 +83,11 @@ pub(super) fn deployer_status(target: &Target, context: &str, now: Time) -> Opti
     let states: Vec<_> = target.sync.as_deref().into_iter().chain(target.health.map(Health::name)).collect();
     let ago = |time: Option<_>| time.map(|time| format!(" {} ago", age(time, now))).unwrap_or_default();
     let history = [
-        revisions(target, |it| it.synced.as_ref()).map(|it| format!("synced {it}{}", ago(target.synced_at))),
-        revisions(target, |it| it.attempted.as_ref()).map(|it| format!("attempted {it}")),
-        revisions(target, |it| it.compared.as_ref()).map(|it| format!("compared {it}{}", ago(target.reconciled_at))),
+        revisions(target, |source| source.synced.as_ref())
+            .map(|text| format!("synced {text}{}", ago(target.synced_at))),
+        revisions(target, |source| source.attempted.as_ref()).map(|text| format!("attempted {text}")),
+        revisions(target, |source| source.compared.as_ref())
+            .map(|text| format!("compared {text}{}", ago(target.reconciled_at))),
     ];
     let history: Vec<_> = history.into_iter().flatten().collect();
     if target.sync.is_none() && history.is_empty() {
@@ -94,18 +100,19 @@ pub(super) fn deployer_status(target: &Target, context: &str, now: Time) -> Opti
 
 /// `Deployment/api, under Application argocd/shop at 1ccf462`.
 pub(super) fn chain_of_managers(target: &Target) -> Option<String> {
-    Some(target.managed_by.iter().map(Manager::title).collect::<Vec<_>>().join(", under ")).filter(|it| !it.is_empty())
+    Some(target.managed_by.iter().map(Manager::title).collect::<Vec<_>>().join(", under "))
+        .filter(|text| !text.is_empty())
 }
 
 /// The distinct images of the resources that count. A sweep has too many for them to say anything.
 pub(super) fn images(target: &Target) -> BTreeSet<&str> {
-    let resources = target.resources.iter().filter(|it| !it.ignored && !target.is_sweep());
-    resources.flat_map(|it| &it.images).map(String::as_str).collect()
+    let resources = target.resources.iter().filter(|resource| !resource.ignored && !target.is_sweep());
+    resources.flat_map(|resource| &resource.images).map(String::as_str).collect()
 }
 
 /// The resources that are listed, but have no say in the verdict.
 pub(super) fn left_out(target: &Target, most: usize) -> Option<String> {
-    let names = target.resources.iter().filter(|it| it.ignored).map(|it| it.title());
+    let names = target.resources.iter().filter(|resource| resource.ignored).map(|resource| resource.title());
     Some(listed(names, most)).filter(|names| !names.is_empty())
 }
 

@@ -12,7 +12,9 @@ pub(super) struct Workloads<'a>(BTreeMap<[&'a str; 3], Serving>);
 
 impl<'a> Workloads<'a> {
     pub fn of(target: &'a Target) -> Self {
-        let entry = |it: &'a Resource| Some(([&*it.kind, &it.namespace, &it.name], it.ready_pods()?));
+        let entry = |resource: &'a Resource| {
+            Some(([&*resource.kind, &resource.namespace, &resource.name], resource.ready_pods()?))
+        };
         Self(target.resources.iter().filter_map(entry).collect())
     }
 
@@ -24,11 +26,12 @@ impl<'a> Workloads<'a> {
     pub fn affected_by<'f>(&self, finding: &'f Finding) -> Vec<(&'f Reference, Serving)> {
         // The resource to edit may be no workload, such as a claim or a hook that a workload waits for.
         let mut candidates = [&finding.resource].into_iter().chain(&finding.path).chain(&finding.also);
-        let workload = candidates.find(|it| self.get(it).is_some() || SERVING_KINDS.contains(&it.kind.as_str()));
+        let workload = candidates
+            .find(|reference| self.get(reference).is_some() || SERVING_KINDS.contains(&reference.kind.as_str()));
         let first = finding.serving.map(|serving| (workload.unwrap_or(&finding.resource), serving));
         let others = finding.resources();
-        let others = others.filter(|it| first.is_none_or(|(first, _)| first != *it));
-        first.into_iter().chain(others.filter_map(|it| Some((it, self.get(it)?)))).collect()
+        let others = others.filter(|reference| first.is_none_or(|(first, _)| first != *reference));
+        first.into_iter().chain(others.filter_map(|reference| Some((reference, self.get(reference)?)))).collect()
     }
 }
 
@@ -69,8 +72,8 @@ pub(super) fn serving_line((workload, serving): (&Reference, Serving)) -> String
 /// A table's cell for all the workloads that have one cause.
 pub(super) fn serving_cell(workloads: &[Serving]) -> Option<String> {
     let first = workloads.first()?.brief();
-    Some(match workloads.iter().filter(|it| it.is_down()).count() {
-        _ if workloads.iter().all(|it| it.brief() == first) => first,
+    Some(match workloads.iter().filter(|serving| serving.is_down()).count() {
+        _ if workloads.iter().all(|serving| serving.brief() == first) => first,
         0 => "yes".into(),
         down => format!("{down} down"),
     })

@@ -44,9 +44,9 @@ pub fn causes(targets: &[Target]) -> Vec<Row<'_>> {
         let has_own_row = !is_explained && targets.len() > 1;
         for finding in has_own_row.then_some(None).into_iter().chain(target.findings.iter().map(Some)) {
             let verdict = finding.map_or(target.verdict, |finding| finding.verdict);
-            let key = finding.map_or(Key::Summary(verdict, target.summary.as_deref()), |it| {
-                let repeat = repeats.entry(it.shared_cause()).and_modify(|count| *count += 1).or_insert(0);
-                Key::Finding(it.shared_cause(), *repeat)
+            let key = finding.map_or(Key::Summary(verdict, target.summary.as_deref()), |finding| {
+                let repeat = repeats.entry(finding.shared_cause()).and_modify(|count| *count += 1).or_insert(0);
+                Key::Finding(finding.shared_cause(), *repeat)
             });
             let place = *places.entry(key).or_insert_with(|| {
                 let (names, managers, serving) = Default::default();
@@ -64,7 +64,11 @@ pub fn causes(targets: &[Target]) -> Vec<Row<'_>> {
         // Among causes of one verdict, an outage comes first, and a failure that follows from another comes last.
         causes.sort_by_cached_key(|cause| {
             let is_effect = cause.finding.is_some_and(|finding| finding.follows_from.is_some());
-            (Reverse(cause.verdict), is_effect, Reverse(cause.serving.iter().filter(|it| it.is_down()).count()))
+            (
+                Reverse(cause.verdict),
+                is_effect,
+                Reverse(cause.serving.iter().filter(|serving| serving.is_down()).count()),
+            )
         });
     }
     causes
@@ -74,11 +78,11 @@ impl<'a> Row<'a> {
     fn add(&mut self, target: &'a Target, finding: Option<&'a Finding>, workloads: &Workloads<'_>) {
         self.managers.extend(target.managed_by.last());
         let Some(finding) = finding else { return self.names.push(target.title()) };
-        let name = |it: &Reference| match it.namespace.is_empty()
-            || target.form == Form::Namespace && it.namespace == target.name
+        let name = |reference: &Reference| match reference.namespace.is_empty()
+            || target.form == Form::Namespace && reference.namespace == target.name
         {
-            true => it.title(),
-            false => format!("{} in {}", it.title(), it.namespace),
+            true => reference.title(),
+            false => format!("{} in {}", reference.title(), reference.namespace),
         };
         match target.is_sweep() {
             true => self.names.extend(finding.resources().map(name)),
@@ -101,7 +105,7 @@ impl<'a> Row<'a> {
 
     /// `Application argocd/shop at 1ccf462`. Empty if nothing is known to have deployed it.
     pub fn deployers(&self) -> String {
-        listed(self.managers.iter().map(|it| it.title()), 1)
+        listed(self.managers.iter().map(|manager| manager.title()), 1)
     }
 }
 

@@ -37,9 +37,11 @@ impl<'r> FindingView<'r> {
 
 /// The other resources that have the finding's cause, each with its namespace if that is not the first one's.
 fn others(finding: &Finding) -> impl Iterator<Item = String> {
-    finding.also.iter().map(|it| match it.namespace.is_empty() || it.namespace == finding.resource.namespace {
-        true => it.title(),
-        false => format!("{} in {}", it.title(), it.namespace),
+    finding.also.iter().map(|reference| {
+        match reference.namespace.is_empty() || reference.namespace == finding.resource.namespace {
+            true => reference.title(),
+            false => format!("{} in {}", reference.title(), reference.namespace),
+        }
     })
 }
 
@@ -50,8 +52,8 @@ fn place(finding: &Finding) -> Option<String> {
     // A pod's name already holds its ReplicaSet's.
     let is_implied = |index: usize, it: &Reference| it.kind == "ReplicaSet" && index > 0 && index + 1 < path.len();
     let steps = path.iter().enumerate().filter(|(index, it)| !is_implied(*index, it));
-    let mut place =
-        Some(steps.map(|(_, it)| it.title()).collect::<Vec<_>>().join(" > ")).filter(|it| !it.is_empty())?;
+    let mut place = Some(steps.map(|(_, reference)| reference.title()).collect::<Vec<_>>().join(" > "))
+        .filter(|text| !text.is_empty())?;
     if !resource.namespace.is_empty() {
         place += &format!(", in namespace {}", resource.namespace);
     }

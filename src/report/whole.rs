@@ -27,7 +27,7 @@ pub struct Report {
 impl Report {
     pub fn new(mut targets: Vec<Target>, time: Time, context: String) -> Self {
         targets.iter_mut().for_each(shorten_texts);
-        targets.sort_by_cached_key(|it| (std::cmp::Reverse(it.verdict), it.title()));
+        targets.sort_by_cached_key(|target| (std::cmp::Reverse(target.verdict), target.title()));
         let verdict = targets.first().map(|target| target.verdict).unwrap_or_default();
         Self { schema: 1, verdict, ended: None, targets, time, context }
     }
@@ -48,14 +48,16 @@ fn shorten_texts(target: &mut Target) {
     };
     let mut sentences: Vec<_> = target.summary.iter_mut().chain(&mut target.notes).collect();
     let mut steps: Vec<_> = target.next.iter_mut().collect();
-    sentences.extend(target.unread.iter_mut().flat_map(|it| [&mut it.what, &mut it.why]));
+    sentences.extend(target.unread.iter_mut().flat_map(|unread| [&mut unread.what, &mut unread.why]));
     for finding in &mut target.findings {
         for evidence in &mut finding.evidence {
             shorten(&mut evidence.text, LONGEST_EVIDENCE);
             sentences.push(&mut evidence.from);
         }
         sentences.push(&mut finding.summary);
-        sentences.extend(finding.changed.iter_mut().flat_map(|it| [&mut it.field, &mut it.from, &mut it.to]));
+        sentences.extend(
+            finding.changed.iter_mut().flat_map(|change| [&mut change.field, &mut change.from, &mut change.to]),
+        );
         steps.extend(&mut finding.next);
     }
     sentences.extend(steps.into_iter().filter_map(|step| match step {

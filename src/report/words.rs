@@ -7,9 +7,10 @@ use crate::model::Time;
 /// One line of text that cannot move the cursor, colour the screen or turn the reading direction.
 pub fn printable(text: &str) -> String {
     let spaced = text.replace(['\n', '\t'], " ");
-    let is_invisible =
-        |it: char| matches!(it, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    anstream::adapter::strip_str(&spaced).to_string().replace(|it: char| it.is_control() || is_invisible(it), "")
+    let is_invisible = |character: char| matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    anstream::adapter::strip_str(&spaced)
+        .to_string()
+        .replace(|character: char| character.is_control() || is_invisible(character), "")
 }
 
 /// Printable, and no command to a CI runner. GitHub obeys `::name::` at the start of a line and `##[name]` anywhere in

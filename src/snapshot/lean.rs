@@ -48,7 +48,7 @@ impl<'de> Visitor<'de> for Level {
                 (Self::Object, "metadata") => map.next_value_seed(Self::Metadata)?,
                 (Self::Metadata, "managedFields") => {
                     let managers = map.next_value::<Option<Vec<Manager>>>()?.unwrap_or_default();
-                    managers.into_iter().map(|it| json!({"time": it.time})).collect()
+                    managers.into_iter().map(|manager| json!({"time": manager.time})).collect()
                 }
                 _ => map.next_value()?,
             };

@@ -34,7 +34,7 @@ pub fn redacted(manifest: &Value, redactor: &Redactor) -> Object {
         return object;
     }
     let (spec, mut value) = (&manifest["spec"], object.to_value());
-    let versions: Vec<_> = items(&spec["versions"]).iter().map(|it| &it["name"]).collect();
+    let versions: Vec<_> = items(&spec["versions"]).iter().map(|item| &item["name"]).collect();
     value["spec"] = json!({"group": spec["group"], "names": {"kind": spec["names"]["kind"]}, "versions": versions});
     Object::new(value)
 }

@@ -59,7 +59,8 @@ impl TargetHistory {
         }
         let present: BTreeSet<_> = ids(|_| true).collect();
         self.unfinished.retain(|id, gone| !present.contains(id) && now - *gone.get_or_insert(now) < ABSENCE);
-        self.unfinished.extend(ids(|it| it.was_read() && it.verdict != Verdict::Healthy).map(|id| (id, None)));
+        self.unfinished
+            .extend(ids(|target| target.was_read() && target.verdict != Verdict::Healthy).map(|id| (id, None)));
         Report::new(report.targets, report.time, report.context)
     }
 
@@ -91,11 +92,11 @@ impl Past {
         let mut earlier = std::mem::take(&mut self.logs);
         for finding in target.findings.iter_mut().filter(|finding| finding.code == Code::JobFailed) {
             let id = FindingId::from(&*finding);
-            let has_pod = finding.path.last().is_some_and(|it| it.kind == "Pod");
+            let has_pod = finding.path.last().is_some_and(|reference| reference.kind == "Pod");
             if !has_pod {
                 finding.evidence.extend(earlier.remove(&id));
             }
-            self.logs.extend(finding.evidence.iter().find(|it| it.is_log()).map(|log| (id, log.clone())));
+            self.logs.extend(finding.evidence.iter().find(|evidence| evidence.is_log()).map(|log| (id, log.clone())));
         }
     }
 }

@@ -21,10 +21,10 @@ pub struct Images {
 impl Images {
     /// Makes each `image-pending` finding block whose image was in place before.
     pub fn weigh(&mut self, target: &mut Target) {
-        let workloads = target.resources.iter().filter(|it| !it.hook && it.is_workload());
-        let workloads: Workloads = workloads.map(|it| (it.into(), it.images.clone())).collect();
+        let workloads = target.resources.iter().filter(|resource| !resource.hook && resource.is_workload());
+        let workloads: Workloads = workloads.map(|resource| (resource.into(), resource.images.clone())).collect();
         let (mut pending, mut is_any_replaced, is_all_read) = (BTreeMap::new(), false, target.unread.is_empty());
-        for finding in target.findings.iter_mut().filter(|it| it.code == Code::ImagePending) {
+        for finding in target.findings.iter_mut().filter(|finding| finding.code == Code::ImagePending) {
             pending.insert(finding.cause.clone(), finding.resources().map(ObjectId::from).collect());
             if let Some(title) = self.replaced_in(finding, &workloads, is_all_read).map(Reference::title) {
                 block(finding, &title);
@@ -52,7 +52,10 @@ impl Images {
         let is_same_set = !now.is_empty() && self.workloads.keys().eq(now.keys());
         let may_be_pulling = asked.digest.is_some() && *now == self.workloads;
         let was_everywhere = lacked.is_none() && is_same_set && is_all_read && !may_be_pulling;
-        finding.resources().find(|it| ran_it((*it).into())).or(was_everywhere.then_some(&finding.resource))
+        finding
+            .resources()
+            .find(|reference| ran_it((*reference).into()))
+            .or(was_everywhere.then_some(&finding.resource))
     }
 }
 

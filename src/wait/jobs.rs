@@ -54,9 +54,9 @@ impl Jobs {
             return;
         }
         let id = JobId::of(cluster, object);
-        let earlier = self.known.get(&id).filter(|it| it.object.meta.uid == object.meta.uid);
+        let earlier = self.known.get(&id).filter(|job| job.object.meta.uid == object.meta.uid);
         let is_no_newer =
-            |it: &Job| has_ended(&it.object) || it.object.meta.resource_version == object.meta.resource_version;
+            |job: &Job| has_ended(&job.object) || job.object.meta.resource_version == object.meta.resource_version;
         if earlier.is_some_and(is_no_newer) {
             return;
         }
@@ -94,8 +94,10 @@ impl Jobs {
             let ended = ids.iter().map(|id| &self.known[id].object).filter(|job| has_ended(job));
             let ended: BTreeMap<_, _> = ended.map(|job| (&job.meta.uid, job)).collect();
             if !ended.is_empty() {
-                let others = snapshot.answers[&query].objects().iter().filter(|it| !ended.contains_key(&it.meta.uid));
-                let objects = others.chain(ended.values().copied()).map(|it| Object::new(it.to_value())).collect();
+                let others =
+                    snapshot.answers[&query].objects().iter().filter(|object| !ended.contains_key(&object.meta.uid));
+                let objects =
+                    others.chain(ended.values().copied()).map(|object| Object::new(object.to_value())).collect();
                 snapshot.insert(query, Answer::Objects(objects));
                 has_changed = true;
             }
@@ -123,19 +125,22 @@ impl Jobs {
                 continue;
             }
             let present: BTreeMap<_, _> =
-                answer.objects().iter().map(|it| (JobId::of(&scope.cluster, it), it)).collect();
+                answer.objects().iter().map(|object| (JobId::of(&scope.cluster, object), object)).collect();
             let selector = query.selector().map(Selector::parse);
             let is_missing = |(id, job): &(&JobId, &Job)| {
                 // In a list, a Job without a TTL has been deleted on purpose, such as to clear its failure.
                 let is_asked_for =
-                    query.name().map_or(job.has_ttl, |it| it == id.name && (job.has_ttl || job.was_running));
-                let has_labels =
-                    |it: &Option<Selector>| it.as_ref().is_some_and(|it| it.matches(&job.object.meta.labels));
+                    query.name().map_or(job.has_ttl, |text| text == id.name && (job.has_ttl || job.was_running));
+                let has_labels = |it: &Option<Selector>| {
+                    it.as_ref().is_some_and(|selector| selector.matches(&job.object.meta.labels))
+                };
                 id.cluster == scope.cluster
                     && (scope.namespace.is_empty() || scope.namespace == id.namespace)
                     && is_asked_for
                     && selector.as_ref().is_none_or(has_labels)
-                    && present.get(id).is_none_or(|it| it.meta.is_deleting() && it.meta.uid == job.object.meta.uid)
+                    && present
+                        .get(id)
+                        .is_none_or(|object| object.meta.is_deleting() && object.meta.uid == job.object.meta.uid)
             };
             missing.insert(query.clone(), self.known.iter().filter(is_missing).map(|(id, _)| id.clone()).collect());
         }

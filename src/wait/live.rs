@@ -66,7 +66,7 @@ impl<'a> Live<'a> {
     async fn with_ended_jobs(&mut self, diagnosis: Diagnosis) -> Diagnosis {
         let Survey { snapshot, fetcher, .. } = &mut self.survey;
         let watched = self.watches.take_jobs(fetcher);
-        let has_deployer = diagnosis.report.iter().flat_map(|it| &it.targets).any(|it| it.deployer.is_some());
+        let has_deployer = diagnosis.report.iter().flat_map(|it| &it.targets).any(|target| target.deployer.is_some());
         if has_deployer || snapshot.question.awaited.contains(&Awaited::Deleted) {
             return diagnosis;
         }

@@ -90,7 +90,10 @@ impl Narrator {
         lines.extend(at_most(MOST, gone.map(|(_, it)| Line::Aside(format!("{} is gone from the targets", it.title)))));
         let unread = report.targets.iter().flat_map(|target| &target.unread);
         let new = unread.filter(|unread| self.unread.insert((*unread).clone()));
-        lines.extend(at_most(MOST, new.map(|it| Line::Aside(format!("could not read {}: {}", it.what, it.why)))));
+        lines.extend(at_most(
+            MOST,
+            new.map(|unread| Line::Aside(format!("could not read {}: {}", unread.what, unread.why))),
+        ));
         lines
     }
 
@@ -153,23 +156,25 @@ impl Told {
         let mut reached: Vec<_> = target.resources.iter().collect();
         if is_new_revision {
             // Each milestone can be reached again. One that a resource still shows from before is no news.
-            let present: BTreeSet<_> = reached.iter().filter_map(|it| Some(((*it).into(), milestone(it)?))).collect();
+            let present: BTreeSet<_> =
+                reached.iter().filter_map(|resource| Some(((*resource).into(), milestone(resource)?))).collect();
             self.milestones.retain(|milestone| present.contains(milestone));
         }
-        reached.retain(|it| {
-            let is_new = milestone(it).is_some_and(|milestone| self.reach(it, milestone));
-            if is_first { !is_sweep } else { is_new && !it.ignored }
+        reached.retain(|resource| {
+            let is_new = milestone(resource).is_some_and(|milestone| self.reach(resource, milestone));
+            if is_first { !is_sweep } else { is_new && !resource.ignored }
         });
-        reached.sort_by_key(|it| it.is_well());
+        reached.sort_by_key(|resource| resource.is_well());
         let namespaces: BTreeSet<_> =
-            target.resources.iter().map(|it| &it.namespace).filter(|it| !it.is_empty()).collect();
-        let name = |it: &Resource| match namespaces.len() > 1 && !it.namespace.is_empty() {
-            true => format!("{}/{} in {}", it.kind, it.name, it.namespace),
-            false => it.title(),
+            target.resources.iter().map(|resource| &resource.namespace).filter(|text| !text.is_empty()).collect();
+        let name = |resource: &Resource| match namespaces.len() > 1 && !resource.namespace.is_empty() {
+            true => format!("{}/{} in {}", resource.kind, resource.name, resource.namespace),
+            false => resource.title(),
         };
         let own = (target.deployer.is_some() && (is_first || is_new_revision))
             .then(|| (format!("{} {}/{}", target.kind, target.namespace, target.name), deployer_state(target)));
-        let rows: Vec<_> = own.into_iter().chain(reached.iter().map(|it| (name(it), resource_state(it)))).collect();
+        let rows: Vec<_> =
+            own.into_iter().chain(reached.iter().map(|resource| (name(resource), resource_state(resource)))).collect();
         let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(WIDEST_NAME);
         let prefix = if names_target { format!("{}: ", target.name) } else { String::new() };
         let lines = rows.into_iter().map(|(name, state)| Line::Detail(format!("{prefix}{name:width$}  {state}")));
@@ -194,8 +199,8 @@ fn milestone(resource: &Resource) -> Option<Milestone> {
 fn deployer_state(target: &Target) -> String {
     let at = |word: &str, revisions: String| (!revisions.is_empty()).then(|| format!("{word} {revisions}"));
     let sources = || target.sources.iter();
-    let synced = at("synced", short_revisions(sources().filter_map(|it| it.synced.as_ref())));
-    let attempted = at("attempted", short_revisions(sources().filter_map(|it| it.attempted.as_ref())));
+    let synced = at("synced", short_revisions(sources().filter_map(|source| source.synced.as_ref())));
+    let attempted = at("attempted", short_revisions(sources().filter_map(|source| source.attempted.as_ref())));
     state([target.sync.clone(), target.health.map(name_of), attempted.or(synced)])
 }
 
@@ -216,6 +221,6 @@ fn resource_state(resource: &Resource) -> String {
 
 fn state(parts: impl IntoIterator<Item = Option<String>>) -> String {
     Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
-        .filter(|it| !it.is_empty())
+        .filter(|text| !text.is_empty())
         .unwrap_or("exists".into())
 }

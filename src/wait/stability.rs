@@ -25,7 +25,7 @@ pub struct Stability {
 
 impl Stability {
     pub fn new(needed: Option<Duration>) -> Self {
-        let needed = needed.map(|it| TimeDelta::from_std(it).unwrap_or(TimeDelta::MAX)).unwrap_or_default();
+        let needed = needed.map(|duration| TimeDelta::from_std(duration).unwrap_or(TimeDelta::MAX)).unwrap_or_default();
         Self { needed, ..Self::default() }
     }
 
@@ -73,6 +73,10 @@ impl Stability {
 /// Only the pods of workloads that serve and that count. A Job's pod may restart on its way to success.
 fn restarts(report: &Report) -> BTreeMap<PodId, u32> {
     let resources = report.targets.iter().flat_map(|target| &target.resources);
-    let serving = resources.filter(|it| it.ready.is_some() && !it.ignored);
-    serving.flat_map(|it| it.pods.iter().map(|pod| ((it.namespace.clone(), pod.name.clone()), pod.restarts))).collect()
+    let serving = resources.filter(|resource| resource.ready.is_some() && !resource.ignored);
+    serving
+        .flat_map(|resource| {
+            resource.pods.iter().map(|pod| ((resource.namespace.clone(), pod.name.clone()), pod.restarts))
+        })
+        .collect()
 }

@@ -118,7 +118,7 @@ impl State {
     pub fn step(&mut self, look: Look, now: Time) -> Step {
         let Look { report, trouble, unreadable, broken_watches, .. } = look;
         let report = self.history.weigh(report, &unreadable, now);
-        let is_fatal = report.targets.iter().any(|it| it.is_fatal && it.verdict == Verdict::Unknown);
+        let is_fatal = report.targets.iter().any(|target| target.is_fatal && target.verdict == Verdict::Unknown);
         let had_read = self.latest.iter().flat_map(|latest| &latest.targets).any(Target::was_read);
         let mut lines: Vec<_> = self.track_outage(trouble, now).into_iter().filter(|_| had_read || !is_fatal).collect();
         if let Some((since, _)) = self.outage.as_ref().filter(|_| had_read || !is_fatal) {
@@ -140,7 +140,7 @@ impl State {
         }
         news.extend(self.narrator.tell(&report));
         let said = self.journal.note(&report, now);
-        let outlooks: Vec<_> = said.iter().map(|it| self.outlook(it.target, it.finding, now)).collect();
+        let outlooks: Vec<_> = said.iter().map(|news| self.outlook(news.target, news.finding, now)).collect();
         news.extend(self.narrator.findings(&said.into_iter().zip(outlooks).collect::<Vec<_>>()));
         news.extend(self.stability.observe(&report, now));
         if self.stability.has_started_at(now) {
@@ -201,7 +201,8 @@ impl State {
 
     /// The first finding that calls for this ending.
     fn culprit<'r>(&self, report: &'r Report, ended: Ended, now: Time) -> Option<&'r Finding> {
-        let mut findings = report.targets.iter().flat_map(|target| target.findings.iter().map(move |it| (target, it)));
+        let mut findings =
+            report.targets.iter().flat_map(|target| target.findings.iter().map(move |finding| (target, finding)));
         let found = findings.find(|(target, finding)| match ended {
             Ended::Blocked => self.ends_at_once(target, finding),
             Ended::Patience => self.gives_up_at(target, finding).is_some_and(|at| at <= now),
@@ -274,7 +275,7 @@ impl State {
         let culprit = self.culprit(&report, ended, now);
         let (word, reason, code) = match ended {
             Ended::Healthy => ("HEALTHY", "", 0),
-            Ended::Blocked if culprit.is_some_and(|it| !self.blocks(it)) => ("BLOCKED", " (--fail-on)", 1),
+            Ended::Blocked if culprit.is_some_and(|finding| !self.blocks(finding)) => ("BLOCKED", " (--fail-on)", 1),
             Ended::Blocked => ("BLOCKED", "", 1),
             Ended::Patience => ("GAVE UP", " (--patience)", 1),
             Ended::Timeout => ("TIMED OUT", " (--timeout)", if report.verdict == Verdict::Unknown { 4 } else { 3 }),

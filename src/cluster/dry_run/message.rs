@@ -20,7 +20,7 @@ pub fn of_kubectl(stderr: &str, file: &str) -> Option<String> {
     let starts = ["Error from server", "The ", "error: resource mapping not found"];
     let lines = stderr.lines().skip_while(|line| !starts.iter().any(|start| line.starts_with(start)));
     let said = lines.collect::<Vec<_>>().join("\n").replace(&format!("error when creating {file:?}: "), "");
-    let Some((object, causes)) = said.strip_prefix("The ").and_then(|it| it.split_once(" is invalid: ")) else {
+    let Some((object, causes)) = said.strip_prefix("The ").and_then(|text| text.split_once(" is invalid: ")) else {
         return said.split_once(": ").filter(|_| !said.starts_with("The ")).map(|(_, message)| message.to_owned());
     };
     // kubectl words every 422 as a list of invalid fields. The denial of a policy is one, without a field.
@@ -44,17 +44,18 @@ pub fn redacted(message: &str, sent: &Value, redactor: &Redactor) -> String {
     let shown = redactor.object(sent.clone()).to_value().to_string();
     let mut values = Vec::new();
     collect_values(sent, &mut values);
-    values.retain(|it| it.len() >= SHORTEST_VALUE && !shown.contains(it) && !SERVERS_WORDS.contains(it));
-    values.sort_by_key(|it| Reverse(it.len()));
+    values
+        .retain(|marker| marker.len() >= SHORTEST_VALUE && !shown.contains(marker) && !SERVERS_WORDS.contains(marker));
+    values.sort_by_key(|text| Reverse(text.len()));
     values.iter().fold(scrub(message).into_owned(), |message, value| message.replace(value, MASK))
 }
 
 fn collect_values(value: &Value, found: &mut Vec<String>) {
-    let Value::Object(fields) = value else { return items(value).iter().for_each(|it| collect_values(it, found)) };
-    let written = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
+    let Value::Object(fields) = value else { return items(value).iter().for_each(|item| collect_values(item, found)) };
+    let written = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     for (key, value) in fields {
         match key.as_str() {
-            "env" => found.extend(items(value).iter().filter_map(|it| it.get("value")).map(written)),
+            "env" => found.extend(items(value).iter().filter_map(|variable| variable.get("value")).map(written)),
             "data" if let Value::Object(data) = value => found.extend(data.values().map(written)),
             "args" | "command" => found.extend(items(value).iter().map(written)),
             _ => collect_values(value, found),

@@ -186,7 +186,11 @@ fn outcome(response: Response, warnings: Vec<String>) -> Result<Outcome, Failure
 fn refusal(message: String) -> Outcome {
     let markers =
         ["the server could not find the requested resource", "resource mapping not found", "404 page not found"];
-    if markers.iter().any(|it| message.starts_with(it)) { Outcome::NotServed } else { Outcome::Refused(message) }
+    if markers.iter().any(|marker| message.starts_with(marker)) {
+        Outcome::NotServed
+    } else {
+        Outcome::Refused(message)
+    }
 }
 
 #[cfg(test)]

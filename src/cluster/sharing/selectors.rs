@@ -61,7 +61,7 @@ mod tests {
 
     fn joined(selectors: &[&str]) -> Vec<(String, usize)> {
         let query =
-            |it: &&str| Query::Under { scope: Default::default(), owner: String::new(), selector: (*it).into() };
+            |text: &&str| Query::Under { scope: Default::default(), owner: String::new(), selector: (*text).into() };
         let queries: Vec<_> = selectors.iter().map(query).collect();
         join(&Vec::from_iter(&queries)).into_iter().map(|it| (it.selector, it.queries.len())).collect()
     }

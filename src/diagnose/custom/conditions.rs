@@ -81,22 +81,26 @@ impl Conditions {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.current.iter().any(|it| it.r#type == "Ready" && it.is_true())
+        self.current.iter().any(|condition| condition.r#type == "Ready" && condition.is_true())
     }
 
     /// Whether work has begun since the resource turned ready. Some operators then leave Ready true.
     pub fn has_work_after_ready(&self) -> bool {
-        let ready = self.find("Ready").map(|it| it.last_transition_time).unwrap_or_default();
-        let is_later = |it: &Condition| ready.is_before(it.last_transition_time);
-        self.current.iter().any(|it| is_at_work(it) && is_later(it) && !mentions(&it.r#type, &["backup"]))
+        let ready = self.find("Ready").map(|condition| condition.last_transition_time).unwrap_or_default();
+        let is_later = |condition: &Condition| ready.is_before(condition.last_transition_time);
+        self.current
+            .iter()
+            .any(|condition| is_at_work(condition) && is_later(condition) && !mentions(&condition.r#type, &["backup"]))
     }
 
     /// Drops the conditions that an operator set on its way to success and never cleared. They were last written before
     /// the resource turned ready, and it has stayed ready since.
     pub fn drop_leftovers(&mut self, has_settled: impl Fn(Stamp) -> bool) {
         let summary = ["Ready", "Available", "Running"].into_iter().find_map(|name| self.find(name));
-        let summary = summary.filter(|it| it.is_true());
-        let Some(summary) = summary.cloned().filter(|it| has_settled(it.last_transition_time)) else { return };
+        let summary = summary.filter(|condition| condition.is_true());
+        let Some(summary) = summary.cloned().filter(|condition| has_settled(condition.last_transition_time)) else {
+            return;
+        };
         self.current.retain(|it| {
             let may_be_left = match sense_of_type(&it.r#type) {
                 // A resource can be available while an update fails, or makes slow progress.
@@ -111,18 +115,20 @@ impl Conditions {
 
     /// Whether the conditions suggest that the resource is not ready because of work, such as a rolling restart.
     pub fn suggest_work(&self) -> bool {
-        self.current.iter().any(|it| match it.r#type.as_str() {
-            "Available" if it.status == "Degraded" => true,
-            "Degraded" => it.is_true() && self.find("Available").is_some_and(Condition::is_true),
-            _ if it.is_false() && ["NotAll", "Some"].iter().any(|part| it.reason.starts_with(part)) => true,
-            _ => is_summary(it) && it.is_false() && names_activity(&it.reason),
+        self.current.iter().any(|condition| match condition.r#type.as_str() {
+            "Available" if condition.status == "Degraded" => true,
+            "Degraded" => condition.is_true() && self.find("Available").is_some_and(Condition::is_true),
+            _ if condition.is_false() && ["NotAll", "Some"].iter().any(|part| condition.reason.starts_with(part)) => {
+                true
+            }
+            _ => is_summary(condition) && condition.is_false() && names_activity(&condition.reason),
         })
     }
 
     pub fn signs(&self) -> Vec<Sign> {
         let is_ready = self.is_ready();
         // A controller that is trying again after a failure is at work too, but that does not excuse the failure.
-        let is_busy = self.current.iter().any(|it| is_at_work(it) && !it.reason.contains("Retry"));
+        let is_busy = self.current.iter().any(|condition| is_at_work(condition) && !condition.reason.contains("Retry"));
         let sign = |condition: &Condition| {
             let (sense, is_partial) = if condition.is_true() {
                 when_true(condition, is_ready)
@@ -171,14 +177,14 @@ fn parse(value: &Value) -> Condition {
 fn latest(conditions: &Value) -> Vec<&Value> {
     // A few keep their conditions in a map, by type.
     if let Value::Object(by_type) = conditions {
-        return by_type.values().filter(|it| it["type"].is_string()).collect();
+        return by_type.values().filter(|condition| condition["type"].is_string()).collect();
     }
     let list = items(conditions);
     let time = |condition: &Value| Stamp::of(&condition["lastTransitionTime"]);
     if let [earlier @ .., last] = list
         && ["Ready", "Succeeded", "Complete", "Completed"].iter().any(|name| last["type"] == *name)
-        && list.iter().all(|it| it["status"] == "True")
-        && earlier.iter().all(|it| time(it).is_before(time(last)))
+        && list.iter().all(|value| value["status"] == "True")
+        && earlier.iter().all(|value| time(value).is_before(time(last)))
     {
         return vec![last];
     }
@@ -187,7 +193,7 @@ fn latest(conditions: &Value) -> Vec<&Value> {
         let known = newest.entry(condition["type"].as_str()).or_default();
         *known = time(condition).max(*known);
     }
-    list.iter().filter(|it| !time(it).is_before(newest[&it["type"].as_str()])).collect()
+    list.iter().filter(|value| !time(value).is_before(newest[&value["type"].as_str()])).collect()
 }
 
 fn is_summary(condition: &Condition) -> bool {

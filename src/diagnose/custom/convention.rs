@@ -41,7 +41,7 @@ pub fn read_without(cluster: &ClusterView<'_>, object: &Object, is_left_out: imp
     let (Some(first), Some(last)) = (saying(worst).next(), saying(worst).next_back()) else { return Reading::Silent };
     let since = Stamp(saying(worst).filter_map(|sign| sign.since.0).min());
     let said =
-        |senses: &[Sense]| senses.iter().flat_map(|it| saying(*it)).take(3).map(|it| it.evidence.clone()).collect();
+        |senses: &[Sense]| senses.iter().flat_map(|it| saying(*it)).take(3).map(|sign| sign.evidence.clone()).collect();
 
     let is_starting = cluster.is_within(object.meta.creation_timestamp, FIRST_START_SECONDS)
         && saying(Sense::Bad).all(|sign| sign.is_true_at_start);
@@ -83,11 +83,13 @@ fn signs(cluster: &ClusterView<'_>, object: &Object, is_left_out: impl Fn(&Condi
     let mut conditions = Conditions::of(object);
     // A resource that is scaled to zero is not meant to be available.
     let wants_no_pods = object.at("/spec/replicas") == 0;
-    let is_moot = |it: &Condition| {
-        wants_no_pods && (it.r#type == "Available" || it.r#type == "Ready" && mentions(&it.reason, &["zero", "scaled"]))
+    let is_moot = |condition: &Condition| {
+        wants_no_pods
+            && (condition.r#type == "Available"
+                || condition.r#type == "Ready" && mentions(&condition.reason, &["zero", "scaled"]))
     };
     conditions.drop_leftovers(|since| cluster.has_lasted(since, STALL_SECONDS));
-    conditions.current.retain(|it| !is_moot(it) && !is_left_out(it));
+    conditions.current.retain(|condition| !is_moot(condition) && !is_left_out(condition));
     let mut signs = conditions.signs();
     if !object.has_status_of_earlier_spec() {
         // Beside Ready=True, a phase such as `Pending` usually describes something else, such as the next backup.

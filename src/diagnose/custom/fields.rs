@@ -49,7 +49,7 @@ pub fn signs(object: &Object) -> Vec<Sign> {
     // Some operators keep a map with the state of each component, or of each namespace.
     for (key, map) in parts(status).filter(|(key, _)| mentions(key, &["components", "statuses"])) {
         let of_entries = parts(map).flat_map(|(name, entry)| of_holder(entry, &format!("{key}.{name}.")));
-        signs.extend(of_entries.filter(|it| it.sense == Sense::Bad).map(|sign| Sign { is_partial: true, ..sign }));
+        signs.extend(of_entries.filter(|sign| sign.sense == Sense::Bad).map(|sign| Sign { is_partial: true, ..sign }));
     }
     // A PodDisruptionBudget may ask for more pods than there will ever be, and that holds up no rollout.
     signs.extend(shortfall(object).filter(|_| object.kind != Kind::DISRUPTION_BUDGET));
@@ -139,7 +139,7 @@ fn error_in(value: &Value) -> Option<&Value> {
 
 /// The sense of a flag such as `ready: false`, and whether it counts only if nothing says that the resource is well.
 fn of_flag(key: &str, value: &Value) -> Option<(Sense, bool)> {
-    if let Some((ready, wanted)) = value.as_str().filter(|_| key == "ready").and_then(|it| it.split_once('/')) {
+    if let Some((ready, wanted)) = value.as_str().filter(|_| key == "ready").and_then(|text| text.split_once('/')) {
         return (ready.parse::<u32>().ok()? < wanted.parse().ok()?).then_some((Sense::Busy, true));
     }
     let is_set = value.as_bool().or_else(|| value.as_str()?.to_lowercase().parse().ok())?;

@@ -35,7 +35,9 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mu
     }
     let symptom = match reading {
         Reading::Well => None,
-        _ if let Some(symptom) = first_answer(|it| it.symptom(cluster, object)) => Some(symptom.at(cluster, &[object])),
+        _ if let Some(symptom) = first_answer(|operator| operator.symptom(cluster, object)) => {
+            Some(symptom.at(cluster, &[object]))
+        }
         Reading::Held(evidence) if vocabulary::awaits_person(&format!("{} {}", evidence.from, evidence.text)) => Some(
             Symptom::waiting(Code::ResourceSuspended, format!("{title} waits for a person"))
                 .evidence(evidence)
@@ -55,7 +57,7 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mu
         ),
         reading => failure(cluster, vec![object], reading),
     };
-    let provided = first_answer(|it| it.provides(object))
+    let provided = first_answer(|operator| operator.provides(object))
         .map(|name| Need::Existence(cluster.reference_to(&Kind::SECRET, &object.meta.namespace, name)));
     assessment.symptoms.extend(symptom.map(|symptom| symptom.withholds(provided)));
     is_well
@@ -65,7 +67,7 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessment: &mu
 /// present spec. The new spec may be the fix.
 pub fn allow_for_new_spec(cluster: &ClusterView<'_>, object: &Object, assessment: &mut Assessment) {
     let is_behind = || {
-        first_answer(|it| it.is_behind(cluster, object))
+        first_answer(|operator| operator.is_behind(cluster, object))
             .unwrap_or_else(|| object.has_status_of_earlier_spec() || Conditions::of(object).outdated.is_some())
     };
     if object.kind.api().is_none() && assessment.has_failure() && is_behind() {
@@ -85,15 +87,15 @@ pub fn explain_missing_secrets(cluster: &ClusterView<'_>, assessment: &mut Asses
         .collect();
     let mut found = Assessment::default();
     for (namespace, name) in secrets {
-        if let Some(maker) = first_answer(|it| it.maker_of(cluster, namespace, name)) {
+        if let Some(maker) = first_answer(|operator| operator.maker_of(cluster, namespace, name)) {
             assess(cluster, maker, &mut found);
         }
     }
-    assessment.symptoms.extend(found.symptoms.into_iter().filter(|it| it.finding.verdict.is_failure()));
+    assessment.symptoms.extend(found.symptoms.into_iter().filter(|symptom| symptom.finding.verdict.is_failure()));
 }
 
 fn read(cluster: &ClusterView<'_>, object: &Object) -> Reading {
-    first_answer(|it| it.read(cluster, object)).unwrap_or_else(|| convention::read(cluster, object))
+    first_answer(|operator| operator.read(cluster, object)).unwrap_or_else(|| convention::read(cluster, object))
 }
 
 /// Whether the events about a resource that is not well are worth a request.
@@ -125,8 +127,10 @@ fn failure<'a>(cluster: &ClusterView<'a>, chain: Vec<&'a Object>, reading: Readi
         Reading::UnderWay(evidence) => (vec![evidence.clone()], Stamp(None), false),
         Reading::Failing(said, since) => (said.clone(), *since, true),
     };
-    let related = if chain.len() < LONGEST_CHAIN { first_answer(|it| it.related(cluster, object)) } else { None };
-    let related = related.map(|all| all.into_iter().filter(|next| !chain.iter().any(|it| std::ptr::eq(*it, *next))));
+    let related =
+        if chain.len() < LONGEST_CHAIN { first_answer(|operator| operator.related(cluster, object)) } else { None };
+    let related =
+        related.map(|all| all.into_iter().filter(|next| !chain.iter().any(|object| std::ptr::eq(*object, *next))));
     if let Some(deeper) = related
         .into_iter()
         .flatten()
@@ -159,7 +163,7 @@ fn failure<'a>(cluster: &ClusterView<'a>, chain: Vec<&'a Object>, reading: Readi
         .evidence(warning.map(|event| from_event(event)))
         .since(since.or(warning.map(|event| event.first()).unwrap_or_default()))
         .needs([Need::Health(cluster.reference(chain[0]))])
-        .step(first_answer(|it| it.advice(object)).map_or_else(
+        .step(first_answer(|operator| operator.advice(object)).map_or_else(
             || format!("Correct it {}, or look at its controller's log.", cluster.in_source()),
             str::to_owned,
         ));

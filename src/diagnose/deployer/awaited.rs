@@ -77,7 +77,7 @@ pub fn weigh_health(question: &Question, healths: &[Health], assessment: &mut As
 /// Turns all symptoms into notes, except that the revision or the image that was asked for is not there.
 pub fn set_aside(assessment: &mut Assessment) {
     let goals = [Code::RevisionPending, Code::ImagePending];
-    let pending: Vec<_> = assessment.symptoms.extract_if(.., |it| goals.contains(&it.finding.code)).collect();
+    let pending: Vec<_> = assessment.symptoms.extract_if(.., |symptom| goals.contains(&symptom.finding.code)).collect();
     let templates = std::mem::take(&mut assessment.templates);
     assessment.apply(Situation::NotAskedAbout);
     (assessment.symptoms, assessment.templates) = (pending, templates);

@@ -84,7 +84,8 @@ impl Selection {
         name: &str,
     ) -> Inclusion {
         let (mut is_included, mut is_excluded) = (false, self.ignores(reader, kind, name));
-        for (pattern, has_matched) in self.patterns.iter().filter(|(it, _)| it.matches(kind, namespace, name)) {
+        for (pattern, has_matched) in self.patterns.iter().filter(|(pattern, _)| pattern.matches(kind, namespace, name))
+        {
             has_matched.set(true);
             *(if pattern.excludes { &mut is_excluded } else { &mut is_included }) = true;
         }
@@ -163,7 +164,7 @@ pub fn conclude(reader: &Reader<'_>, targets: &mut [report::Target]) {
         patterns.map(|(pattern, _)| format!("--resource {}", pattern.text))
     };
     let unused = selection.ignored.iter().filter(|(_, matched)| !matched.get());
-    let unused = listed(unused.map(|(it, _)| format!("--ignore {}", it.text)).chain(unmatched(true)), 8);
+    let unused = listed(unused.map(|(ignored, _)| format!("--ignore {}", ignored.text)).chain(unmatched(true)), 8);
     let fault = match listed(unmatched(false), 8) {
         names if !names.is_empty() => Some(printable(&format!("No resource matches {names}"))),
         _ if selection.targets_left_out.get() == targets.len() => {

@@ -50,7 +50,8 @@ fn key(symptom: &Symptom, scope: MergeScope) -> (Code, Key) {
 
 fn merge(mut symptoms: Vec<Symptom>) -> Vec<Group> {
     // The first of a kind stands for it: the worst, and then the nearest to the cause.
-    symptoms.sort_by_key(|it| (it.finding.code, Reverse(it.finding.verdict), it.finding.path.len()));
+    symptoms
+        .sort_by_key(|symptom| (symptom.finding.code, Reverse(symptom.finding.verdict), symptom.finding.path.len()));
     let (mut groups, mut positions) = (Vec::<Group>::new(), BTreeMap::new());
     for symptom in symptoms {
         let (code, resource) = (symptom.finding.code, symptom.finding.resource.clone());

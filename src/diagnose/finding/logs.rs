@@ -83,7 +83,7 @@ fn tells_of_error(line: &str) -> bool {
     !line.starts_with([' ', '\t'])
         && ["error", "fatal", "panic:", "panicked", "exception", "caused by", "emerg"]
             .iter()
-            .any(|it| lower.contains(it))
+            .any(|marker| lower.contains(marker))
 }
 
 #[cfg(test)]

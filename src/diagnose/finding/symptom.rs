@@ -108,7 +108,7 @@ impl Symptom {
     /// Leaves out what is empty, or is already quoted.
     pub fn add_evidence(&mut self, evidence: Option<Evidence>) {
         let is_new = |new: &Evidence| {
-            !new.text.is_empty() && !self.finding.evidence.iter().any(|it| it.text.contains(&new.text))
+            !new.text.is_empty() && !self.finding.evidence.iter().any(|evidence| evidence.text.contains(&new.text))
         };
         let evidence = evidence.filter(is_new);
         self.finding.evidence.extend(evidence);

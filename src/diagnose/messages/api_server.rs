@@ -151,7 +151,9 @@ impl Refused {
             Self::Webhook if message[..start].contains("Internal error occurred") => Self::WebhookFault,
             Self::Webhook | Self::ImagePolicy if could_not_judge(said) => Self::WebhookFault,
             // A policy makes no calls, but the API server can run out of time while it evaluates one.
-            Self::Policy if said.split_once("resulted in error").is_some_and(|(_, it)| tells_of_passing_fault(it)) => {
+            Self::Policy
+                if said.split_once("resulted in error").is_some_and(|(_, text)| tells_of_passing_fault(text)) =>
+            {
                 Self::Other
             }
             Self::Invalid => Self::outside_admission(message),
@@ -177,8 +179,8 @@ fn could_not_judge(answer: &str) -> bool {
     before_rules.into_iter().chain(after_rules).any(|words| {
         let report = without_advice(&words.to_lowercase());
         tells_of_passing_fault(&report)
-            || OWN_FAULTS.iter().any(|it| report.contains(it))
-            || ERROR_NAMES.iter().any(|it| words.contains(it))
+            || OWN_FAULTS.iter().any(|marker| report.contains(marker))
+            || ERROR_NAMES.iter().any(|marker| words.contains(marker))
             || between(&report, "namespaces \"", "\" not found").is_some()
     })
 }
@@ -223,7 +225,7 @@ fn without_advice(words: &str) -> String {
         .iter()
         .fold(words.to_owned(), |text, end| text.replace(end, &format!("\n{end}")));
     let cut = |clause: &str| {
-        let end = ADVICE.iter().filter_map(|it| clause.find(it)).min().unwrap_or(clause.len());
+        let end = ADVICE.iter().filter_map(|marker| clause.find(marker)).min().unwrap_or(clause.len());
         clause[..end].to_owned()
     };
     marked.lines().map(cut).collect()

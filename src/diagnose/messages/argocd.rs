@@ -131,14 +131,14 @@ impl SourceError {
 fn lacks_remote_resource(message: &str) -> bool {
     message.rsplit_once("accumulating resources from '").is_some_and(|(_, rest)| {
         ["http://", "https://", "ssh:", "git@", "git::", "github.com/"].iter().any(|start| rest.starts_with(start))
-            && !["status code 404", "recursed accumulation", "yaml: line"].iter().any(|it| rest.contains(it))
+            && !["status code 404", "recursed accumulation", "yaml: line"].iter().any(|marker| rest.contains(marker))
     })
 }
 
 /// go-jsonnet reports a syntax error or an unknown variable with only its place before it, as in `main.jsonnet:14:21`.
 fn points_into_jsonnet(message: &str) -> bool {
     let mut places = [".jsonnet:", ".libsonnet:"].into_iter().flat_map(|ending| message.split(ending).skip(1));
-    places.any(|place| place.trim_start_matches('(').starts_with(|it: char| it.is_ascii_digit()))
+    places.any(|place| place.trim_start_matches('(').starts_with(|character: char| character.is_ascii_digit()))
 }
 
 /// A plugin's error repeats its command, which the user wrote. Only what the command printed says what went wrong:

@@ -86,7 +86,7 @@ fn without_names(message: &str, image: &str) -> String {
     let parts: Vec<_> = image.split(['/', ':', '@']).collect();
     let mut previous = "";
     let kept = message.split_whitespace().filter(|word| {
-        let bare = word.trim_matches(|it: char| !it.is_alphanumeric());
+        let bare = word.trim_matches(|character: char| !character.is_alphanumeric());
         let is_introduced = ["manifest", "tag", "for", "repository", "lookup"].contains(&previous);
         previous = word;
         let is_reference = bare.contains('/') && bare != "i/o"

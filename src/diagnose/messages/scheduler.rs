@@ -95,12 +95,14 @@ pub fn is_passing_taint(taint: &str) -> bool {
 
 /// Whether the scheduler waits for a claim to be bound.
 pub fn awaits_volume(message: &str) -> bool {
-    ["unbound immediate", "\"VolumeBinding\"", "waiting for ephemeral volume"].iter().any(|it| message.contains(it))
+    ["unbound immediate", "\"VolumeBinding\"", "waiting for ephemeral volume"]
+        .iter()
+        .any(|marker| message.contains(marker))
 }
 
 /// Whether the scheduler passes over a node that is short of memory, disk or process ids.
 pub fn names_pressure(message: &str) -> bool {
-    ["memory", "disk", "pid"].iter().any(|it| message.contains(&format!("node.kubernetes.io/{it}-pressure")))
+    ["memory", "disk", "pid"].iter().any(|text| message.contains(&format!("node.kubernetes.io/{text}-pressure")))
 }
 
 #[cfg(test)]

@@ -74,7 +74,8 @@ impl<'a> ChangeSet<'a> {
             obstacles.untried("the last manifests", format!("there are more than the limit of {MOST_MANIFESTS}"));
         }
         let spec = application.map(|app| app.object.to_value()["spec"].take()).unwrap_or_default();
-        change.sync_options = items(&spec["syncPolicy"]["syncOptions"]).iter().map(|it| text(it).to_owned()).collect();
+        change.sync_options =
+            items(&spec["syncPolicy"]["syncOptions"]).iter().map(|item| text(item).to_owned()).collect();
         change
     }
 
@@ -93,7 +94,7 @@ impl<'a> ChangeSet<'a> {
     }
 
     pub fn applied(&self) -> impl Iterator<Item = &Manifest<'a>> {
-        self.all.iter().filter(|it| it.is_applied)
+        self.all.iter().filter(|manifest| manifest.is_applied)
     }
 
     pub fn of_kind(&self, kind: &Kind) -> impl Iterator<Item = &Manifest<'a>> + use<'_, 'a> {
@@ -128,7 +129,7 @@ impl<'a> ChangeSet<'a> {
     /// Whether one of Argo CD's sync options, such as `Force=true`, is set on the manifest or on the Application.
     pub fn has_option(&self, manifest: &Manifest<'_>, option: &str) -> bool {
         let own = words(manifest.annotation("argocd.argoproj.io/sync-options"));
-        own.chain(self.sync_options.iter().map(String::as_str)).any(|it| it == option)
+        own.chain(self.sync_options.iter().map(String::as_str)).any(|text| text == option)
     }
 
     /// Whether the deployer is told to delete the object and create it again where it cannot be updated.
@@ -145,10 +146,10 @@ impl<'a> Manifest<'a> {
         let mut manifest = Self { index, object, value, namespace, is_hook: false, is_applied: true, order: (0, 0) };
         // Argo CD ignores Helm's hook annotation on an object that has its own.
         let hooks = ["argocd.argoproj.io/hook", "helm.sh/hook"].map(|key| manifest.annotation(key));
-        let hooks = hooks.into_iter().find(|it| !it.is_empty() && *it != "crd-install");
+        let hooks = hooks.into_iter().find(|text| !text.is_empty() && *text != "crd-install");
         let phase = hooks.map_or(Some(0), |hooks| words(hooks).filter_map(phase).min());
         let waves = ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"].map(|key| manifest.annotation(key));
-        let wave = waves.into_iter().find_map(|it| it.trim().parse().ok());
+        let wave = waves.into_iter().find_map(|text| text.trim().parse().ok());
         (manifest.is_hook, manifest.is_applied) = (hooks.is_some(), phase.is_some());
         manifest.order = (phase.unwrap_or_default(), wave.unwrap_or_default());
         manifest

@@ -36,7 +36,9 @@ pub fn check_templates<'c>(
         let name = |ordinal: u64| format!("{}-{}-{ordinal}", text(&template["metadata"]["name"]), set.name());
         let live = |ordinal| change.get(&Kind::CLAIM, &set.namespace, &name(ordinal)).found();
         let ordinals = plan.first_ordinal..plan.first_ordinal.saturating_add(plan.wanted.min(MOST_ORDINALS));
-        if let Some(unbound) = ordinals.clone().filter_map(live).find(|it| it.text_at("/status/phase") == "Pending") {
+        if let Some(unbound) =
+            ordinals.clone().filter_map(live).find(|object| object.text_at("/status/phase") == "Pending")
+        {
             check_class(change, set, &unbound.to_value(), obstacles);
         }
         let is_declared = |ordinal| change.find(&Kind::CLAIM, &set.namespace, &name(ordinal)).is_some();
@@ -46,7 +48,7 @@ pub fn check_templates<'c>(
         if sent.as_ref().is_some_and(|sent| refusal::judge(change, set, &what, sent, obstacles)) {
             continue;
         }
-        let claim = sent.and_then(|it| it.object()).map_or_else(|| template.clone(), Object::to_value);
+        let claim = sent.and_then(|sent| sent.object()).map_or_else(|| template.clone(), Object::to_value);
         check_class(change, set, &claim, obstacles);
         demands.push(Demand::of_objects(set, usage::of_claim(&claim), lacking.len() as u64));
     }
@@ -69,8 +71,9 @@ pub fn check_class(change: &ChangeSet<'_>, user: &Manifest<'_>, claim: &Value, o
     else {
         return;
     };
-    let is_free =
-        |it: &Object| it.text_at("/spec/storageClassName") == name && it.text_at("/status/phase") == "Available";
+    let is_free = |object: &Object| {
+        object.text_at("/spec/storageClassName") == name && object.text_at("/status/phase") == "Available"
+    };
     if !volumes.unwrap_or_default().iter().any(is_free) {
         let evidence = Evidence::new("claim", format!("storageClassName: {name}"));
         obstacles.found(references::absent(change, user, &Missing { kind, name, key: None }, None, evidence));

@@ -14,13 +14,15 @@ const ADMISSION: &str = "admissionregistration.k8s.io";
 /// The CRD in the change that defines a kind.
 pub fn definition<'c>(change: &'c ChangeSet<'_>, kind: &Kind) -> Option<&'c Manifest<'c>> {
     let mut definitions = change.of_kind(&Kind::new("apiextensions.k8s.io", "CustomResourceDefinition"));
-    definitions.find(|it| it.value["spec"]["group"] == *kind.group && it.value["spec"]["names"]["kind"] == *kind.name)
+    definitions.find(|manifest| {
+        manifest.value["spec"]["group"] == *kind.group && manifest.value["spec"]["names"]["kind"] == *kind.name
+    })
 }
 
 /// A manifest that may lift the refusal once it is applied.
 pub fn altered_by<'c>(change: &'c ChangeSet<'_>, refused: &Manifest<'_>, message: &str) -> Option<&'c Manifest<'c>> {
     if Refused::classify(message).is_malformed() {
-        return definition(change, refused.kind()).filter(|it| is_altered(change, it));
+        return definition(change, refused.kind()).filter(|manifest| is_altered(change, manifest));
     }
     let by = Refused::classify(message);
     let has_a_say = |rule: &&Manifest<'_>| {
@@ -44,24 +46,28 @@ pub fn altered_by<'c>(change: &'c ChangeSet<'_>, refused: &Manifest<'_>, message
             _ => false,
         }
     };
-    change.applied().filter(|rule| rule.index != refused.index).filter(has_a_say).find(|it| is_altered(change, it))
+    change
+        .applied()
+        .filter(|rule| rule.index != refused.index)
+        .filter(has_a_say)
+        .find(|manifest| is_altered(change, manifest))
 }
 
 /// A rule that the change brings may refuse pods that pass today.
 pub fn note_new_rules(change: &ChangeSet<'_>, obstacles: &mut Obstacles) {
-    if !change.applied().any(|it| PodTemplate::of(&it.value).is_some()) {
+    if !change.applied().any(|manifest| PodTemplate::of(&manifest.value).is_some()) {
         return;
     }
-    let is_rule = |it: &&Manifest<'_>| {
-        let sets_level = it.value["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].is_string();
-        let kind = it.kind();
+    let is_rule = |manifest: &&Manifest<'_>| {
+        let sets_level = manifest.value["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].is_string();
+        let kind = manifest.kind();
         kind.group == ADMISSION
             || is_policy_engine_kind(kind)
             || kind.is("", "LimitRange")
             || *kind == Kind::NAMESPACE && sets_level
     };
     let rules: Vec<_> =
-        change.applied().filter(is_rule).filter(|it| is_altered(change, it)).map(Manifest::title).collect();
+        change.applied().filter(is_rule).filter(|manifest| is_altered(change, manifest)).map(Manifest::title).collect();
     if !rules.is_empty() {
         obstacles.note(format!("The pods were tried under today's rules, without the change to {}", listed(rules, 3)));
     }
@@ -69,7 +75,9 @@ pub fn note_new_rules(change: &ChangeSet<'_>, obstacles: &mut Obstacles) {
 
 /// Whether the kind configures a policy engine.
 fn is_policy_engine_kind(kind: &Kind) -> bool {
-    ["kyverno.io", "gatekeeper.sh", "kubewarden.io", "policy.sigstore.dev"].iter().any(|it| kind.group.ends_with(it))
+    ["kyverno.io", "gatekeeper.sh", "kubewarden.io", "policy.sigstore.dev"]
+        .iter()
+        .any(|marker| kind.group.ends_with(marker))
 }
 
 /// Whether applying the manifest may change the cluster. What cannot be tried or read may.

@@ -100,12 +100,12 @@ fn try_one<'c>(change: &'c ChangeSet<'_>, manifest: &'c Manifest<'c>, obstacles:
     if PodTemplate::of(&manifest.value).is_some() {
         return workload::check(change, manifest, &tried, obstacles);
     }
-    let stored = tried.sent.object().map_or_else(|| manifest.value.clone(), |it| it.to_value());
+    let stored = tried.sent.object().map_or_else(|| manifest.value.clone(), |object| object.to_value());
     if *manifest.kind() == Kind::CLAIM {
         claims::check_class(change, manifest, &stored, obstacles);
     }
     // The API server gives a resource version only to what it has stored.
-    let is_new = tried.sent.object().is_some_and(|it| it.meta.resource_version.is_empty());
+    let is_new = tried.sent.object().is_some_and(|object| object.meta.resource_version.is_empty());
     Vec::from_iter(is_new.then(|| Demand::of_objects(manifest, usage::of_object(&stored), 1)))
 }
 

@@ -40,8 +40,9 @@ impl Obstacles {
 
     pub fn warned(&mut self, about: String, warning: &str) {
         // The API server warns of one field for a workload and again for its pod, each time with its own path.
-        let in_pod =
-            ["spec.template.", "spec.jobTemplate.spec.template."].iter().find_map(|it| warning.strip_prefix(it));
+        let in_pod = ["spec.template.", "spec.jobTemplate.spec.template."]
+            .iter()
+            .find_map(|marker| warning.strip_prefix(marker));
         self.warnings.entry(in_pod.unwrap_or(warning).to_owned()).or_default().insert(about);
     }
 

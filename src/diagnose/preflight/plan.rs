@@ -69,7 +69,8 @@ impl Plan {
 
     /// A Job gets through with room for one pod at a time.
     fn of_batch(kind: &Kind, spec: &Value, status: &Value, is_changed: bool) -> Self {
-        let ends = |it: &Value| it["status"] == "True" && (it["type"] == "Complete" || it["type"] == "Failed");
+        let ends =
+            |value: &Value| value["status"] == "True" && (value["type"] == "Complete" || value["type"] == "Failed");
         let active = status["active"].as_u64().unwrap_or_default().min(1);
         let is_due = match kind {
             _ if spec["suspend"] == true || spec["parallelism"] == 0 => false,
@@ -141,7 +142,7 @@ fn replicas(change: &ChangeSet<'_>, manifest: &Manifest<'_>, spec: &Value, is_ch
                 && target["kind"] == *manifest.kind().name
                 && target["name"] == manifest.name()
         };
-        change.of_kind(kind).find(names_it).map(|it| &it.value["spec"])
+        change.of_kind(kind).find(names_it).map(|manifest| &manifest.value["spec"])
     };
     match (spec["replicas"].as_u64().unwrap_or(1), naming(&Kind::AUTOSCALER, "scaleTargetRef")) {
         // An Argo Rollout can take its template from a Deployment, which then has no pods of its own.
@@ -157,7 +158,7 @@ fn replicas(change: &ChangeSet<'_>, manifest: &Manifest<'_>, spec: &Value, is_ch
 /// A number of pods, or a percentage of `wanted`.
 fn share(value: &Value, default: &str, wanted: u64, rounds_up: bool) -> u64 {
     let written = if value.is_null() { default } else { text(value) };
-    let percent = written.strip_suffix('%').and_then(|it| it.parse::<u64>().ok()).unwrap_or_default();
+    let percent = written.strip_suffix('%').and_then(|text| text.parse::<u64>().ok()).unwrap_or_default();
     let hundredths = percent.saturating_mul(wanted);
     value.as_u64().unwrap_or(if rounds_up { hundredths.div_ceil(100) } else { hundredths / 100 })
 }

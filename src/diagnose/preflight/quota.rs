@@ -84,21 +84,21 @@ impl<'c> Demand<'c> {
 
 pub fn check<'c>(change: &ChangeSet<'_>, demands: &'c [Demand<'c>], obstacles: &mut Obstacles) {
     let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
-    for demand in demands.iter().filter(|it| !matches!(&it.what, Asked::Objects(each) if each.is_empty())) {
+    for demand in demands.iter().filter(|demand| !matches!(&demand.what, Asked::Objects(each) if each.is_empty())) {
         by_namespace.entry(demand.manifest.namespace.as_str()).or_default().push(demand);
     }
     for (namespace, demands) in by_namespace {
         let quotas = quotas(change, namespace, obstacles);
         if quotas.is_empty() {
             // The quotas cannot be read, but a pod that replaces none gets no other answer later.
-            for demand in demands.iter().filter(|it| it.plan.existing == 0) {
+            for demand in demands.iter().filter(|demand| demand.plan.existing == 0) {
                 let name = demand.refusal().and_then(full_quota);
                 name.into_iter().for_each(|name| obstacles.found(no_room(change, name, demand, None)));
             }
             continue;
         }
         let measured: Option<Vec<_>> =
-            demands.iter().map(|it| measure(change, it, obstacles)).collect::<Vec<_>>().into_iter().collect();
+            demands.iter().map(|demand| measure(change, demand, obstacles)).collect::<Vec<_>>().into_iter().collect();
         for (name, quota) in &quotas {
             for (resource, hard) in usage::amounts(&quota.spec["hard"]) {
                 check_resource(
@@ -116,11 +116,14 @@ pub fn check<'c>(change: &ChangeSet<'_>, demands: &'c [Demand<'c>], obstacles: &
 /// The namespace's quotas as they will be once the change is applied.
 fn quotas(change: &ChangeSet<'_>, namespace: &str, obstacles: &mut Obstacles) -> BTreeMap<String, Quota> {
     let listed = obstacles.read(format!("the quotas of {namespace}"), change.list(Kind::QUOTA, namespace));
-    let live = |it: &Object| {
-        (it.meta.name.clone(), Quota { spec: it.at("/spec").clone(), used: usage::amounts(it.at("/status/used")) })
+    let live = |object: &Object| {
+        (
+            object.meta.name.clone(),
+            Quota { spec: object.at("/spec").clone(), used: usage::amounts(object.at("/status/used")) },
+        )
     };
     let mut quotas: BTreeMap<_, _> = listed.flatten().unwrap_or_default().iter().map(live).collect();
-    for declared in change.of_kind(&Kind::QUOTA).filter(|it| it.namespace == namespace) {
+    for declared in change.of_kind(&Kind::QUOTA).filter(|manifest| manifest.namespace == namespace) {
         let used = quotas.remove(declared.name()).map(|it| it.used).unwrap_or_default();
         quotas.insert(declared.name().to_owned(), Quota { spec: declared.value["spec"].clone(), used });
     }
@@ -147,7 +150,7 @@ fn measure<'d>(change: &ChangeSet<'_>, demand: &'d Demand<'d>, obstacles: &mut O
     let mut each = usage::of_pod(&pod);
     // A refusal gives the true amounts, with what webhooks have added to the pod.
     let requested = demand.refusal().and_then(|message| between(message, "requested: ", ", used: "));
-    for (name, amount) in requested.unwrap_or_default().split(',').filter_map(|it| it.split_once('=')) {
+    for (name, amount) in requested.unwrap_or_default().split(',').filter_map(|text| text.split_once('=')) {
         each.extend(usage::quantity(&amount.into()).map(|amount| (name.to_owned(), amount)));
     }
     Some(Measured { demand, pod: Some(pod), each, old: old? })
@@ -156,7 +159,8 @@ fn measure<'d>(change: &ChangeSet<'_>, demand: &'d Demand<'d>, obstacles: &mut O
 fn limit_ranges(change: &ChangeSet<'_>, namespace: &str, obstacles: &mut Obstacles) -> Option<Vec<Value>> {
     let kind = Kind::new("", "LimitRange");
     let live = obstacles.read(format!("the LimitRanges of {namespace}"), change.list(kind.clone(), namespace))?;
-    let declared = change.of_kind(&kind).filter(|it| it.namespace == namespace).map(|it| it.value.clone());
+    let declared =
+        change.of_kind(&kind).filter(|manifest| manifest.namespace == namespace).map(|manifest| manifest.value.clone());
     Some(declared.chain(live.unwrap_or_default().iter().map(Object::to_value)).collect())
 }
 
@@ -218,9 +222,9 @@ fn check_resource(
     obstacles: &mut Obstacles,
 ) {
     let used = quota.used.get(resource).copied().unwrap_or_default();
-    let needs: Vec<_> = demands.iter().map(|it| it.need(name, quota, resource)).collect();
-    let total: i128 = needs.iter().map(|it| it.in_the_end).sum();
-    let given_back: i128 = needs.iter().map(|it| it.in_the_end.min(0)).sum();
+    let needs: Vec<_> = demands.iter().map(|measured| measured.need(name, quota, resource)).collect();
+    let total: i128 = needs.iter().map(|need| need.in_the_end).sum();
+    let given_back: i128 = needs.iter().map(|need| need.in_the_end.min(0)).sum();
     for (Measured { demand, pod, .. }, need) in demands.iter().zip(needs) {
         // The others may go first, and what they give back is then free.
         let Some(alone) = need.at_most.map(|it| it + given_back - need.in_the_end.min(0)) else { continue };

@@ -66,7 +66,7 @@ fn check_one(
 ) {
     let (kind, namespace, name) = (&needed.kind, &user.namespace, needed.name);
     let provider = change.find(kind, namespace, name);
-    let holder = match provider.filter(|it| !comes_too_late(it, user)) {
+    let holder = match provider.filter(|manifest| !comes_too_late(manifest, user)) {
         Some(_) if needed.key.is_none() => return,
         Some(provider) => {
             let applied = (*kind == Kind::CONFIG_MAP).then(|| trial::send(change, provider, Trial::Apply).object());
@@ -85,10 +85,12 @@ fn check_one(
             None => return,
         },
     };
-    if needed.key.is_some_and(|key| !keys(&holder).any(|it| it == key)) {
+    if needed.key.is_some_and(|key| !keys(&holder).any(|text| text == key)) {
         let has = keys(&holder).collect::<Vec<_>>().join(", ");
         let from = format!("keys of {}/{name}{}", kind.name, if provider.is_some() { " in this change" } else { "" });
-        let late = provider.filter(|it| comes_too_late(it, user) && keys(&it.value).any(|key| Some(key) == needed.key));
+        let late = provider.filter(|manifest| {
+            comes_too_late(manifest, user) && keys(&manifest.value).any(|key| Some(key) == needed.key)
+        });
         obstacles.found(absent(change, user, &needed, late, evidence).evidence(Evidence::new(from, has)));
     }
 }
@@ -124,7 +126,9 @@ fn is_made_by_change(change: &ChangeSet<'_>, kind: &Kind, namespace: &str, name:
         let is_its = |template| name.strip_prefix(&prefix(template)).is_some_and(|rest| rest.parse::<u32>().is_ok());
         set.namespace == namespace && items(&set.value["spec"]["volumeClaimTemplates"]).iter().any(is_its)
     };
-    let is_named = |(group, maker): &(&str, &str)| change.of_kind(&Kind::new(group, maker)).any(|it| it.name() == name);
+    let is_named = |(group, maker): &(&str, &str)| {
+        change.of_kind(&Kind::new(group, maker)).any(|manifest| manifest.name() == name)
+    };
     *kind == Kind::CLAIM && change.of_kind(&Kind::STATEFUL_SET).any(makes_claim)
         || *kind == Kind::CONFIG_MAP && CONFIG_MAP_MAKERS.iter().any(is_named)
 }
@@ -144,7 +148,11 @@ fn is_required(source: &Value) -> bool {
 fn of_env(template: PodTemplate<'_>) -> Vec<Needed<'_>> {
     let mut needed = Vec::new();
     for container in template.containers() {
-        for source in items(&container["envFrom"]).iter().map(|it| &it["configMapRef"]).filter(|it| is_required(it)) {
+        for source in items(&container["envFrom"])
+            .iter()
+            .map(|variable| &variable["configMapRef"])
+            .filter(|variable| is_required(variable))
+        {
             needed.push((Missing { kind: Kind::CONFIG_MAP, name: text(&source["name"]), key: None }, "envFrom".into()));
         }
         for variable in items(&container["env"]) {
@@ -161,11 +169,13 @@ fn of_env(template: PodTemplate<'_>) -> Vec<Needed<'_>> {
 /// The kubelet sets up only the volumes that a container uses, but the scheduler waits for every claim. A StatefulSet's
 /// claim template takes the place of a volume of its name.
 fn of_volumes<'v>(template: PodTemplate<'v>, workload: &Value) -> Vec<Needed<'v>> {
-    let mounts = || template.containers().flat_map(|it| items(&it["volumeMounts"]));
+    let mounts = || template.containers().flat_map(|container| items(&container["volumeMounts"]));
     let templates = items(&workload["spec"]["volumeClaimTemplates"]);
     let mut needed = Vec::new();
-    for volume in
-        template.volumes().iter().filter(|it| !templates.iter().any(|claim| claim["metadata"]["name"] == it["name"]))
+    for volume in template
+        .volumes()
+        .iter()
+        .filter(|volume| !templates.iter().any(|claim| claim["metadata"]["name"] == volume["name"]))
     {
         let field = format!("volume {}", text(&volume["name"]));
         let claim = text(&volume["persistentVolumeClaim"]["claimName"]);

@@ -115,12 +115,12 @@ fn doubt(
 
 /// The policy's own text, without the names of the policy and the webhook.
 fn answer_in(reason: &str) -> &str {
-    reason.split_once("denied request: ").or(reason.split_once("denied the request: ")).map_or(reason, |(_, it)| it)
+    reason.split_once("denied request: ").or(reason.split_once("denied the request: ")).map_or(reason, |(_, text)| text)
 }
 
 /// Whether the name stands in the text by itself, and not as a part of a longer one.
 fn has_name(text: &str, name: &str) -> bool {
-    let goes_on = |it: char| it.is_alphanumeric() || "-_@".contains(it);
+    let goes_on = |character: char| character.is_alphanumeric() || "-_@".contains(character);
     let stands_alone = |(at, _)| !text[..at].ends_with(goes_on) && !text[at + name.len()..].starts_with(goes_on);
     !name.is_empty() && text.match_indices(name).any(stands_alone)
 }
@@ -139,7 +139,8 @@ fn may_be_about(reference: PodReference, refused: Refused, reason: &str) -> bool
 /// The object of this change that a webhook has looked for, and has not found.
 fn awaited_by<'c>(change: &'c ChangeSet<'_>, manifest: &Manifest<'_>, reason: &str) -> Option<&'c Manifest<'c>> {
     let answer = answer_in(reason);
-    let lacks = ["not found", "not exist", "doesn't exist", "not find", "no such"].iter().any(|it| answer.contains(it));
+    let lacks =
+        ["not found", "not exist", "doesn't exist", "not find", "no such"].iter().any(|marker| answer.contains(marker));
     change.applied().find(|other| lacks && other.index != manifest.index && has_name(answer, other.name()))
 }
 
@@ -170,12 +171,13 @@ fn not_served(change: &ChangeSet<'_>, manifest: &Manifest<'_>, obstacles: &mut O
     let (kind, api_version) = (manifest.kind(), text(&manifest.value["apiVersion"]));
     let version = api_version.rsplit('/').next().unwrap_or_default();
     let definition = judges::definition(change, kind);
-    if definition.is_some_and(|it| items(&it.value["spec"]["versions"]).iter().any(|it| it == version)) {
+    if definition.is_some_and(|manifest| items(&manifest.value["spec"]["versions"]).iter().any(|item| item == version))
+    {
         obstacles
             .note(format!("Objects of kind {} were not validated, since their CRD comes with this change", kind.name));
         return None;
     }
-    let is_aggregated = |it: &Manifest<'_>| it.value["spec"]["group"] == *kind.group;
+    let is_aggregated = |manifest: &Manifest<'_>| manifest.value["spec"]["group"] == *kind.group;
     if change.has_option(manifest, "SkipDryRunOnMissingResource=true")
         || change.of_kind(&Kind::new("apiregistration.k8s.io", "APIService")).any(is_aggregated)
     {

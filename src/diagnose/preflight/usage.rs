@@ -82,7 +82,7 @@ fn total(spec: &Value, side: &str) -> Usage {
         add(&mut during, amounts(&container["resources"][side]));
         if container["restartPolicy"] == "Always" { running = during } else { peaks.extend(during) }
     }
-    items(&spec["containers"]).iter().for_each(|it| add(&mut running, amounts(&it["resources"][side])));
+    items(&spec["containers"]).iter().for_each(|container| add(&mut running, amounts(&container["resources"][side])));
     for (name, peak) in peaks {
         running.entry(name).and_modify(|it| *it = peak.max(*it)).or_insert(peak);
     }
@@ -95,8 +95,11 @@ fn total(spec: &Value, side: &str) -> Usage {
 
 /// Gives a template's containers what admission would: a request that equals the limit, and then a LimitRange's defaults.
 pub fn with_defaults(spec: &Value, ranges: &[Value]) -> Value {
-    let rules: Vec<_> =
-        ranges.iter().flat_map(|it| items(&it["spec"]["limits"])).filter(|it| it["type"] == "Container").collect();
+    let rules: Vec<_> = ranges
+        .iter()
+        .flat_map(|value| items(&value["spec"]["limits"]))
+        .filter(|item| item["type"] == "Container")
+        .collect();
     fn merged(lists: Vec<&Value>) -> Value {
         let entries = lists.into_iter().rev().filter_map(Value::as_object).flatten();
         entries.map(|(name, it)| (name.clone(), it.clone())).collect()
@@ -122,8 +125,8 @@ pub fn with_defaults(spec: &Value, ranges: &[Value]) -> Value {
 pub fn is_in_scope(quota: &Value, pod: Option<&Value>) -> bool {
     let plain = items(&quota["scopes"]).iter().map(|name| (text(name), "Exists", &[][..]));
     let selected = items(&quota["scopeSelector"]["matchExpressions"]).iter();
-    let mut scopes =
-        plain.chain(selected.map(|it| (text(&it["scopeName"]), text(&it["operator"]), items(&it["values"]))));
+    let mut scopes = plain
+        .chain(selected.map(|value| (text(&value["scopeName"]), text(&value["operator"]), items(&value["values"]))));
     let Some(spec) = pod else { return scopes.next().is_none() };
     let is_best_effort = ["requests", "limits"]
         .iter()
@@ -137,7 +140,7 @@ pub fn is_in_scope(quota: &Value, pod: Option<&Value>) -> bool {
         ("NotBestEffort", _) => !is_best_effort,
         ("PriorityClass", "Exists") => !class.is_empty(),
         ("PriorityClass", "DoesNotExist") => class.is_empty(),
-        ("PriorityClass", _) => values.iter().any(|it| it == class) == (operator == "In"),
+        ("PriorityClass", _) => values.iter().any(|value| value == class) == (operator == "In"),
         _ => false,
     })
 }

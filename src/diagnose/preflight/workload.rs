@@ -19,8 +19,8 @@ pub fn check<'c>(
     tried: &Tried<'c>,
     obstacles: &mut Obstacles,
 ) -> Vec<Demand<'c>> {
-    let is_new =
-        tried.sent.trial == Trial::Create || tried.sent.object().is_some_and(|it| it.meta.resource_version.is_empty());
+    let is_new = tried.sent.trial == Trial::Create
+        || tried.sent.object().is_some_and(|object| object.meta.resource_version.is_empty());
     let lookup = if is_new { Lookup::Absent } else { change.live(manifest) };
     let Some(live) = obstacles.read(manifest.title(), lookup) else { return Vec::new() };
     let stored = tried.sent.object().map_or_else(|| manifest.value.clone(), Object::to_value);

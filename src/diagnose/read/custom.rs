@@ -48,9 +48,9 @@ pub fn lists_under_custom<'a>(cluster: &ClusterView<'a>, root: &Object, namespac
 }
 
 fn is_unready(root: &Object) -> bool {
-    root.conditions()
-        .iter()
-        .any(|it| ["Ready", "Available", "Succeeded"].contains(&it.r#type.as_str()) && !it.is_true())
+    root.conditions().iter().any(|condition| {
+        ["Ready", "Available", "Succeeded"].contains(&condition.r#type.as_str()) && !condition.is_true()
+    })
 }
 
 /// The ReplicaSets or pods that no Deployment made. In a crowded namespace those are few.
@@ -69,7 +69,10 @@ fn is_complete_and_at_rest(cluster: &ClusterView<'_>, root: &Object) -> bool {
         && ["readyReplicas", "availableReplicas"].iter().any(|field| status[field] == *wanted)
         && root.is_rollout_observed()
         && (!root.is_argo_rollout() || status["phase"] == "Healthy");
-    let times = root.conditions().into_iter().flat_map(|it| [it.last_update_time, it.last_transition_time]);
+    let times = root
+        .conditions()
+        .into_iter()
+        .flat_map(|condition| [condition.last_update_time, condition.last_transition_time]);
     is_complete
         && !root.meta.is_deleting()
         && cluster.has_lasted(times.fold(root.meta.last_written(), Stamp::max), STALL_SECONDS)
@@ -101,7 +104,7 @@ fn mentions_pods(value: &Value) -> bool {
         Value::Object(fields) => fields.iter().any(|(key, value)| {
             let key = key.to_lowercase();
             let is_about_others =
-                ["apiversion", "resourceversion", "labels", "selector"].iter().any(|it| key.ends_with(it));
+                ["apiversion", "resourceversion", "labels", "selector"].iter().any(|marker| key.ends_with(marker));
             !is_about_others && (POD_FIELDS.iter().any(|ending| key.ends_with(ending)) || mentions_pods(value))
         }),
         Value::Array(items) => items.iter().any(mentions_pods),

@@ -66,7 +66,8 @@ fn within<'a>(objects: &'a [Object], scope: &Scope) -> &'a [Object] {
         let namespace = if scope.namespace.is_empty() { "" } else { &object.meta.namespace };
         (&object.kind, namespace).cmp(&(&scope.kind, &scope.namespace))
     };
-    &objects[objects.partition_point(|it| place(it).is_lt())..objects.partition_point(|it| place(it).is_le())]
+    &objects[objects.partition_point(|object| place(object).is_lt())
+        ..objects.partition_point(|object| place(object).is_le())]
 }
 
 impl<'a> Reader<'a> {
@@ -183,7 +184,9 @@ impl<'a> Reader<'a> {
     pub fn list_labelled(&self, scope: &Scope, selector: &str) -> Lookup<Vec<&'a Object>> {
         let parsed = Selector::parse(selector);
         let query = Query::ListLabelled { scope: scope.clone(), selector: selector.to_owned() };
-        self.filtered(scope, query, |object| parsed.as_ref().is_some_and(|it| it.matches(&object.meta.labels)))
+        self.filtered(scope, query, |object| {
+            parsed.as_ref().is_some_and(|selector| selector.matches(&object.meta.labels))
+        })
     }
 
     pub fn names(&self, scope: &Scope) -> Vec<String> {
@@ -202,8 +205,8 @@ impl<'a> Reader<'a> {
         if let Some(objects) = self.dump() {
             let mut firsts = objects.chunk_by(|a, b| a.kind == b.kind).map(|of_kind| &of_kind[0]);
             return firsts
-                .find(|it| it.kind.is_spelt(word))
-                .map(|it| (it.kind.clone(), !it.meta.namespace.is_empty()))
+                .find(|object| object.kind.is_spelt(word))
+                .map(|object| (object.kind.clone(), !object.meta.namespace.is_empty()))
                 .into();
         }
         self.ask(Query::Kind { word: word.to_owned() }, |answer| match answer {

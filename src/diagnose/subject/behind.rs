@@ -22,12 +22,12 @@ pub(super) fn assess<'a>(
     }
     let services = traffic::services_behind(cluster, object);
     let selected = services.iter().chain([&object]).flat_map(|service| traffic::selected_by(cluster, service));
-    let workloads: Vec<_> = selected.map(|it| workload_of(cluster, it)).collect();
+    let workloads: Vec<_> = selected.map(|object| workload_of(cluster, object)).collect();
     let (descent, mut seen) = (deployer::descent_of_group(cluster), BTreeSet::new());
-    for behind in services.into_iter().chain(workloads).filter(|it| seen.insert(cluster.reference(it))) {
+    for behind in services.into_iter().chain(workloads).filter(|object| seen.insert(cluster.reference(object))) {
         cluster.prefetch(&behind.kind, &behind.meta.namespace, false);
         let (mut assessment, row) = descent.assess(cluster, behind, &behind.meta.namespace);
-        assessment.symptoms.iter_mut().for_each(|it| it.finding.path.insert(0, cluster.reference(object)));
+        assessment.symptoms.iter_mut().for_each(|symptom| symptom.finding.path.insert(0, cluster.reference(object)));
         all.absorb(assessment);
         target.resources.push(row);
     }
@@ -38,7 +38,8 @@ pub(super) fn assess<'a>(
 
 /// The nearest owner that can be judged by itself. An operator above a Deployment runs more than this Service selects.
 fn workload_of<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> &'a Object {
-    let stands_alone = |it: &Object| it.kind.is_workload() && it.kind != Kind::REPLICA_SET;
-    let above = |it: &&'a Object| (!stands_alone(it)).then(|| owners::owner(cluster, it)?.object.found()).flatten();
+    let stands_alone = |object: &Object| object.kind.is_workload() && object.kind != Kind::REPLICA_SET;
+    let above =
+        |object: &&'a Object| (!stands_alone(object)).then(|| owners::owner(cluster, object)?.object.found()).flatten();
     std::iter::successors(Some(object), above).take(owners::LONGEST_CHAIN).last().unwrap_or(object)
 }

@@ -65,7 +65,8 @@ impl<'a> Census<'a> {
 
     /// A file holds only the kinds that it has objects of, so a kind that it lacks is not in doubt.
     fn note<T>(&mut self, cluster: &ClusterView<'_>, kind: &Kind, lookup: &Lookup<T>) -> Option<Failure> {
-        let failure = lookup.failure().filter(|it| it.cause != FailureKind::LeftOut || !cluster.reader.is_file())?;
+        let failure =
+            lookup.failure().filter(|failure| failure.cause != FailureKind::LeftOut || !cluster.reader.is_file())?;
         self.unlisted.push((kind.clone(), failure.clone()));
         Some(failure)
     }
@@ -76,12 +77,15 @@ impl<'a> Census<'a> {
 fn custom_resources<'a>(cluster: &ClusterView<'a>, namespace: &str) -> Vec<&'a Object> {
     let is_custom = |kind: &Kind| kind.api().is_none() && !kind.is_plain_config() && !kind.is_application();
     if let Some(objects) = cluster.reader.dump() {
-        let is_here = |it: &Object| !it.meta.namespace.is_empty() && ["", &it.meta.namespace].contains(&namespace);
-        return objects.iter().filter(|it| is_here(it) && is_custom(&it.kind)).collect();
+        let is_here =
+            |object: &Object| !object.meta.namespace.is_empty() && ["", &object.meta.namespace].contains(&namespace);
+        return objects.iter().filter(|object| is_here(object) && is_custom(&object.kind)).collect();
     }
     let events = cluster.whole(&cluster.scope(Kind::EVENT, namespace)).and_then(Lookup::found).unwrap_or_default();
-    let warnings =
-        events.iter().filter_map(Object::event).filter(|it| it.is_warning() && it.involved_object.kind != "Pod");
+    let warnings = events
+        .iter()
+        .filter_map(Object::event)
+        .filter(|event| event.is_warning() && event.involved_object.kind != "Pod");
     let about = |event: Typed<'_, Event>| {
         let about = &event.object.to_value()["involvedObject"];
         let kind = Kind::from_api_version(about["apiVersion"].as_str()?, about["kind"].as_str()?);
@@ -94,9 +98,12 @@ fn custom_resources<'a>(cluster: &ClusterView<'a>, namespace: &str) -> Vec<&'a O
 /// A Deployment, StatefulSet, DaemonSet or CronJob is judged by itself, whoever owns it. Only the owner of a pod, a
 /// ReplicaSet or a Job can tell which of them are current, so those are judged through their owner.
 fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Member<'a>> {
-    let stands_alone = |it: &Object| it.kind.is_workload() && it.kind != Kind::JOB && it.kind != Kind::REPLICA_SET;
+    let stands_alone =
+        |object: &Object| object.kind.is_workload() && object.kind != Kind::JOB && object.kind != Kind::REPLICA_SET;
     let (mut members, mut custom_owners) = (BTreeMap::new(), BTreeSet::new());
-    for object in running.iter().copied().filter(|it| !has_succeeded(it) || it.meta.owner_references.is_empty()) {
+    for object in
+        running.iter().copied().filter(|object| !has_succeeded(object) || object.meta.owner_references.is_empty())
+    {
         let (mut top, mut is_cut_short) = (object, false);
         custom_owners.extend(object.kind.api().is_none().then_some(object.meta.uid.as_str()));
         for _ in 0..owners::LONGEST_CHAIN {
@@ -111,17 +118,22 @@ fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Membe
         let member = Member { object: top, namespace: object.meta.namespace.clone(), situation };
         members.entry((&object.meta.namespace, &top.kind, &top.meta.name)).or_insert(member);
     }
-    let is_under_another = |it: &Member<'_>| {
-        stands_alone(it.object)
-            && it.object.meta.owner_references.iter().any(|it| !it.uid.is_empty() && custom_owners.contains(&*it.uid))
+    let is_under_another = |member: &Member<'_>| {
+        stands_alone(member.object)
+            && member
+                .object
+                .meta
+                .owner_references
+                .iter()
+                .any(|owner| !owner.uid.is_empty() && custom_owners.contains(&*owner.uid))
     };
     let latest_runs = latest_runs(running);
-    let is_replaced = |it: &Member<'_>| {
-        let job = it.object.workload().filter(|job| job.job_failure().is_some());
+    let is_replaced = |member: &Member<'_>| {
+        let job = member.object.workload().filter(|job| job.job_failure().is_some());
         job.and_then(|job| latest_runs.get(&series(job.object)?))
-            .is_some_and(|latest| it.object.meta.creation_timestamp.is_before(*latest))
+            .is_some_and(|latest| member.object.meta.creation_timestamp.is_before(*latest))
     };
-    members.into_values().filter(|it| !is_under_another(it) && !is_replaced(it)).collect()
+    members.into_values().filter(|member| !is_under_another(member) && !is_replaced(member)).collect()
 }
 
 fn has_succeeded(object: &Object) -> bool {
@@ -132,7 +144,7 @@ fn has_succeeded(object: &Object) -> bool {
 /// When the newest Job of each series was made.
 fn latest_runs<'a>(running: &[&'a Object]) -> BTreeMap<(&'a str, &'a str), Stamp> {
     let mut latest = BTreeMap::<_, Stamp>::new();
-    for (job, series) in running.iter().filter_map(|it| Some((it, series(it)?))) {
+    for (job, series) in running.iter().filter_map(|object| Some((object, series(object)?))) {
         let newest = latest.entry(series).or_default();
         *newest = job.meta.creation_timestamp.max(*newest);
     }
@@ -143,7 +155,8 @@ fn latest_runs<'a>(running: &[&'a Object]) -> BTreeMap<(&'a str, &'a str), Stamp
 /// parts that hold a digit: a revision, a hash or a time, as in `migrate-41` and `migrate-42`.
 fn series(job: &Object) -> Option<(&str, &str)> {
     let mut name = job.meta.generate_name.strip_suffix('-').unwrap_or(&job.meta.name);
-    while let Some((rest, _)) = name.rsplit_once('-').filter(|(_, last)| last.contains(|it: char| it.is_ascii_digit()))
+    while let Some((rest, _)) =
+        name.rsplit_once('-').filter(|(_, last)| last.contains(|character: char| character.is_ascii_digit()))
     {
         name = rest;
     }

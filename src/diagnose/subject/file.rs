@@ -21,7 +21,7 @@ pub(super) fn subjects<'a>(reader: &'a Reader<'a>) -> Vec<Subject<'a>> {
     let mut found = tiers.iter().map(|tier| objects.iter().filter(|object| tier(object)).collect::<Vec<_>>());
     match (found.find(|roots| !roots.is_empty()), &reader.question().namespace) {
         (Some(roots), Some(namespace))
-            if !roots[0].kind.is_application() && !roots.iter().any(|it| it.kind.is_flux()) =>
+            if !roots[0].kind.is_application() && !roots.iter().any(|object| object.kind.is_flux()) =>
         {
             vec![sweep::namespace(reader, namespace, false)]
         }
@@ -40,11 +40,12 @@ pub(super) fn subjects<'a>(reader: &'a Reader<'a>) -> Vec<Subject<'a>> {
 
 /// Whether an object's owner, or the Flux object that applied it, is in the file too.
 fn is_under_another(objects: &[Object]) -> impl Fn(&Object) -> bool {
-    let owners = || objects.iter().filter(|it| it.kind != Kind::POD && it.kind != Kind::EVENT);
-    let uids: BTreeSet<_> = owners().map(|it| it.meta.uid.as_str()).filter(|uid| !uid.is_empty()).collect();
-    let names: BTreeSet<_> =
-        owners().map(|it| (&*it.kind.name, &*it.meta.namespace, &*it.meta.name, it.meta.uid.is_empty())).collect();
-    let appliers: BTreeSet<_> = owners().filter(|it| it.kind.is_flux_deployer()).map(Id::of).collect();
+    let owners = || objects.iter().filter(|object| object.kind != Kind::POD && object.kind != Kind::EVENT);
+    let uids: BTreeSet<_> = owners().map(|object| object.meta.uid.as_str()).filter(|uid| !uid.is_empty()).collect();
+    let names: BTreeSet<_> = owners()
+        .map(|object| (&*object.kind.name, &*object.meta.namespace, &*object.meta.name, object.meta.uid.is_empty()))
+        .collect();
+    let appliers: BTreeSet<_> = owners().filter(|object| object.kind.is_flux_deployer()).map(Id::of).collect();
     move |object| {
         let meta = &object.meta;
         let has = |kind: &str, name: &str, lacks_uid: bool| {
@@ -59,6 +60,6 @@ fn is_under_another(objects: &[Object]) -> impl Fn(&Object) -> bool {
                 || it.uid.is_empty() && has(&it.kind, &it.name, false)
                 || deployment.is_some_and(|name| has("Deployment", name, false) || has("Deployment", name, true))
         });
-        is_owned || Id::of_applier(object).is_some_and(|it| it != Id::of(object) && appliers.contains(&it))
+        is_owned || Id::of_applier(object).is_some_and(|id| id != Id::of(object) && appliers.contains(&id))
     }
 }

@@ -15,9 +15,10 @@ use crate::report::{Manager, Reference, Verdict};
 impl<'a> Group<'a> {
     pub fn assess(self) -> Assessed<'a> {
         let Self { mut target, cluster, members, own: mut all } = self;
-        let mut cluster = cluster.sized_for(members.iter().filter(|it| it.object.kind.is_workload()).count());
-        let id =
-            |it: &Member<'_>| (it.object.kind.clone(), it.object.meta.namespace.clone(), it.object.meta.name.clone());
+        let mut cluster = cluster.sized_for(members.iter().filter(|member| member.object.kind.is_workload()).count());
+        let id = |member: &Member<'_>| {
+            (member.object.kind.clone(), member.object.meta.namespace.clone(), member.object.meta.name.clone())
+        };
         cluster.extent = match target.is_sweep() {
             true => Extent::Everything,
             false => Extent::Listed(Rc::new(members.iter().map(id).collect())),
@@ -71,5 +72,9 @@ fn managers_of<'r>(
     resources: impl Iterator<Item = &'r Reference>,
 ) -> Vec<Manager> {
     let mut seen = BTreeSet::new();
-    resources.filter_map(|resource| managers.get(resource)?.as_ref()).filter(|it| seen.insert(*it)).cloned().collect()
+    resources
+        .filter_map(|resource| managers.get(resource)?.as_ref())
+        .filter(|manager| seen.insert(*manager))
+        .cloned()
+        .collect()
 }

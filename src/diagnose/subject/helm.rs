@@ -22,9 +22,10 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
     }
     let mut own = Assessment { unverified: sweep::unlisted(&census).into_iter().collect(), ..Assessment::default() };
     let (hooks, installed): (Vec<_>, Vec<_>) =
-        census.members.into_iter().partition(|it| it.object.meta.annotation(HOOK).is_some());
-    let installed: Vec<_> = installed.into_iter().filter_map(|it| with_release(&cluster, it)).collect();
-    let others: Vec<_> = installed.iter().map(|(_, it)| it.name.as_str()).filter(|it| *it != name).collect();
+        census.members.into_iter().partition(|member| member.object.meta.annotation(HOOK).is_some());
+    let installed: Vec<_> = installed.into_iter().filter_map(|member| with_release(&cluster, member)).collect();
+    let others: Vec<_> =
+        installed.iter().map(|(_, manager)| manager.name.as_str()).filter(|text| *text != name).collect();
     let is_ours = |release: &Manager| release.name == name && (namespace.is_empty() || release.namespace == namespace);
     let mut members: Vec<Member<'a>> = Vec::new();
     for (member, _) in installed.iter().filter(|(_, release)| is_ours(release)) {
@@ -67,8 +68,10 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
 /// The member, or the owner of it that a release installed, with that release. Operators copy annotations downward, so
 /// the topmost owner that has them counts.
 fn with_release<'a>(cluster: &ClusterView<'a>, member: Member<'a>) -> Option<(Member<'a>, Manager)> {
-    let (object, release) =
-        owners::chain(cluster, member.object).into_iter().rev().find_map(|it| Some((it, owners::helm_release(it)?)))?;
+    let (object, release) = owners::chain(cluster, member.object)
+        .into_iter()
+        .rev()
+        .find_map(|object| Some((object, owners::helm_release(object)?)))?;
     Some((Member { object, ..member }, release))
 }
 
@@ -103,7 +106,7 @@ fn last_revised<'a>(cluster: &ClusterView<'a>, members: &[Member<'a>]) -> Stamp 
             }
             _ => return None,
         };
-        cluster.reader.owned_in(revisions, member.object).iter().map(|it| it.meta.creation_timestamp).max()
+        cluster.reader.owned_in(revisions, member.object).iter().map(|object| object.meta.creation_timestamp).max()
     };
     members.iter().filter_map(of_member).max().unwrap_or_default()
 }

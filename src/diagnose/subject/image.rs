@@ -22,8 +22,8 @@ pub(super) fn demand(asked: &[String], target: &Reference, elsewhere: &BTreeSet<
     let (mut pending, mut updated, mut behind) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for (text, image) in &parsed {
         let users = users(&assessment.templates, image, &all);
-        updated.extend(users.has_it.iter().map(|it| it.resource.clone()));
-        behind.extend(users.behind.iter().map(|(it, _)| it.resource.clone()));
+        updated.extend(users.has_it.iter().map(|template| template.resource.clone()));
+        behind.extend(users.behind.iter().map(|(template, _)| template.resource.clone()));
         pending.extend(users.behind.iter().map(|(template, other)| not_yet(text, &template.resource, other)));
         if users.has_it.is_empty() && users.behind.is_empty() && !elsewhere.contains(*text) {
             pending.push(unused(text, target, &assessment.templates));
@@ -41,10 +41,10 @@ pub(super) fn demand(asked: &[String], target: &Reference, elsewhere: &BTreeSet<
 pub(super) fn used_by<'s>(asked: &'s [String], templates: &[Template]) -> impl Iterator<Item = &'s String> {
     let repositories: BTreeSet<_> = templates
         .iter()
-        .filter(|it| !it.has_ended)
-        .flat_map(|it| &it.images)
-        .filter_map(|it| ImageName::parse(it))
-        .map(|it| it.repository)
+        .filter(|template| !template.has_ended)
+        .flat_map(|template| &template.images)
+        .filter_map(|text| ImageName::parse(text))
+        .map(|image| image.repository)
         .collect();
     asked
         .iter()
@@ -89,7 +89,7 @@ fn not_yet(asked: &str, resource: &Reference, other: &str) -> Symptom {
 }
 
 fn unused(asked: &str, target: &Reference, templates: &[Template]) -> Symptom {
-    let images: BTreeSet<_> = templates.iter().flat_map(|it| &it.images).collect();
+    let images: BTreeSet<_> = templates.iter().flat_map(|template| &template.images).collect();
     let images = if images.is_empty() { "(no workload was found)".into() } else { listed(images, 8) };
     Symptom::new(
         Code::ImagePending,

@@ -14,7 +14,8 @@ use crate::snapshot::question::Declared;
 
 /// `namespace` is that of the manifests that name none.
 pub(super) fn declared<'a>(reader: &'a Reader<'a>, name: &str, objects: &[Declared], namespace: &str) -> Subject<'a> {
-    let mut cluster = ClusterView::home(reader).sized_for(objects.iter().filter(|it| it.kind.is_workload()).count());
+    let mut cluster =
+        ClusterView::home(reader).sized_for(objects.iter().filter(|declared| declared.kind.is_workload()).count());
     cluster.source = Some(name.to_owned()).filter(|name| name != "stdin");
     let (mut members, mut own, mut seen, mut obstacle) = (Vec::new(), Assessment::default(), BTreeSet::new(), None);
     let mut is_any_known = false;

@@ -65,7 +65,9 @@ pub fn want_refreshes<'a>(reader: &'a Reader<'a>) {
     for subject in resolve::resolve(reader).unwrap_or_default() {
         match subject {
             Subject::Object(object) => deployer::want_refreshes(reader, object),
-            Subject::Group(group) => group.members.iter().for_each(|it| deployer::want_refreshes(reader, it.object)),
+            Subject::Group(group) => {
+                group.members.iter().for_each(|member| deployer::want_refreshes(reader, member.object))
+            }
             Subject::Unknown(_) | Subject::Secret(_) => {}
         }
     }

@@ -59,7 +59,7 @@ fn current(cluster: &ClusterView<'_>, object: &Object) -> Option<u64> {
             .reader
             .owned_in(revisions, object)
             .iter()
-            .filter_map(|it| it.at("/revision").as_u64())
+            .filter_map(|object| object.at("/revision").as_u64())
             .max()
             .unwrap_or(0),
     )

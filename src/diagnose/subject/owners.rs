@@ -18,8 +18,11 @@ pub(super) struct Owner<'a> {
 /// `None` if nothing that controls pods owns the object. A static pod is owned by its Node, and some tools make a
 /// ConfigMap or a Secret the owner only to have the object deleted along with it.
 pub(super) fn owner<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Option<Owner<'a>> {
-    let reference =
-        object.meta.owner_references.iter().find(|it| !it.kind().is_plain_config() && it.kind() != Kind::POD)?;
+    let reference = object
+        .meta
+        .owner_references
+        .iter()
+        .find(|owner| !owner.kind().is_plain_config() && owner.kind() != Kind::POD)?;
     let get =
         |kind: &Kind, name: &str| cluster.get_scoped_or_not(&cluster.scope(kind.clone(), &object.meta.namespace), name);
     let hash = object.meta.label("pod-template-hash").filter(|_| reference.kind() == Kind::REPLICA_SET);
@@ -29,7 +32,8 @@ pub(super) fn owner<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Option
             return Some(Owner { kind: Kind::DEPLOYMENT, name, object: deployment });
         }
     }
-    let found = get(&reference.kind(), &reference.name).and_then(|it| reference.is(it).then_some(it).into());
+    let found =
+        get(&reference.kind(), &reference.name).and_then(|object| reference.is(object).then_some(object).into());
     Some(Owner { kind: reference.kind(), name: &reference.name, object: found })
 }
 
@@ -48,7 +52,7 @@ pub(super) fn managers<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec
         revision: None,
     };
     let top = chain[chain.len() - 1];
-    let owners = chain[1..].iter().map(|it| named(&it.kind, &it.meta.namespace, &it.meta.name));
+    let owners = chain[1..].iter().map(|object| named(&object.kind, &object.meta.namespace, &object.meta.name));
     let unread = owner(cluster, top).filter(|owner| owner.object.failure().is_some());
     let unread = unread.map(|owner| named(&owner.kind, &top.meta.namespace, owner.name));
     let deployer = unread.is_none().then(|| deployer(cluster, top)).flatten();

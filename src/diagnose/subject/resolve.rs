@@ -57,7 +57,7 @@ fn check_flags(question: &Question, kind: &Kind, title: &str) -> Result<(), BadQ
             format!("--sync-only is for Applications and Flux's objects, and {title} is none")
         }
         [] => return Ok(()),
-        revisions if kind.has_revisions() => match revisions.iter().find(|it| is_number(it) && it.len() < 7) {
+        revisions if kind.has_revisions() => match revisions.iter().find(|text| is_number(text) && text.len() < 7) {
             Some(number) => format!(
                 "--revision {number} is a workload's revision number. {title} needs a commit of seven digits or more, a version or a digest"
             ),

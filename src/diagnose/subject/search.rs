@@ -73,7 +73,7 @@ impl<'a> Search<'a> {
                 lookup => SearchResult::of(lookup, false),
             });
         }
-        let likely = [reader.default_namespace(), self.usual_namespace()].into_iter().filter(|it| !it.is_empty());
+        let likely = [reader.default_namespace(), self.usual_namespace()].into_iter().filter(|text| !text.is_empty());
         let likely: Vec<_> = likely.map(|namespace| reader.get(&self.scope(namespace), &self.name)).collect();
         for lookup in &likely {
             match lookup {
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
                 [] => SearchResult::Missing,
                 [only] => SearchResult::Found(only),
                 several => {
-                    let namespaces = listed(several.iter().map(|it| &it.meta.namespace), 5);
+                    let namespaces = listed(several.iter().map(|object| &object.meta.namespace), 5);
                     return Err(BadQuestion(format!(
                         "{} {} is in several namespaces: {namespaces}. Choose one with -n",
                         self.kind.name, self.name
@@ -211,9 +211,9 @@ impl<'a> Search<'a> {
         };
         let mut target = self.target(summary, [advice.into()].into_iter().chain(command));
         let what = cluster.place(&format!("{} {}", self.kind.name, self.name), &self.namespace);
-        target.is_fatal = failure
-            .as_ref()
-            .is_some_and(|it| [FailureKind::Kubeconfig, FailureKind::Login, FailureKind::LeftOut].contains(&it.cause));
+        target.is_fatal = failure.as_ref().is_some_and(|failure| {
+            [FailureKind::Kubeconfig, FailureKind::Login, FailureKind::LeftOut].contains(&failure.cause)
+        });
         target.unread.extend(failure.map(|failure| Unread { what, why: printable(&failure.why) }));
         target
     }

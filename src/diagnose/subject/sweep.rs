@@ -23,7 +23,7 @@ pub(super) fn namespace<'a>(reader: &'a Reader<'a>, name: &str, is_named: bool) 
         unreadable => return unreadable,
     };
     let own = own.found();
-    group.members.extend(own.filter(|it| it.meta.is_deleting()).map(Member::of));
+    group.members.extend(own.filter(|object| object.meta.is_deleting()).map(Member::of));
     if group.members.is_empty() && group.own.unverified.is_empty() {
         group.target.outcome = Some(Outcome::Empty);
         if !is_named || own.is_none() {
@@ -56,9 +56,10 @@ fn sweep<'a>(cluster: ClusterView<'a>, mut target: report::Target, namespace: &s
         return unreadable;
     }
     let own = Assessment { unverified: unlisted(&census).into_iter().collect(), ..Assessment::default() };
-    let members = census.members.into_iter().filter(|it| is_worth_judging(it.object));
-    let members: Vec<_> =
-        members.map(|it| Member { situation: situation(&cluster, it.object).or(it.situation), ..it }).collect();
+    let members = census.members.into_iter().filter(|member| is_worth_judging(member.object));
+    let members: Vec<_> = members
+        .map(|member| Member { situation: situation(&cluster, member.object).or(member.situation), ..member })
+        .collect();
     target.form = if namespace.is_empty() {
         Form::Cluster { has_context: !cluster.reader.context().is_empty() }
     } else {

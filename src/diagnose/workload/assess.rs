@@ -22,19 +22,24 @@ pub fn of_object<'a>(cluster: &ClusterView<'a>, object: &'a Object, trees: &[Wor
         }
         kind if *kind == Kind::CRON_JOB => {
             let cron_job = object.workload();
-            assessment.notes.extend(cron_job.filter(|it| it.spec.suspend).map(|_| format!("{title} is suspended")));
+            assessment
+                .notes
+                .extend(cron_job.filter(|workload| workload.spec.suspend).map(|_| format!("{title} is suspended")));
             let has_runs = !trees.is_empty() || !cluster.owned_by(Kind::JOB, &object.meta.namespace, object).is_empty();
-            let unseen_run = cron_job.filter(|_| !has_runs).and_then(|it| job::last_run_failed(cluster, it));
-            (cron_job.and_then(|it| job::refused_run(cluster, it)).or(unseen_run), None)
+            let unseen_run =
+                cron_job.filter(|_| !has_runs).and_then(|workload| job::last_run_failed(cluster, workload));
+            (cron_job.and_then(|workload| job::refused_run(cluster, workload)).or(unseen_run), None)
         }
         kind if kind.is_workload() || *kind == Kind::POD || kind.is_plain_config() && !kind.has_own_health() => {
             (None, None)
         }
         _ => {
             // A custom resource is judged here only if the autoscaler that it has made is at fault.
-            let made = autoscaler::behind(cluster, object).filter(|it| autoscaler::fault(it).is_some())?;
+            let made = autoscaler::behind(cluster, object).filter(|object| autoscaler::fault(object).is_some())?;
             assessment.under_way.push(format!("{title} waits for metrics"));
-            assessment.symptoms.extend(autoscaler::failing(cluster, made).map(|it| it.at(cluster, &[object, made])));
+            assessment
+                .symptoms
+                .extend(autoscaler::failing(cluster, made).map(|symptom| symptom.at(cluster, &[object, made])));
             return Some(assessment);
         }
     };
@@ -65,7 +70,11 @@ pub fn of_tree(tree: &WorkloadTree<'_>) -> Assessment {
             .find(|context| !context.pod.is_ready())
             .map(|context| format!("{} of {title} is not ready", context.pod.object.title()));
         let restarted = pod_contexts().find_map(|context| {
-            context.pod.containers().find(|it| context.restarted_recently(*it)).map(|it| context.name_of(it))
+            context
+                .pod
+                .containers()
+                .find(|container| context.restarted_recently(*container))
+                .map(|container| context.name_of(container))
         });
         assessment.under_way.extend(unready.or(
             restarted.map(|name| format!("{name} has restarted, and has not yet been ready for {STALL_SECONDS}s")),
@@ -73,7 +82,7 @@ pub fn of_tree(tree: &WorkloadTree<'_>) -> Assessment {
         assessment.apply(Situation::RolloutComplete);
     }
     assessment.symptoms.iter_mut().for_each(|symptom| symptom.deadline = tree.coming_deadline());
-    if tree.of_kind(&Kind::DAEMON_SET).is_some_and(|it| it.is_observed() && it.wanted() == 0) {
+    if tree.of_kind(&Kind::DAEMON_SET).is_some_and(|workload| workload.is_observed() && workload.wanted() == 0) {
         assessment.notes.push(format!("{title} selects no node, so it runs no pod"));
     }
     assessment

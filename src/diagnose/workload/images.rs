@@ -21,8 +21,9 @@ pub fn templates(cluster: &ClusterView<'_>, object: &Object, trees: &[WorkloadTr
         return vec![template(cron_job.template().images().map(str::to_owned).collect(), Vec::new(), false)];
     }
     let of_tree = |tree: &WorkloadTree<'_>| {
-        let has_failed =
-            tree.workload.map_or(tree.current().all(|pod| pod.has_ended()), |it| it.job_failure().is_some());
+        let has_failed = tree
+            .workload
+            .map_or(tree.current().all(|pod| pod.has_ended()), |workload| workload.job_failure().is_some());
         template(
             named(tree),
             tree.current().filter(Typed::is_active).map(pulled).collect(),
@@ -35,7 +36,8 @@ pub fn templates(cluster: &ClusterView<'_>, object: &Object, trees: &[WorkloadTr
 /// The images of the pods that are active, old and new. A workload whose pods were not read gives its template's.
 pub fn running(trees: &[WorkloadTree<'_>]) -> Vec<String> {
     let of_tree = |tree: &WorkloadTree<'_>| {
-        let active: Vec<_> = tree.pods.iter().map(|it| it.pod).filter(Typed::is_active).flat_map(of_pod).collect();
+        let active: Vec<_> =
+            tree.pods.iter().map(|member| member.pod).filter(Typed::is_active).flat_map(of_pod).collect();
         if active.is_empty() { named(tree) } else { active }
     };
     trees.iter().flat_map(of_tree).collect::<BTreeSet<_>>().iter().map(|image| printable(image)).collect()
@@ -56,5 +58,5 @@ fn of_pod(pod: Typed<'_, Pod>) -> Vec<String> {
 fn pulled(pod: Typed<'_, Pod>) -> Vec<String> {
     let status = &pod.object.to_value()["status"];
     let statuses = ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|field| items(&status[field]));
-    statuses.filter_map(|it| Some(it["imageID"].as_str()?.split_once('@')?.1.to_owned())).collect()
+    statuses.filter_map(|status| Some(status["imageID"].as_str()?.split_once('@')?.1.to_owned())).collect()
 }

@@ -31,7 +31,8 @@ pub(super) fn explain(tree: &WorkloadTree<'_>, symptom: &mut Symptom) {
     // A restart or a config hash changes only the template's metadata.
     let is_same_program = matches!(tree.past, Past::Revision { .. })
         && finding.changed.iter().all(|change| change.field.starts_with("metadata."));
-    let is_settled = time_in_use.as_ref().is_some_and(|it| it.seconds >= SETTLED_SECONDS || finding.changed.is_empty());
+    let is_settled =
+        time_in_use.as_ref().is_some_and(|in_use| in_use.seconds >= SETTLED_SECONDS || finding.changed.is_empty());
     if let Some(TimeInUse { began: Stamp(Some(began)), was_healthy, .. }) =
         time_in_use.filter(|_| finding.changed_since.is_some())
     {
@@ -42,7 +43,8 @@ pub(super) fn explain(tree: &WorkloadTree<'_>, symptom: &mut Symptom) {
         if is_settled {
             (finding.changed_since, finding.changed) = (Some(unchanged), Vec::new());
         } else {
-            finding.changed_since = finding.changed_since.take().map(|it| format!("{unchanged}. Before that, {it}"));
+            finding.changed_since =
+                finding.changed_since.take().map(|text| format!("{unchanged}. Before that, {text}"));
         }
     }
     if (is_settled || is_same_program) && symptom.is_of_program() {
@@ -54,16 +56,18 @@ pub(super) fn explain(tree: &WorkloadTree<'_>, symptom: &mut Symptom) {
 /// rollout. So the condition alone does not show that the template was healthy.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/progress.go>
 fn time_in_use(tree: &WorkloadTree<'_>, failing_since: Stamp) -> Option<TimeInUse> {
-    let workload = tree.workload.filter(|it| tree.serves() && it.is_observed() && tree.old().next().is_none())?;
+    let workload =
+        tree.workload.filter(|workload| tree.serves() && workload.is_observed() && tree.old().next().is_none())?;
     let failure = failing_since.or(tree.cluster.now());
     let pods = tree.current().filter(Typed::is_active);
     let failure = pods.filter_map(|pod| earliest_failure(tree, pod, failure).0).min().map_or(failure, Stamp::from);
     if workload.object.kind == Kind::DEPLOYMENT {
-        let is_of_current =
-            workload.named_replica_set().is_none_or(|name| tree.creator.is_some_and(|it| it.meta().name == name));
+        let is_of_current = workload
+            .named_replica_set()
+            .is_none_or(|name| tree.creator.is_some_and(|workload| workload.meta().name == name));
         let ended = workload
             .true_condition("Progressing")
-            .filter(|it| it.reason == "NewReplicaSetAvailable" && is_of_current)?;
+            .filter(|condition| condition.reason == "NewReplicaSetAvailable" && is_of_current)?;
         let seconds = ended.last_update_time.seconds_until(failure)?;
         let was_healthy =
             seconds > 0 || matches!(tree.past, Past::Nothing) && tree.current().any(ends_before_its_probe);
@@ -84,20 +88,25 @@ fn time_in_use(tree: &WorkloadTree<'_>, failing_since: Stamp) -> Option<TimeInUs
 /// The earliest time at which the pod may have begun to fail. Its status keeps only the last crash, so the first is
 /// reckoned from the number of restarts and the kubelet's pauses between them.
 fn earliest_failure(tree: &WorkloadTree<'_>, pod: Typed<'_, Pod>, known: Stamp) -> Stamp {
-    let first_crashes = pod.containers().filter(|it| it.status.restart_count > 0).filter_map(|container| {
-        let run = container.last_run().and_then(Run::seconds).unwrap_or(0).clamp(0, SETTLED_SECONDS);
-        let restarts = i64::from(container.status.restart_count);
-        let pauses = (0..=restarts.min(4)).map(|it| 10 << it).sum::<i64>() + (restarts - 4).max(0) * LONGEST_BACK_OFF;
-        tree.cluster.now().plus(-(pauses + (restarts + 1) * run) * 6 / 5).0
-    });
+    let first_crashes =
+        pod.containers().filter(|container| container.status.restart_count > 0).filter_map(|container| {
+            let run = container.last_run().and_then(Run::seconds).unwrap_or(0).clamp(0, SETTLED_SECONDS);
+            let restarts = i64::from(container.status.restart_count);
+            let pauses =
+                (0..=restarts.min(4)).map(|it| 10 << it).sum::<i64>() + (restarts - 4).max(0) * LONGEST_BACK_OFF;
+            tree.cluster.now().plus(-(pauses + (restarts + 1) * run) * 6 / 5).0
+        });
     Stamp(first_crashes.chain(known.0).min()).max(pod.meta().creation_timestamp)
 }
 
 /// Whether a container now ends too soon to pass the readiness probe that it passed in the rollout.
 fn ends_before_its_probe(pod: Typed<'_, Pod>) -> bool {
     let is_brief = |run: &Run| run.seconds().is_some_and(|seconds| seconds <= 1);
-    pod.containers()
-        .any(|it| it.spec.readiness_probe.is_some() && !it.status.ready && it.last_run().is_some_and(is_brief))
+    pod.containers().any(|container| {
+        container.spec.readiness_probe.is_some()
+            && !container.status.ready
+            && container.last_run().is_some_and(is_brief)
+    })
 }
 
 fn name_inputs(tree: &WorkloadTree<'_>, symptom: &mut Symptom, is_unchanged: bool) {
@@ -107,7 +116,7 @@ fn name_inputs(tree: &WorkloadTree<'_>, symptom: &mut Symptom, is_unchanged: boo
         // Even a Secret's metadata can hold its data, in the last applied configuration.
         let read =
             (*kind != Kind::SECRET).then(|| cluster.reader.get(&cluster.scope(kind.clone(), tree.namespace()), name));
-        let meta = read.and_then(|lookup| lookup.found()).map(|it| &it.meta);
+        let meta = read.and_then(|lookup| lookup.found()).map(|object| &object.meta);
         let when = match meta.map(|it| (it.last_written().0, it.creation_timestamp.0)) {
             Some((Some(written), created)) if Some(written) != created => format!("changed at {}", instant(written)),
             Some((_, Some(created))) => format!("created at {}", instant(created)),
@@ -131,13 +140,14 @@ fn name_inputs(tree: &WorkloadTree<'_>, symptom: &mut Symptom, is_unchanged: boo
 
 /// The Secrets and ConfigMaps that a pod reads, as variables or as files. Secrets come first.
 fn inputs(template: PodTemplate<'_>) -> Vec<(Kind, &str)> {
-    let variables = template
-        .containers()
-        .flat_map(|it| items(&it["env"]).iter().map(|it| &it["valueFrom"]).chain(items(&it["envFrom"])));
-    let volumes = template.volumes().iter().flat_map(|it| [it].into_iter().chain(items(&it["projected"]["sources"])));
+    let variables = template.containers().flat_map(|container| {
+        items(&container["env"]).iter().map(|variable| &variable["valueFrom"]).chain(items(&container["envFrom"]))
+    });
+    let volumes =
+        template.volumes().iter().flat_map(|volume| [volume].into_iter().chain(items(&volume["projected"]["sources"])));
     let sources: Vec<_> = variables.chain(volumes).collect();
     let named = |kind: Kind, pointers: &[&str]| {
-        let names = sources.iter().flat_map(|source| pointers.iter().filter_map(|it| source.pointer(it)?.as_str()));
+        let names = sources.iter().flat_map(|source| pointers.iter().filter_map(|text| source.pointer(text)?.as_str()));
         names.collect::<BTreeSet<_>>().into_iter().map(move |name| (kind.clone(), name))
     };
     let secrets = named(Kind::SECRET, &["/secretKeyRef/name", "/secretRef/name", "/secret/secretName", "/secret/name"]);

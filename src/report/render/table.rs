@@ -13,7 +13,7 @@ use crate::report::words::{listed, name_of};
 pub(super) fn table(screen: &mut Screen, causes: &[Row<'_>], most: usize, is_quoted: impl Fn(&Row<'_>) -> bool) {
     let shown = &causes[..causes.len().min(most)];
     let cells =
-        |it: &Row<'_>| [Some(name_of(it.verdict)), serving_cell(&it.serving), it.since.map(|at| screen.age(at))];
+        |row: &Row<'_>| [Some(name_of(row.verdict)), serving_cell(&row.serving), row.since.map(|at| screen.age(at))];
     let rows: Vec<_> = shown.iter().map(cells).collect();
     let header = ["VERDICT", "SERVING", "FOR"].map(|title| Some(title.to_owned()));
     // A column that has no value in any row is left out.
@@ -34,7 +34,7 @@ pub(super) fn table(screen: &mut Screen, causes: &[Row<'_>], most: usize, is_quo
     for index in grouped(shown) {
         let cause = &shown[index];
         if is_grouped && above.replace(&cause.managers) != Some(&cause.managers) {
-            let deployers = Some(cause.deployers()).filter(|it| !it.is_empty());
+            let deployers = Some(cause.deployers()).filter(|text| !text.is_empty());
             screen.hanging("Under", Style::new(), &format!("{}:", deployers.as_deref().unwrap_or("no known deployer")));
         }
         let names = listed(cause.names.iter().map(String::as_str), 1);

@@ -140,14 +140,15 @@ fn sweep(screen: &mut Screen, report: &Report, target: &Target, causes: &[Row<'_
 fn fleet(screen: &mut Screen, report: &Report, causes: &[Row<'_>], plan: Plan) {
     let targets = &report.targets;
     screen.headline(report.verdict, &overview::fleet_headline(targets));
-    let unread = |target: &Target| target.unread.iter().map(|it| format!("{}: {}", it.what, it.why)).collect();
+    let unread =
+        |target: &Target| target.unread.iter().map(|unread| format!("{}: {}", unread.what, unread.why)).collect();
     screen.block("Unread", overview::shared(targets, unread));
     table_and_details(screen, report, causes, plan);
     let at_revision = |target: &Target| match headline::revisions(target, |source| source.synced.as_ref()) {
         Some(revision) => format!("{} at {revision}", target.title()),
         None => target.title(),
     };
-    let healthy: Vec<_> = targets.iter().filter(|it| it.verdict == Verdict::Healthy).map(at_revision).collect();
+    let healthy: Vec<_> = targets.iter().filter(|target| target.verdict == Verdict::Healthy).map(at_revision).collect();
     let notes = overview::shared(targets, |target| target.notes.clone());
     let next = targets.iter().map(|target| &target.next).find(|next| !next.is_empty());
     if !causes.is_empty() && (!healthy.is_empty() || !notes.is_empty() || next.is_some()) {
@@ -167,14 +168,14 @@ fn table_and_details(screen: &mut Screen, report: &Report, causes: &[Row<'_>], p
     }
     screen.blank();
     let found: Vec<_> = causes.iter().filter_map(|cause| Some((cause, cause.finding?))).collect();
-    let is_in_full = |cause: &Row<'_>| found.iter().take(plan.in_full).any(|(it, _)| std::ptr::eq(*it, cause));
+    let is_in_full = |cause: &Row<'_>| found.iter().take(plan.in_full).any(|(row, _)| std::ptr::eq(*row, cause));
     table::table(screen, causes, plan.named, |cause| plan.quotes_rows && !is_in_full(cause));
     for (cause, finding) in found.iter().take(plan.in_full) {
         screen.blank();
         screen.headline(finding.verdict, &why(finding));
         if !cause.target.is_sweep() {
             let others = cause.names.iter().filter(|name| **name != cause.target.title()).map(String::as_str);
-            let others = Some(listed(others, screen.detail.items)).filter(|it| !it.is_empty());
+            let others = Some(listed(others, screen.detail.items)).filter(|text| !text.is_empty());
             let others = others.map(|others| format!("the same cause is in {others}"));
             screen.block("In", [cause.target.title()].into_iter().chain(others));
             deployer(screen, report, cause.target);
@@ -218,8 +219,8 @@ fn serving(screen: &mut Screen, view: &FindingView<'_>) {
 
 /// A line for each workload that counts, with those that are not healthy first.
 fn ready_pods(resources: &[Resource]) -> Vec<String> {
-    let counting = resources.iter().filter(|it| !it.ignored);
-    let mut workloads: Vec<_> = counting.filter_map(|it| Some((it, it.ready_pods()?))).collect();
+    let counting = resources.iter().filter(|resource| !resource.ignored);
+    let mut workloads: Vec<_> = counting.filter_map(|resource| Some((resource, resource.ready_pods()?))).collect();
     workloads.sort_by_key(|(resource, _)| resource.health == Some(Health::Healthy));
     let describe = |(resource, serving): (&Resource, Serving)| {
         let running = resource.pods.iter().filter(|pod| pod.status == "Running");

@@ -45,7 +45,7 @@ fn read_json(text: &str, lines_before: usize, collector: &mut Collector<'_>) -> 
         match values.next() {
             Some(Ok(_)) => {}
             Some(Err(error))
-                if error.is_eof() && text[start..].bytes().take(129).filter(|it| *it == b'[').count() > 128 =>
+                if error.is_eof() && text[start..].bytes().take(129).filter(|byte| *byte == b'[').count() > 128 =>
             {
                 return Err(TOO_DEEP.into());
             }

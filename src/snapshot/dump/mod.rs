@@ -55,7 +55,7 @@ fn each_object<'t>(text: &'t str, keep: &mut dyn FnMut(Value)) -> Result<Vec<Log
     match separated.last_message {
         Some(message) if collector.count() == 0 && separated.documents.trim().is_empty() => {
             // A message from a template engine may go on to quote the values that it was given.
-            let start: String = message.chars().take_while(|it| !"{[`".contains(*it)).take(200).collect();
+            let start: String = message.chars().take_while(|character| !"{[`".contains(*character)).take(200).collect();
             Err(format!("it holds no objects, only the message of a command: {}", scrub(&start))
                 .trim_end_matches([':', ' '])
                 .into())

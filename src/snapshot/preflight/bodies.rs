@@ -96,9 +96,11 @@ fn give_identity(pod: &mut Value, set: &Value, ordinal: u64) {
         ],
     );
     let claims: Vec<_> = items(&set["spec"]["volumeClaimTemplates"]).iter().map(name_of).collect();
-    let of_claims =
-        claims.iter().map(|it| json!({"name": it, "persistentVolumeClaim": {"claimName": format!("{it}-{name}")}}));
-    let others = items(&pod["spec"]["volumes"]).iter().filter(|it| !claims.iter().any(|claim| it["name"] == *claim));
+    let of_claims = claims
+        .iter()
+        .map(|text| json!({"name": text, "persistentVolumeClaim": {"claimName": format!("{text}-{name}")}}));
+    let others =
+        items(&pod["spec"]["volumes"]).iter().filter(|volume| !claims.iter().any(|claim| volume["name"] == *claim));
     pod["spec"]["volumes"] = of_claims.chain(others.cloned()).collect();
     pod["spec"]["subdomain"] = set["spec"]["serviceName"].clone();
     pod["spec"]["hostname"] = name.as_str().into();

@@ -33,12 +33,13 @@ pub struct Host {
 /// What a pod in `namespace` may mean by the hosts in a text. A plain word such as `api` counts only where a host stands.
 pub fn hosts_in(text: &str, namespace: &str) -> BTreeSet<Host> {
     let text = text.to_ascii_lowercase();
-    let is_of_host = |it: char| it.is_ascii_alphanumeric() || "-._".contains(it);
+    let is_of_host = |character: char| character.is_ascii_alphanumeric() || "-._".contains(character);
     let (mut hosts, mut previous, mut rest) = (BTreeSet::new(), "", text.as_str());
     while let Some(start) = rest.find(is_of_host) {
         let (before, word) = rest.split_at(start);
         let (word, after) = word.split_at(word.find(|it| !is_of_host(it)).unwrap_or(word.len()));
-        let has_port = after.strip_prefix(':').is_some_and(|port| port.starts_with(|it: char| it.is_ascii_digit()));
+        let has_port =
+            after.strip_prefix(':').is_some_and(|port| port.starts_with(|character: char| character.is_ascii_digit()));
         let is_in_url = before.ends_with('@') || before.ends_with("//");
         let follows = |words: &[&str]| words.contains(&previous.rsplit('.').next().unwrap_or_default());
         let is_introduced = !before.contains('\n') && (follows(&BEFORE_A_HOST) || follows(&BEFORE_A_PEER));
@@ -63,7 +64,9 @@ fn meanings(word: &str, namespace: &str) -> Vec<Host> {
         [.., name, namespace] if before_svc.is_some() => vec![host(name, namespace)],
         [name] => vec![host(name, namespace)],
         [first, second] => vec![host(first, second), host(second, namespace)],
-        [pod, name, namespace] if pod.ends_with(|it: char| it.is_ascii_digit()) => vec![host(name, namespace)],
+        [pod, name, namespace] if pod.ends_with(|character: char| character.is_ascii_digit()) => {
+            vec![host(name, namespace)]
+        }
         _ => Vec::new(),
     }
 }

@@ -42,7 +42,7 @@ impl Known {
             Value::Array(items) => {
                 // An argument may be the value of the flag before it.
                 let flags =
-                    items.iter().map(|item| item.as_str().filter(|it| it.starts_with('-') && !it.contains('=')));
+                    items.iter().map(|item| item.as_str().filter(|text| text.starts_with('-') && !text.contains('=')));
                 for (flag, item) in [None].into_iter().chain(flags).zip(items) {
                     self.learn(flag.unwrap_or(name), item);
                 }
@@ -81,7 +81,7 @@ impl Known {
         for word in text.split([' ', '\t', '\r', '\n', ';', '&']).filter(|word| !["", "="].contains(word)) {
             let is_named = previous.ends_with(':') || previous.starts_with('-');
             let (name, value) = word.split_once('=').unwrap_or((if is_named { previous } else { "" }, word));
-            let [name, value] = [name, value].map(|it| it.trim_matches(['"', '\'', ',', ':']));
+            let [name, value] = [name, value].map(|text| text.trim_matches(['"', '\'', ',', ':']));
             // In prose, "token:" is followed by an ordinary word.
             let is_credential = names_credential(name) && (word.contains('=') || !is_words(value));
             if is_credential || value.contains("://") || word.len() == text.len() {
@@ -138,7 +138,7 @@ fn is_path(value: &str) -> bool {
 /// Lower case with a dot, colon or slash. Cloud providers put random letters and digits into host names.
 fn is_host_or_image(value: &str) -> bool {
     value.contains(['.', ':', '/'])
-        && value.chars().all(|it| matches!(it, 'a'..='z' | '0'..='9') || "-._:/,@".contains(it))
+        && value.chars().all(|character| matches!(character, 'a'..='z' | '0'..='9') || "-._:/,@".contains(character))
 }
 
 /// A name such as `LICENSE_KEY` or `DB_PASSWORD_OLD` may hold a credential or a setting, so the value needs a digit
@@ -165,5 +165,8 @@ fn looks_generated(value: &str) -> bool {
     };
     let has_symbol = value.contains(['!', '#', '$', '%', '^']) && has(u8::is_ascii_digit, value);
     has_symbol && has(u8::is_ascii_alphabetic, value)
-        || value.split(|it: char| !it.is_ascii_alphanumeric()).filter(|run| !run.is_empty()).any(is_random)
+        || value
+            .split(|character: char| !character.is_ascii_alphanumeric())
+            .filter(|run| !run.is_empty())
+            .any(is_random)
 }

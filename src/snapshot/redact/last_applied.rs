@@ -42,6 +42,10 @@ pub fn drift(applied: &Value, live: &Value) -> Vec<Difference> {
     };
     let differences = differences(applied, live).into_iter().filter(counts);
     differences
-        .map(|it| Difference { from: shown(&it.field, it.from), to: shown(&it.field, it.to), field: it.field })
+        .map(|difference| Difference {
+            from: shown(&difference.field, difference.from),
+            to: shown(&difference.field, difference.to),
+            field: difference.field,
+        })
         .collect()
 }

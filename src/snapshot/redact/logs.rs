@@ -30,7 +30,7 @@ pub fn withhold(snapshot: &mut Snapshot, known: &mut Known) {
 /// The pod without the termination messages that may be log lines. `None` if it has none.
 fn without_log(object: &Object, known: &mut Known) -> Option<Value> {
     let may_have_one =
-        object.kind == Kind::POD && [FROM_LOG, "\"terminated\""].iter().all(|it| object.json().contains(it));
+        object.kind == Kind::POD && [FROM_LOG, "\"terminated\""].iter().all(|marker| object.json().contains(marker));
     let (mut pod, mut has_changed) = (may_have_one.then(|| object.to_value())?, false);
     let lists = ["containers", "initContainers", "ephemeralContainers"].map(|list| items(&pod["spec"][list]));
     let copying = lists.into_iter().flatten().filter(|container| container["terminationMessagePolicy"] == FROM_LOG);
@@ -39,7 +39,7 @@ fn without_log(object: &Object, known: &mut Known) -> Option<Value> {
     for status in lists.flatten().filter(|status| names.contains(&status["name"])) {
         for pointer in ["/state/terminated", "/lastState/terminated"] {
             let has_failed =
-                |run: &&mut Value| run["exitCode"] != 0 && !NEVER_RAN.iter().any(|it| run["reason"] == *it);
+                |run: &&mut Value| run["exitCode"] != 0 && !NEVER_RAN.iter().any(|text| run["reason"] == *text);
             let run = status.pointer_mut(pointer).filter(has_failed).and_then(Value::as_object_mut);
             if let Some(Value::String(message)) = run.and_then(|run| run.remove("message")) {
                 has_changed = true;

@@ -128,7 +128,8 @@ impl Search {
             !text[..range.start].ends_with(char::is_alphanumeric)
                 && !text[range.end..].starts_with(char::is_alphanumeric)
         };
-        let found = self.automaton.find_iter(text).map(|it| (it.range(), &self.values[it.pattern().as_usize()]));
+        let found =
+            self.automaton.find_iter(text).map(|found| (found.range(), &self.values[found.pattern().as_usize()]));
         found.filter(move |(range, _)| range.len() >= SHORTEST_INSIDE_WORD || is_whole(range))
     }
 
@@ -144,7 +145,11 @@ impl Search {
 
     /// Adds the values that the object has in a field where they are not masked.
     fn note_shown<'s>(&'s self, object: &Object, shown: &mut BTreeSet<&'s str>) {
-        if self.automaton.find_iter(object.json()).all(|it| shown.contains(&*self.values[it.pattern().as_usize()].0)) {
+        if self
+            .automaton
+            .find_iter(object.json())
+            .all(|found| shown.contains(&*self.values[found.pattern().as_usize()].0))
+        {
             return;
         }
         each_string("", &mut object.to_value(), &mut |place, text| {

@@ -73,7 +73,9 @@ fn read(cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
             Reading::Failing(vec![state(object)], Stamp(None))
         }
         // The phase stays Progressing while the new ReplicaSet is refused, as by a policy or a quota.
-        _ if let Some(refused) = object.conditions().iter().find(|it| it.reason == "ReplicaSetCreateError") => {
+        _ if let Some(refused) =
+            object.conditions().iter().find(|condition| condition.reason == "ReplicaSetCreateError") =>
+        {
             Reading::Failing(vec![from_condition(refused)], refused.last_transition_time)
         }
         // Argo Rollouts writes a phase only from version 1.0.
@@ -119,14 +121,16 @@ fn aborted(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
 /// The message of a passed deadline names the ReplicaSet that timed out.
 fn is_deadline_of_earlier_revision(rollout: &Object) -> bool {
     let conditions = rollout.conditions();
-    let condition = Condition::find(&conditions, "Progressing").filter(|it| it.reason == "ProgressDeadlineExceeded");
-    let set = condition.and_then(|it| between(&it.message, "ReplicaSet \"", "\""));
+    let condition =
+        Condition::find(&conditions, "Progressing").filter(|condition| condition.reason == "ProgressDeadlineExceeded");
+    let set = condition.and_then(|condition| between(&condition.message, "ReplicaSet \"", "\""));
     set.is_some_and(|name| !name.ends_with(rollout.text_at("/status/currentPodHash")))
 }
 
 fn past_deadline(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     let conditions = rollout.conditions();
-    let condition = Condition::find(&conditions, "Progressing").filter(|it| it.reason == "ProgressDeadlineExceeded")?;
+    let condition = Condition::find(&conditions, "Progressing")
+        .filter(|condition| condition.reason == "ProgressDeadlineExceeded")?;
     if is_deadline_of_earlier_revision(rollout) {
         return None;
     }
@@ -184,15 +188,16 @@ fn paused(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
 fn failed_metrics(cluster: &ClusterView<'_>, rollout: &Object) -> Vec<Evidence> {
     let runs = cluster.owned_by(Kind::new("argoproj.io", "AnalysisRun"), &rollout.meta.namespace, rollout).into_iter();
     let hash = rollout.text_at("/status/currentPodHash");
-    let has_failed = |it: &serde_json::Value| it["phase"] == "Failed" || it["phase"] == "Error";
-    let runs = runs.filter(|run| run.meta.label("rollouts-pod-template-hash").is_none_or(|it| it == hash));
+    let has_failed = |value: &serde_json::Value| value["phase"] == "Failed" || value["phase"] == "Error";
+    let runs = runs.filter(|run| run.meta.label("rollouts-pod-template-hash").is_none_or(|text| text == hash));
     let Some(run) = runs.filter(|run| has_failed(run.at("/status"))).max_by_key(|run| run.meta.creation_timestamp)
     else {
         return Vec::new();
     };
     let describe = |metric: &serde_json::Value| {
-        let spec = items(run.at("/spec/metrics")).iter().find(|it| it["name"] == metric["name"]).unwrap_or_default();
-        let last = items(&metric["measurements"]).iter().rfind(|it| has_failed(it)).unwrap_or_default();
+        let spec =
+            items(run.at("/spec/metrics")).iter().find(|item| item["name"] == metric["name"]).unwrap_or_default();
+        let last = items(&metric["measurements"]).iter().rfind(|item| has_failed(item)).unwrap_or_default();
         let fields = [("metric", &metric["name"]), ("value", &last["value"]), ("message", &last["message"])];
         let conditions = ["successCondition", "failureCondition"].map(|field| (field, &spec[field]));
         from_fields(&run.title(), fields.into_iter().chain(conditions).map(|(name, value)| (name, value.clone())))

@@ -47,7 +47,8 @@ impl Operator for CertManager {
         Some(match (&*object.kind.group, &*object.kind.name) {
             (GROUP, "Certificate") => {
                 let requests = owned(GROUP, "CertificateRequest").into_iter();
-                let request = requests.max_by_key(|it| it.meta.creation_timestamp).filter(|it| is_current(object, it));
+                let request =
+                    requests.max_by_key(|object| object.meta.creation_timestamp).filter(|it| is_current(object, it));
                 let issuer = referred(cluster, namespace, object.at("/spec/issuerRef"), &Kind::new(GROUP, "Issuer"));
                 issuer.into_iter().chain(request).collect()
             }
@@ -75,17 +76,19 @@ impl Operator for CertManager {
 /// <https://github.com/cert-manager/cert-manager/blob/v1.18.2/internal/controller/certificates/policies/checks.go>.
 fn being_issued(cluster: &ClusterView<'_>, certificate: &Object) -> Option<Reading> {
     let conditions = Conditions::of(certificate);
-    let issuing = conditions.find("Issuing").filter(|it| it.is_true())?;
+    let issuing = conditions.find("Issuing").filter(|condition| condition.is_true())?;
     (!conditions.is_ready())
         .then(|| Reading::normal_for(cluster, ISSUANCE_SECONDS, issuing.last_transition_time, from_condition(issuing)))
 }
 
 /// Whether a request belongs to the issuance that is under way or has just failed, and not to an earlier one.
 fn is_current(certificate: &Object, request: &Object) -> bool {
-    let revision = request.meta.annotation("cert-manager.io/certificate-revision").and_then(|it| it.parse().ok());
+    let revision = request.meta.annotation("cert-manager.io/certificate-revision").and_then(|text| text.parse().ok());
     let is_of_issued_revision = revision.is_some_and(|it: i64| Some(it) <= certificate.at("/status/revision").as_i64());
-    let issuing =
-        Conditions::of(certificate).find("Issuing").filter(|it| it.is_true()).map(|it| it.last_transition_time);
+    let issuing = Conditions::of(certificate)
+        .find("Issuing")
+        .filter(|condition| condition.is_true())
+        .map(|condition| condition.last_transition_time);
     let failed = Stamp::of(request.at("/status/failureTime"));
     !is_of_issued_revision && !failed.is_before(issuing.unwrap_or_default())
 }
@@ -94,7 +97,7 @@ fn is_current(certificate: &Object, request: &Object) -> bool {
 /// <https://github.com/cert-manager/cert-manager/blob/v1.18.2/pkg/controller/certificaterequests/sync.go>.
 fn lacks_issuer(cluster: &ClusterView<'_>, request: &Object) -> Option<Reading> {
     let conditions = Conditions::of(request);
-    let ready = conditions.find("Ready").filter(|it| it.is_false() && it.reason == "Pending")?;
+    let ready = conditions.find("Ready").filter(|condition| condition.is_false() && condition.reason == "Pending")?;
     let message = ready.message.to_lowercase();
     if message.starts_with("referenced issuer does not have a ready") {
         return Some(Reading::normal_for(cluster, STALL_SECONDS, ready.last_transition_time, from_condition(ready)));

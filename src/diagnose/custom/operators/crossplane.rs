@@ -28,9 +28,9 @@ impl Operator for PauseAnnotation {
 impl Operator for Crossplane {
     fn read(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
         let conditions = is_crossplanes(object).then(|| Conditions::of(object))?;
-        let is_false = |name| conditions.find(name).filter(|it| it.is_false());
-        if let Some(ready) = is_false("Ready").filter(|it| it.message.starts_with("Unready resources"))
-            && conditions.find("Synced").is_none_or(|it| it.is_true())
+        let is_false = |name| conditions.find(name).filter(|condition| condition.is_false());
+        if let Some(ready) = is_false("Ready").filter(|condition| condition.message.starts_with("Unready resources"))
+            && conditions.find("Synced").is_none_or(|condition| condition.is_true())
         {
             return Some(Reading::UnderWay(from_condition(ready)));
         }
@@ -53,7 +53,7 @@ impl Operator for Crossplane {
     fn related<'a>(&self, cluster: &ClusterView<'a>, object: &Object) -> Option<Vec<&'a Object>> {
         let spec = is_crossplanes(object).then(|| object.at("/spec"))?;
         let composed = items(&spec["resourceRefs"]).iter().chain(items(&spec["crossplane"]["resourceRefs"]));
-        let composed = composed.filter_map(|it| referred(cluster, &object.meta.namespace, it, &Kind::default()));
+        let composed = composed.filter_map(|value| referred(cluster, &object.meta.namespace, value, &Kind::default()));
         // A claim's composite is cluster-scoped. An error in choosing a Composition is reported only on the composite:
         // <https://github.com/crossplane/crossplane/blob/v1.20.0/internal/controller/apiextensions/composite/reconciler.go>.
         Some(composed.chain(referred(cluster, "", &spec["resourceRef"], &Kind::default())).collect())
@@ -81,6 +81,9 @@ fn is_crossplanes(object: &Object) -> bool {
     ];
     // Other operators have a `resourceRef` or `claimRef` too, but not beside Crossplane's Synced condition.
     let is_bound = ["resourceRef", "claimRef"].iter().any(|field| spec[field]["apiVersion"].is_string())
-        && object.conditions().iter().any(|it| it.r#type == "Synced" && it.reason.starts_with("Reconcile"));
+        && object
+            .conditions()
+            .iter()
+            .any(|condition| condition.r#type == "Synced" && condition.reason.starts_with("Reconcile"));
     is_bound || fields.iter().any(|field| !spec[field].is_null())
 }

@@ -17,7 +17,11 @@ impl Operator for ExternalSecrets {
     fn read(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
         if object.kind.is(GROUP, "ClusterExternalSecret") {
             // A ClusterExternalSecret keeps its old conditions, and only the last one is current.
-            return object.conditions().last().filter(|it| it.r#type == "Ready" && it.is_true()).map(|_| Reading::Well);
+            return object
+                .conditions()
+                .last()
+                .filter(|condition| condition.r#type == "Ready" && condition.is_true())
+                .map(|_| Reading::Well);
         }
         // A failed sync also leaves the synced generation behind, and that failure is about the present spec.
         if let Some(evidence) = unsynced_edit(object)

@@ -42,11 +42,11 @@ impl Operator for GatewayApi {
 /// It also stays so if there is no such controller or no address is left, so only time tells the two apart:
 /// <https://github.com/kubernetes-sigs/gateway-api/blob/v1.3.0/apis/v1/gateway_types.go>.
 fn being_provisioned(cluster: &ClusterView<'_>, gateway: &Object) -> Option<Reading> {
-    let is_awaited = |it: &Condition| {
-        !it.is_true() && ["AddressNotAssigned", "NoResources", "Pending"].contains(&it.reason.as_str())
+    let is_awaited = |condition: &Condition| {
+        !condition.is_true() && ["AddressNotAssigned", "NoResources", "Pending"].contains(&condition.reason.as_str())
     };
     let conditions = Conditions::of(gateway);
-    let awaited = conditions.current.iter().find(|it| is_awaited(it))?;
+    let awaited = conditions.current.iter().find(|condition| is_awaited(condition))?;
     let since = awaited.last_transition_time.or(gateway.meta.creation_timestamp);
     Some(match convention::read_without(cluster, gateway, is_awaited) {
         failing @ Reading::Failing(..) => failing,
@@ -63,11 +63,12 @@ fn unanswered_parent(cluster: &ClusterView<'_>, route: &Object) -> Option<Readin
     };
     let is_behind = |it: &Value| generation(&it["observedGeneration"]).is_some_and(|it| it < route.meta.generation);
     let entries = items(route.at("/status/parents")).iter();
-    let (outdated, current): (Vec<_>, Vec<_>) = entries.partition(|it| items(&it["conditions"]).iter().any(is_behind));
-    let is_among = |entries: &[&Value], parent: &_| entries.iter().any(|it| place(&it["parentRef"]) == *parent);
+    let (outdated, current): (Vec<_>, Vec<_>) =
+        entries.partition(|entry| items(&entry["conditions"]).iter().any(is_behind));
+    let is_among = |entries: &[&Value], parent: &_| entries.iter().any(|entry| place(&entry["parentRef"]) == *parent);
     // A mesh need not write a status for a parent that is a Service.
     let gateways =
-        items(route.at("/spec/parentRefs")).iter().filter(|it| it["kind"].is_null() || it["kind"] == "Gateway");
+        items(route.at("/spec/parentRefs")).iter().filter(|item| item["kind"].is_null() || item["kind"] == "Gateway");
     let waiting = gateways.map(place).filter(|parent| !is_among(&current, parent));
     let parent = waiting.min_by_key(|parent| is_among(&outdated, parent))?;
     if let failing @ Reading::Failing(..) = convention::read(cluster, route) {

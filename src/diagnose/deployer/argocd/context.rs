@@ -63,11 +63,12 @@ impl<'a> AppContext<'a> {
             let inclusion = descent.inclusion_of(home.reader, &id.kind(), &id.namespace, &id.name);
             managed.is_left_out = inclusion != Inclusion::Selected;
         }
-        let is_pruned =
-            |it: &ManagedResource<'_>| it.resource.is_none() && it.outcome.is_some_and(|it| it.status == "Pruned");
+        let is_pruned = |managed: &ManagedResource<'_>| {
+            managed.resource.is_none() && managed.outcome.is_some_and(|result| result.status == "Pruned")
+        };
         let members = resources
             .iter()
-            .filter(|(_, it)| !is_pruned(it))
+            .filter(|(_, managed)| !is_pruned(managed))
             .map(|(id, _)| (id.kind(), id.namespace.clone(), id.name.clone()));
         destination.extent = Extent::Listed(Rc::new(members.collect()));
         destination.source = Some(source_of(&app));
@@ -126,12 +127,14 @@ impl<'a> AppContext<'a> {
 
     /// Whether a sync is about to replace resources, so that their present health says nothing.
     pub fn is_applying(&self) -> bool {
-        self.app.has_operation() && self.failed_sync().is_none() && self.differing().any(|it| !it.is_extraneous())
+        self.app.has_operation()
+            && self.failed_sync().is_none()
+            && self.differing().any(|managed| !managed.is_extraneous())
     }
 
     /// The resources and hooks that the latest sync has applied, and has not yet seen succeed or fail.
     pub fn awaited(&self) -> impl Iterator<Item = &ManagedResource<'a>> {
-        self.resources.iter().filter(|it| it.outcome.is_some_and(|outcome| outcome.hook_phase == "Running"))
+        self.resources.iter().filter(|managed| managed.outcome.is_some_and(|outcome| outcome.hook_phase == "Running"))
     }
 
     /// What `--revision` demands of this Application. It demands nothing of a child, which may follow another source.
@@ -146,7 +149,8 @@ impl<'a> AppContext<'a> {
             (false, true) => Freshness::Current,
             (false, false) => Freshness::Stale,
         };
-        let not_reached = self.resources.iter().filter(|it| it.outcome.is_none()).map(|it| self.reference(it.id));
+        let not_reached =
+            self.resources.iter().filter(|managed| managed.outcome.is_none()).map(|managed| self.reference(managed.id));
         let phase = match self.app.last_sync() {
             None => Phase::NeverRan,
             Some(sync) if sync.is_running() => {
@@ -195,8 +199,11 @@ impl<'a> AppContext<'a> {
         // Automatic sync declines a new revision that changes nothing for this Application. While a sync window is closed
         // it does not run at all, and its condition still describes the revision before.
         let is_of_revision =
-            |error: &Evidence| app.skips_commits() || app.compared().iter().all(|it| error.text.contains(it));
-        let has_declined = self.said("SyncError").iter().any(|it| declines_to_repeat(&it.text) && is_of_revision(it));
+            |error: &Evidence| app.skips_commits() || app.compared().iter().all(|marker| error.text.contains(marker));
+        let has_declined = self
+            .said("SyncError")
+            .iter()
+            .any(|evidence| declines_to_repeat(&evidence.text) && is_of_revision(evidence));
         is_asked_for || app.is_out_of_sync() && !app.last_sync_is_current() && !has_declined
     }
 
@@ -207,7 +214,7 @@ impl<'a> AppContext<'a> {
             .last_sync()
             .filter(|state| state.is_between_tries() || state.has_failed() && app.operation.is_none())?;
         let is_standing_hook =
-            |it: &ResourceResult| it.has_failed() && ["Sync", "PostSync"].contains(&it.hook_type.as_str());
+            |result: &ResourceResult| result.has_failed() && ["Sync", "PostSync"].contains(&result.hook_type.as_str());
         // Self-healing that failed has nothing left to do once the difference is gone.
         let is_over = state.is_self_heal()
             || !app.last_sync_is_current() && !state.sync_result.resources.iter().any(is_standing_hook);
@@ -217,7 +224,9 @@ impl<'a> AppContext<'a> {
 
     /// The resources that differ from the source, and count.
     pub fn differing(&self) -> impl Iterator<Item = &ManagedResource<'a>> {
-        self.resources.iter().filter(|it| it.is_out_of_sync() && !it.is_left_out && !self.is_left_behind(it))
+        self.resources
+            .iter()
+            .filter(|managed| managed.is_out_of_sync() && !managed.is_left_out && !self.is_left_behind(managed))
     }
 
     /// Whether a resource is no longer in the source, and Argo CD was told to overlook that.
@@ -245,11 +254,13 @@ impl<'a> AppContext<'a> {
 
     /// Whether the latest sync has failed, or is stuck, only at resources that are left out, and has applied all others.
     pub fn sync_is_held_by_left_out(&self) -> bool {
-        let failed = || self.resources.iter().filter(|it| it.outcome.is_some_and(|outcome| outcome.has_failed()));
+        let failed =
+            || self.resources.iter().filter(|managed| managed.outcome.is_some_and(|outcome| outcome.has_failed()));
         let is_trying = self.app.running_sync().is_some_and(|state| !state.is_between_tries());
         let is_held = match is_trying {
             true => {
-                self.awaited().next().is_some() && self.awaited().all(|it| it.is_left_out && it.is_failing_itself())
+                self.awaited().next().is_some()
+                    && self.awaited().all(|managed| managed.is_left_out && managed.is_failing_itself())
             }
             false => failed().next().is_some(),
         };
@@ -275,7 +286,9 @@ impl<'a> AppContext<'a> {
         if self.home.reader.question().resources.is_empty() && self.left_out().next().is_none() {
             return Vec::from_iter(self.health());
         }
-        let each = self.judged().filter_map(|it| if it.is_unchecked() { Some(Health::Unknown) } else { it.health() });
+        let each = self
+            .judged()
+            .filter_map(|managed| if managed.is_unchecked() { Some(Health::Unknown) } else { managed.health() });
         if self.home.reader.question().resources.is_empty() { Vec::from_iter(each.max()) } else { each.collect() }
     }
 
@@ -284,7 +297,9 @@ impl<'a> AppContext<'a> {
     }
 
     fn judged(&self) -> impl Iterator<Item = &ManagedResource<'a>> {
-        self.resources.iter().filter(|it| it.resource.is_some() && !it.has_no_say_in_health() && !it.is_extraneous())
+        self.resources
+            .iter()
+            .filter(|managed| managed.resource.is_some() && !managed.has_no_say_in_health() && !managed.is_extraneous())
     }
 
     fn may_account_for(&self, managed: &ManagedResource<'_>, health: Health) -> bool {
@@ -298,7 +313,7 @@ impl<'a> AppContext<'a> {
             (Some(kept), _) => kept == health,
             _ if managed.is_unchecked() || kind.is_deployer() && managed.holds_left_out => true,
             (None, None | Some(Health::Healthy)) => {
-                is_custom(&kind) && !self.judged().any(|it| is_custom(&it.id.kind()))
+                is_custom(&kind) && !self.judged().any(|managed| is_custom(&managed.id.kind()))
             }
             // Failing pods make these kinds only Progressing, so Degraded must then come from another resource.
             (None, Some(read)) if [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET].contains(&kind) => {

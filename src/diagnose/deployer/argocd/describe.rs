@@ -18,10 +18,10 @@ pub fn describe(app: Typed<'_, Application>, target: &mut report::Target) {
             repo: field("repoURL").unwrap_or_default(),
             path: field("path"),
             chart: field("chart"),
-            compared: app.compared().get(index).and_then(|it| given(it)),
-            synced: synced.and_then(|it| given(it)),
-            attempted: attempted.get(index).and_then(|it| given(it)),
-            previous: earlier.find(|revision| Some(*revision) != synced).and_then(|it| given(it)),
+            compared: app.compared().get(index).and_then(|text| given(text)),
+            synced: synced.and_then(|text| given(text)),
+            attempted: attempted.get(index).and_then(|text| given(text)),
+            previous: earlier.find(|revision| Some(*revision) != synced).and_then(|text| given(text)),
         });
     }
 }

@@ -69,8 +69,8 @@ fn by_flag<'a>(home: &ClusterView<'a>, is_target: bool, app: Typed<'a, Applicati
     };
     let is_named =
         matches!(question.targets.as_slice(), [Target::Named { name, .. }] if *name == app.meta().name) && is_target;
-    let is_parent =
-        app.spec.destination.is_own_cluster() && app.status.resources.iter().any(|it| it.id.kind().is_application());
+    let is_parent = app.spec.destination.is_own_cluster()
+        && app.status.resources.iter().any(|resource| resource.id.kind().is_application());
     if is_named && !is_parent {
         Lookup::Found(context(home, flag))
     } else {
@@ -131,11 +131,15 @@ fn if_tracked<'a>(
     cluster: Cluster,
     context: &str,
 ) -> Lookup<Cluster> {
-    let mut resources: Vec<_> = app.status.resources.iter().filter(|it| it.id.kind() != Kind::SECRET).collect();
-    resources.sort_by_key(|it| (it.status != "Synced", it.id.kind().is_plain_config()));
+    let mut resources: Vec<_> =
+        app.status.resources.iter().filter(|resource| resource.id.kind() != Kind::SECRET).collect();
+    resources.sort_by_key(|resource| (resource.status != "Synced", resource.id.kind().is_plain_config()));
     let most = if home.reader.is_file() { usize::MAX } else { SAMPLES };
-    let look = |it: &&Resource| {
-        home.reader.get(&Scope::new(&cluster, it.id.kind(), &it.id.namespace).in_version(&it.version), &it.id.name)
+    let look = |resource: &&Resource| {
+        home.reader.get(
+            &Scope::new(&cluster, resource.id.kind(), &resource.id.namespace).in_version(&resource.version),
+            &resource.id.name,
+        )
     };
     let samples: Vec<_> = resources.iter().take(most).map(look).collect();
     if samples.iter().any(|lookup| matches!(lookup, Lookup::Found(object) if tracking::is_tracked_by(object, app))) {
@@ -147,7 +151,7 @@ fn if_tracked<'a>(
     let why = samples
         .iter()
         .find_map(Lookup::failure)
-        .map_or("nothing there carries this Application's tracking id".into(), |it| it.why);
+        .map_or("nothing there carries this Application's tracking id".into(), |failure| failure.why);
     if context.is_empty() {
         Lookup::Absent
     } else {

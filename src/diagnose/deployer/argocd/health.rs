@@ -56,7 +56,7 @@ fn not_started(context: &AppContext<'_>, assessment: &mut Assessment) {
 /// After a dry run, only a hook itself shows whether it failed.
 fn hook_in_doubt(context: &AppContext<'_>, assessment: &mut Assessment) {
     let is_unread = |managed: &&ManagedResource<'_>| {
-        managed.is_hook() && managed.live.as_ref().is_some_and(|it| it.failure().is_some())
+        managed.is_hook() && managed.live.as_ref().is_some_and(|lookup| lookup.failure().is_some())
     };
     let hook = context.resources.iter().filter(|_| context.app.is_after_dry_run()).find(is_unread);
     assessment.unverified.extend(
@@ -124,9 +124,9 @@ fn argocd_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Opt
 fn unread(context: &AppContext<'_>, assessment: &mut Assessment) {
     let (app, cluster) = (context.app, &context.destination);
     let is_unread = |managed: &&ManagedResource<'_>| {
-        let is_vouched_for = managed
-            .resource
-            .is_none_or(|it| it.health.as_ref().is_some_and(|health| health.status() == Some(Health::Healthy)));
+        let is_vouched_for = managed.resource.is_none_or(|resource| {
+            resource.health.as_ref().is_some_and(|health| health.status() == Some(Health::Healthy))
+        });
         !is_vouched_for
             && !managed.is_left_out
             && (!cluster.is_reachable || managed.live.as_ref().is_some_and(|live| live.failure().is_some()))
@@ -173,15 +173,17 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
     let counts = |managed: &&ManagedResource<'_>| !context.is_left_behind(managed) && !managed.has_no_say_in_health();
     match status {
         Some(Health::Healthy) => {}
-        Some(Health::Degraded) if failing.iter().any(counts) || has(&|it| it.finding.code == Code::ResourceFailing) => {
-        }
+        Some(Health::Degraded)
+            if failing.iter().any(counts) || has(&|symptom| symptom.finding.code == Code::ResourceFailing) => {}
         Some(Health::Degraded) => {
             assessment.symptoms.push(own(Symptom::retrying(
                 Code::ResourceFailing,
                 "Argo CD says Degraded, and nothing that was read explains it",
             )));
         }
-        Some(Health::Suspended) if !has(&|it| [Code::Paused, Code::ResourceSuspended].contains(&it.finding.code)) => {
+        Some(Health::Suspended)
+            if !has(&|symptom| [Code::Paused, Code::ResourceSuspended].contains(&symptom.finding.code)) =>
+        {
             assessment.symptoms.push(own(Symptom::new(
                 Code::ResourceSuspended,
                 Verdict::Waiting,

@@ -68,7 +68,10 @@ pub fn hydrated<'a>(home: &ClusterView<'_>, app: Typed<'a, Application>) -> Vec<
 
 /// Whether Argo CD has compared a commit of the sync branch that holds what the last successful run made.
 pub fn has_arrived(home: &ClusterView<'_>, app: Typed<'_, Application>) -> bool {
-    let Some((hydrator, run)) = app.view.hydrator().and_then(|it| Some((it, it.last_success()?))) else { return false };
+    let Some((hydrator, run)) = app.view.hydrator().and_then(|hydrator| Some((hydrator, hydrator.last_success()?)))
+    else {
+        return false;
+    };
     if is_known_on_sync_branch(&app, run) {
         return true;
     }

@@ -29,8 +29,8 @@ pub fn list(mut context: AppContext<'_>) -> Vec<Resource> {
             hook: managed.is_hook(),
             hook_phase: managed
                 .outcome
-                .filter(|it| it.is_hook() && !it.hook_phase.is_empty())
-                .map(|it| it.hook_phase.clone()),
+                .filter(|result| result.is_hook() && !result.hook_phase.is_empty())
+                .map(|result| result.hook_phase.clone()),
             ignored: row.ignored || managed.is_left_out || context.is_left_behind(managed),
             ..row
         }

@@ -51,7 +51,7 @@ impl<'a> ManagedResource<'a> {
 
     /// Whether the live object lists `option` in one of Argo CD's annotations.
     pub fn has_option(&self, annotation: &str, option: &str) -> bool {
-        self.options(annotation).any(|it| it == option)
+        self.options(annotation).any(|text| text == option)
     }
 
     /// The value of a sync option on the live object, such as `confirm` for `Prune`.

@@ -167,7 +167,10 @@ fn fold_under_application(context: &AppContext<'_>, assessment: &mut Assessment)
 fn being_deleted(context: &AppContext<'_>, assessment: &mut Assessment) {
     let (home, app) = (&context.home, context.app);
     assessment.apply(Situation::Deleting);
-    let left = listed(context.resources.iter().filter(|it| it.object().is_some()).map(|it| it.id.title()), 3);
+    let left = listed(
+        context.resources.iter().filter(|managed| managed.object().is_some()).map(|managed| managed.id.title()),
+        3,
+    );
     let left = (!left.is_empty()).then(|| format!("Not yet gone: {left}"));
     assessment.under_way = [awaited::being_deleted(app.meta())].into_iter().chain(left).collect();
     let remaining = context.resources.iter().map(|managed| Need::Health(context.reference(managed.id)));

@@ -33,8 +33,8 @@ fn needs_reading(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> boo
         // Hooks of earlier syncs stay around, and a SyncFail hook only follows from a failure.
         let is_of_sync =
             managed.outcome.is_some_and(|outcome| outcome.hook_type != "SyncFail" && outcome.hook_phase != "Succeeded");
-        let is_awaited_away =
-            managed.resource.is_some() && app.running_sync().is_some_and(|it| it.message.contains("for deletion of"));
+        let is_awaited_away = managed.resource.is_some()
+            && app.running_sync().is_some_and(|state| state.message.contains("for deletion of"));
         return is_of_sync && (app.running_sync().is_some() || context.failed_sync().is_some())
             || is_awaited_away
             || app.is_after_dry_run();

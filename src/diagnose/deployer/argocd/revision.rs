@@ -26,13 +26,15 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
             || is_tag_followed(context, asked.0)
             || context.asks_only_for_hydration() && is_hydrated(&context.home, app, asked)
     };
-    assessment.notes.splice(0..0, asked.iter().filter(|it| is_present(**it)).filter_map(|it| moved_on(context, it.0)));
+    assessment
+        .notes
+        .splice(0..0, asked.iter().filter(|text| is_present(**text)).filter_map(|text| moved_on(context, text.0)));
     let (attempts, unseen): (Vec<_>, Vec<_>) = asked
         .iter()
         .copied()
-        .filter(|it| !is_present(*it))
+        .filter(|text| !is_present(*text))
         .map(|(id, _)| id)
-        .partition(|it| attempted.iter().any(|other| is_same(it, other)));
+        .partition(|text| attempted.iter().any(|other| is_same(text, other)));
     if unseen.is_empty() {
         assessment.symptoms.extend(attempts.first().and_then(|asked| reverted(context, asked)));
         assessment
@@ -40,10 +42,10 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
             .extend(attempts.first().map(|asked| format!("{} is not rolled out yet", short_revision(asked))));
         return;
     }
-    let has_manifest_error = assessment.symptoms.iter().any(|it| it.finding.code == Code::ManifestError);
+    let has_manifest_error = assessment.symptoms.iter().any(|symptom| symptom.finding.code == Code::ManifestError);
     let is_error_older = has_manifest_error && unseen.iter().any(|asked| is_newer_than_error(context, asked));
     assessment.apply(Situation::GoalNotSeen { deployer: &context.home.reference(app.object), is_error_older });
-    let staged = asked.iter().find(|it| unseen.contains(&it.0) && is_hydrated(&context.home, app, **it));
+    let staged = asked.iter().find(|text| unseen.contains(&text.0) && is_hydrated(&context.home, app, **text));
     let unpromoted = staged.and_then(|(id, _)| hydration::not_promoted(&app, short_revision(id)));
     let pending =
         unpromoted.map_or_else(|| pending(context, &unseen, staged.is_some()), |symptom| context.own(symptom));
@@ -54,7 +56,7 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
         return;
     }
     assessment.notes.push(pending.finding.summary);
-    for symptom in assessment.symptoms.iter_mut().filter(|it| it.finding.code == Code::ManifestError) {
+    for symptom in assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.code == Code::ManifestError) {
         if is_error_older {
             symptom.finding.may_be_outdated = true;
             symptom

@@ -54,8 +54,9 @@ fn is_behind(
 /// A time by which the branch is known to have had what is asked about.
 fn pushed_by(root: &Application, asked: &[(&str, bool)]) -> Stamp {
     let synced = |(asked, _): &(&str, bool)| {
-        let first = root.status.history.iter().find(|it| it.at.revisions().iter().any(|at| is_same(asked, at)));
-        first.map(|it| it.deployed_at).unwrap_or_default().or(root.status.reconciled_at)
+        let first =
+            root.status.history.iter().find(|deployed| deployed.at.revisions().iter().any(|at| is_same(asked, at)));
+        first.map(|deployed| deployed.deployed_at).unwrap_or_default().or(root.status.reconciled_at)
     };
     asked.iter().map(synced).max().unwrap_or(root.status.reconciled_at)
 }

@@ -79,10 +79,11 @@ fn not_yet_applied(context: &AppContext<'_>, user: Option<&ManagedResource<'_>>,
 fn holds_later_waves(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<String> {
     let is_awaited = context.app.running_sync().is_some() && managed.outcome?.hook_phase == "Running";
     let wave = managed.resource.filter(|_| is_awaited && !managed.is_hook())?.sync_wave;
-    let is_later = |it: &&ManagedResource<'_>| it.resource.is_some_and(|it| it.sync_wave > wave);
-    let is_new =
-        |it: &&ManagedResource<'_>| it.health() == Some(Health::Missing) || it.live.is_some() && it.object().is_none();
-    let later = listed(context.differing().filter(is_later).filter(is_new).map(|it| it.id.title()), 3);
+    let is_later = |managed: &&ManagedResource<'_>| managed.resource.is_some_and(|resource| resource.sync_wave > wave);
+    let is_new = |managed: &&ManagedResource<'_>| {
+        managed.health() == Some(Health::Missing) || managed.live.is_some() && managed.object().is_none()
+    };
+    let later = listed(context.differing().filter(is_later).filter(is_new).map(|managed| managed.id.title()), 3);
     (!later.is_empty()).then(|| {
         format!("It is in wave {wave}, and holds back {later}. If it needs what it holds back, put both in one wave.")
     })
@@ -96,6 +97,6 @@ fn lacked<'d, 'a>(context: &'d AppContext<'a>, symptom: &Symptom) -> Option<&'d 
 /// Whether the waiting revision changes the failing resource, or adds something that it lacks.
 fn would_be_replaced(context: &AppContext<'_>, managed: Option<&ManagedResource<'_>>, symptom: &Symptom) -> bool {
     symptom.finding.code == Code::SyncFailed
-        || managed.is_some_and(|it| it.is_out_of_sync() || it.is_hook())
+        || managed.is_some_and(|managed| managed.is_out_of_sync() || managed.is_hook())
         || lacked(context, symptom).is_some()
 }

@@ -29,7 +29,7 @@ pub fn manager(cluster: &ClusterView<'_>, object: &Object) -> Option<Manager> {
 /// Whether the object's Application is about to apply a change to it.
 pub fn may_be_replaced(cluster: &ClusterView<'_>, object: &Object) -> bool {
     application(cluster, object).is_some_and(|app| {
-        let differs = app.status.resources.iter().any(|it| is(&it.id, object) && it.is_out_of_sync());
+        let differs = app.status.resources.iter().any(|resource| is(&resource.id, object) && resource.is_out_of_sync());
         differs && (app.has_operation() || app.automated().is_some() && !app.last_sync_is_current())
     })
 }
@@ -53,17 +53,17 @@ fn application<'a>(cluster: &ClusterView<'a>, object: &Object) -> Option<Typed<'
             _ => return None,
         };
     let lists_it = |app: &Typed<'_, Application>| {
-        let synced = app.last_sync().into_iter().flat_map(|sync| &sync.sync_result.resources).map(|it| &it.id);
-        app.status.resources.iter().map(|it| &it.id).chain(synced).any(|id| is(id, object))
+        let synced = app.last_sync().into_iter().flat_map(|sync| &sync.sync_result.resources).map(|result| &result.id);
+        app.status.resources.iter().map(|resource| &resource.id).chain(synced).any(|id| is(id, object))
     };
     candidates.into_iter().filter_map(Object::application).find(lists_it)
 }
 
 /// A sync that failed or still runs has put its revision on the objects that it reached.
 fn applied(app: Typed<'_, Application>, object: &Object) -> Option<String> {
-    let reached = app
-        .last_sync()
-        .filter(|sync| sync.sync_result.resources.iter().any(|it| is(&it.id, object) && it.status != "SyncFailed"));
+    let reached = app.last_sync().filter(|sync| {
+        sync.sync_result.resources.iter().any(|result| is(&result.id, object) && result.status != "SyncFailed")
+    });
     let revisions = reached.filter(|sync| !sync.is_self_heal()).map_or(app.synced(), |sync| sync.revisions());
     (!revisions.is_empty()).then(|| printable(&revisions.join(", ")))
 }

@@ -50,7 +50,7 @@ pub fn read_sources<'a>(home: &ClusterView<'a>, flux: Flux<'a>) -> Vec<Source<'a
         true => Some(Source { id: Id::of(flux.0), lookup: Lookup::Found(flux) }),
         false => flux.source().map(read),
     };
-    let chart = nearest.as_ref().and_then(Source::found).filter(|it| it.0.kind == Kind::HELM_CHART);
+    let chart = nearest.as_ref().and_then(Source::found).filter(|flux| flux.0.kind == Kind::HELM_CHART);
     let repository = flux.chart_repository().or_else(|| chart?.source()).map(read);
     nearest.into_iter().chain(repository).collect()
 }
@@ -76,8 +76,10 @@ impl<'a> FluxContext<'a> {
     /// The address of the repository or bucket, or the name of its source if that gives none.
     pub fn address(&self) -> Option<String> {
         let source = self.sources.last()?;
-        let bucket = |it: Flux<'_>| Some(format!("{}/{}", it.text("/spec/endpoint")?, it.text("/spec/bucketName")?));
-        let address = source.found().and_then(|it| it.text("/spec/url").map(str::to_owned).or_else(|| bucket(it)));
+        let bucket =
+            |flux: Flux<'_>| Some(format!("{}/{}", flux.text("/spec/endpoint")?, flux.text("/spec/bucketName")?));
+        let address =
+            source.found().and_then(|flux| flux.text("/spec/url").map(str::to_owned).or_else(|| bucket(flux)));
         Some(address.unwrap_or_else(|| source.id.title()))
     }
 
@@ -92,7 +94,7 @@ impl<'a> FluxContext<'a> {
     }
 
     pub fn latest_since(&self) -> Stamp {
-        self.source().map(|it| Stamp::of(it.0.at("/status/artifact/lastUpdateTime"))).unwrap_or_default()
+        self.source().map(|flux| Stamp::of(flux.0.at("/status/artifact/lastUpdateTime"))).unwrap_or_default()
     }
 
     /// The Ready condition, if it is about the present spec.
@@ -106,7 +108,9 @@ impl<'a> FluxContext<'a> {
 
     /// Whether the controller is at work on the object now.
     pub fn is_running(&self) -> bool {
-        self.ready().is_some_and(|it| !it.is_true() && (!it.is_false() || flux::is_progress(&it.reason)))
+        self.ready().is_some_and(|condition| {
+            !condition.is_true() && (!condition.is_false() || flux::is_progress(&condition.reason))
+        })
     }
 
     /// A file that holds one object asks only what that object's own status says.
@@ -206,6 +210,6 @@ impl<'a> FluxContext<'a> {
     /// The steps that have Flux fetch the source and try again at once.
     pub fn try_again(&self) -> Vec<NextStep> {
         let command = self.command("reconcile", self.flux, &["--with-source"]);
-        command.into_iter().flat_map(|it| ["Then have Flux try again now (this writes):".into(), it]).collect()
+        command.into_iter().flat_map(|step| ["Then have Flux try again now (this writes):".into(), step]).collect()
     }
 }

@@ -59,9 +59,9 @@ impl<'a> Walk<'_, 'a> {
 
     /// A Kustomization with the same source must also have applied that source's latest revision.
     fn holds_up(&self, waiter: Flux<'_>, dependency: Flux<'_>) -> bool {
-        let shared = waiter.source().filter(|it| !waiter.is_release() && dependency.source().as_ref() == Some(it));
+        let shared = waiter.source().filter(|id| !waiter.is_release() && dependency.source().as_ref() == Some(id));
         let latest = shared.and_then(|id| get(&self.context.home, &id).found()?.artifact());
-        dependency.holds("Ready").is_none() || latest.is_some_and(|it| dependency.applied() != Some(it))
+        dependency.holds("Ready").is_none() || latest.is_some_and(|text| dependency.applied() != Some(text))
     }
 
     fn reach(&mut self, dependency: Flux<'a>, ready: &Condition) {
@@ -85,8 +85,9 @@ impl<'a> Walk<'_, 'a> {
         let id = Id::of(root.0);
         self.found.under_way.push(format!("It waits for {}", self.names(1, &id)));
         let ready = root.condition("Ready");
-        let has_failed = ready.as_ref().is_some_and(|it| it.is_false() && !flux::is_progress(&it.reason));
-        let is_checking = ready.as_ref().is_some_and(|it| !it.is_true()) && waits_for_health(root);
+        let has_failed =
+            ready.as_ref().is_some_and(|condition| condition.is_false() && !flux::is_progress(&condition.reason));
+        let is_checking = ready.as_ref().is_some_and(|condition| !condition.is_true()) && waits_for_health(root);
         if !(has_failed || is_checking || root.is_suspended() || root.0.conditions().is_empty()) {
             return;
         }
@@ -95,7 +96,7 @@ impl<'a> Walk<'_, 'a> {
             symptom.add_evidence(Some(
                 Evidence::new("spec.dependsOn", self.names(0, &id)).of(EvidenceSource::DependencyChain),
             ));
-            let links = self.chain[1..].iter().map(|it| home.reference_to(&it.kind, &it.namespace, &it.name));
+            let links = self.chain[1..].iter().map(|id| home.reference_to(&id.kind, &id.namespace, &id.name));
             symptom.finding.path.splice(0..0, links);
         }
         self.found.absorb(assessment);
@@ -110,7 +111,7 @@ impl<'a> Walk<'_, 'a> {
 
     fn cycle(&mut self, start: usize, ready: &Condition) {
         let members = &self.chain[start..];
-        let names: Vec<_> = members.iter().chain(&members[..1]).map(|it| it.name.as_str()).collect();
+        let names: Vec<_> = members.iter().chain(&members[..1]).map(|id| id.name.as_str()).collect();
         // An expression can come true for a dependency that is not Ready.
         let verdict = if ready.message.contains("readyExpr") { Verdict::Retrying } else { Verdict::Blocked };
         let summary = format!("dependsOn forms a cycle, so none of them can start: {}", names.join(" > "));

@@ -15,7 +15,7 @@ pub fn describe(context: &FluxContext<'_>, target: &mut report::Target) {
         () if context.only_ignored_health_is_pending() => flux.attempted(),
         () => flux.applied(),
     };
-    let attempted = progress::attempted(context).filter(|it| Some(*it) != applied || !context.is_ready());
+    let attempted = progress::attempted(context).filter(|text| Some(*text) != applied || !context.is_ready());
     let succeeded = flux.history().iter().filter_map(|entry| match entry["status"].as_str() {
         Some("deployed" | "superseded") => Some((entry["chartVersion"].as_str()?, Stamp::of(&entry["lastDeployed"]))),
         _ if entry["lastReconciledStatus"] == "ReconciliationSucceeded" => {

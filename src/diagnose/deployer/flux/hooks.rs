@@ -17,7 +17,7 @@ pub fn find<'a>(context: &FluxContext<'a>, cluster: &ClusterView<'a>) -> Vec<(Id
     if !flux.is_release() {
         return Vec::new();
     }
-    let cause = helm_failure(flux).filter(|it| is_about_hook(&it.message) && !context.is_running());
+    let cause = helm_failure(flux).filter(|condition| is_about_hook(&condition.message) && !context.is_running());
     let named = cause.as_ref().map(|cause| helm::named_hooks(&cause.message, namespace)).unwrap_or_default();
     if !named.is_empty() {
         return named.into_iter().map(|id| (id.clone(), cluster.get(id.kind, &id.namespace, &id.name))).collect();

@@ -116,9 +116,11 @@ fn add_labelled<'a>(context: &FluxContext<'a>, inventory: &mut Inventory<'a>, no
         failure = failure.or(lookup.failure().filter(|_| is_workload || !is_file));
         has_workloads |= is_workload && lookup.failure().is_none();
         // An operator may copy its resource's labels to what it makes, and old hooks are judged by the hooks' own rule.
-        let is_applied = |it: &&Object| it.meta.owner_references.is_empty() && !hooks::is_hook(it);
+        let is_applied = |object: &&Object| object.meta.owner_references.is_empty() && !hooks::is_hook(object);
         let named = reader.labelled_in(lookup.found().unwrap_or_default(), &name_label, &meta.name).into_iter();
-        for object in named.filter(|it| it.meta.label(&namespace_label) == Some(&meta.namespace)).filter(is_applied) {
+        for object in
+            named.filter(|object| object.meta.label(&namespace_label) == Some(&meta.namespace)).filter(is_applied)
+        {
             inventory.entries.entry(Id::of(object)).or_default().live = Some(Lookup::Found(object));
         }
     }
@@ -135,7 +137,8 @@ pub fn assess<'a>(context: &FluxContext<'a>, inventory: &Inventory<'a>) -> (Asse
     let mut entries: Vec<_> = inventory.entries.iter().collect();
     // Each deployer is assessed once. One that waits comes last, so that its dependency has its own row by then.
     entries.sort_by_cached_key(|(id, entry)| {
-        id.kind.is_flux_deployer() && entry.object().is_some_and(|it| waiting_for_dependency(Flux(it)).is_some())
+        id.kind.is_flux_deployer()
+            && entry.object().is_some_and(|object| waiting_for_dependency(Flux(object)).is_some())
     });
     let mut rows = Vec::new();
     for (id, entry) in entries {
@@ -163,7 +166,7 @@ fn judge<'a>(
     object: &'a Object,
 ) -> (Assessment, report::Resource) {
     let namespace =
-        Some(&*object.meta.namespace).filter(|it| !it.is_empty()).unwrap_or(context.flux.target_namespace());
+        Some(&*object.meta.namespace).filter(|text| !text.is_empty()).unwrap_or(context.flux.target_namespace());
     context.descent.assess(&inventory.cluster, object, namespace)
 }
 
@@ -223,7 +226,7 @@ fn unproven(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<Stri
     let checked = if context.is_ready() { flux.health_checks() } else { Vec::new() };
     let is_unread = |(id, entry): &(&Id, &Entry<'_>)| {
         (id.kind.is_workload() || id.kind.is_deployer() || id.kind == Kind::POD)
-            && entry.live.as_ref().is_none_or(|it| it.failure().is_some())
+            && entry.live.as_ref().is_none_or(|lookup| lookup.failure().is_some())
             && !checked.contains(id)
             && context.is_selected(id)
     };

@@ -19,7 +19,7 @@ use crate::report::{Cause, Code, MergeScope, Verdict};
 
 /// `below` is the assessment of the inventory's objects.
 pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Assessment) -> Option<Symptom> {
-    let ready = context.ready().filter(|it| it.is_false() && !flux::is_progress(&it.reason))?;
+    let ready = context.ready().filter(|condition| condition.is_false() && !flux::is_progress(&condition.reason))?;
     let (title, place) = (context.flux.0.title(), context.home.in_source());
     let revision = progress::attempted(context).map_or("its source", short);
     let symptom = match ready.reason.as_str() {
@@ -114,16 +114,16 @@ fn not_applied(context: &FluxContext<'_>, inventory: &Inventory<'_>, message: &s
 /// The message names the objects that did not become ready, and never says why. Their own symptoms do.
 fn unhealthy(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Assessment, ready: &Condition) -> Symptom {
     let health = |id: &Id| Need::Health(inventory.reference(id));
-    let withheld = below.symptoms.iter().flat_map(|it| &it.withholds);
+    let withheld = below.symptoms.iter().flat_map(|symptom| &symptom.withholds);
     let failing: BTreeSet<_> =
-        withheld.filter_map(|it| if let Need::Health(it) = it { Some(it) } else { None }).collect();
+        withheld.filter_map(|need| if let Need::Health(need) = need { Some(need) } else { None }).collect();
     let has_failure = below.has_failure();
     let is_explained = |id: &Id| {
         let object = inventory.entries.get(id).and_then(|entry| entry.object());
         failing.contains(&inventory.reference(id))
             || has_failure
                 && id.kind.is_flux_deployer()
-                && object.and_then(|it| waiting_for_dependency(Flux(it))).is_some()
+                && object.and_then(|object| waiting_for_dependency(Flux(object))).is_some()
     };
     let named = flux::named_objects(&ready.message, inventory.kinds());
     let unexplained: Vec<_> = named.iter().filter(|id| !is_explained(id)).collect();
@@ -132,7 +132,7 @@ fn unhealthy(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Asses
         (false, true) => named.iter().map(health).collect(),
         (false, false) => Vec::new(),
     };
-    let names = Some(listed(unexplained.iter().map(|id| id.title()), 3)).filter(|it| !it.is_empty());
+    let names = Some(listed(unexplained.iter().map(|id| id.title()), 3)).filter(|text| !text.is_empty());
     let names = names.unwrap_or("its objects".into());
     let summary = format!("The health check of {} failed on {names}", context.flux.0.title());
     let step = if context.flux.is_remote() {

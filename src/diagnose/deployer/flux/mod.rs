@@ -84,14 +84,14 @@ fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resour
     let flux = context.flux;
     let inventory = inventory::read(context);
     let (mut assessment, rows) = inventory::assess(context, &inventory);
-    let failure = match flux.holds("Stalled").filter(|it| flux::is_about_spec(&it.reason)) {
+    let failure = match flux.holds("Stalled").filter(|condition| flux::is_about_spec(&condition.reason)) {
         Some(stalled) => Some(context.invalid_spec(&stalled)),
         None if flux.is_release() => release::failure(context, &inventory),
         None => kustomization::failure(context, &inventory, &assessment),
     };
     // No newer revision can mend a spec that the controller refuses, since it stops before it reads the source.
     let (invalid_spec, failure): (Vec<_>, Vec<_>) =
-        failure.into_iter().partition(|it| it.finding.code == Code::SpecInvalid);
+        failure.into_iter().partition(|symptom| symptom.finding.code == Code::SpecInvalid);
     for symptom in failure {
         let aspect = if symptom.finding.code == Code::ResourceFailing { Aspect::Health } else { Aspect::Sync };
         assessment.absorb(context.weigh(aspect, Assessment::of([symptom])));

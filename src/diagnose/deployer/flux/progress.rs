@@ -22,7 +22,8 @@ pub fn attempted<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
     let flux = context.flux;
     let named = flux.message_of("Reconciling").and_then(|message| between(message, "for revision ", " with"));
     let is_after_latest = |ready: &crate::model::Condition| ready.last_transition_time >= context.latest_since();
-    let lacks_path = context.ready().filter(is_after_latest).is_some_and(|it| it.message.contains("path not found"));
+    let lacks_path =
+        context.ready().filter(is_after_latest).is_some_and(|condition| condition.message.contains("path not found"));
     named.or(context.latest().filter(|_| lacks_path)).or(flux.attempted()).or(flux.applied())
 }
 
@@ -36,7 +37,7 @@ pub fn newer<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
     // <https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/controller/helmrelease_controller.go>.
     let is_attempted = match bare.strip_prefix("sha256:").filter(|_| flux.is_release()) {
         Some(_) if let Some(digest) = flux.text("/status/lastAttemptedRevisionDigest") => digest == bare,
-        Some(hex) if let Some((_, digits)) = attempted.split_once('+').filter(|it| it.1.len() == 12) => {
+        Some(hex) if let Some((_, digits)) = attempted.split_once('+').filter(|text| text.1.len() == 12) => {
             hex.starts_with(digits)
         }
         Some(_) => {
@@ -50,9 +51,10 @@ pub fn newer<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
 /// Lowers the failures that a newer revision, or the run that is under way, may cure.
 pub fn downgrade_if_superseded(context: &FluxContext<'_>, assessment: &mut Assessment) {
     let flux = context.flux;
-    let is_asked = |it: Flux<'_>| it.has_open_request() && !it.is_suspended() && !it.is_static();
-    let is_stale =
-        context.ready().is_none() || is_asked(flux) || context.sources.iter().filter_map(|it| it.found()).any(is_asked);
+    let is_asked = |flux: Flux<'_>| flux.has_open_request() && !flux.is_suspended() && !flux.is_static();
+    let is_stale = context.ready().is_none()
+        || is_asked(flux)
+        || context.sources.iter().filter_map(|source| source.found()).any(is_asked);
     let freshness = match () {
         () if flux.is_suspended() => Freshness::Suspended,
         () if is_stale => Freshness::Stale,
@@ -80,7 +82,9 @@ pub fn downgrade_if_superseded(context: &FluxContext<'_>, assessment: &mut Asses
     } else {
         format!("This is from before {newer}, which Flux has yet to apply.")
     };
-    for symptom in assessment.symptoms.iter_mut().filter(|it| it.finding.verdict.is_failure() && !it.is_inherited) {
+    for symptom in
+        assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.verdict.is_failure() && !symptom.is_inherited)
+    {
         symptom.outlook = vec![words.clone().into()];
     }
 }
@@ -103,7 +107,7 @@ fn is_routine(context: &FluxContext<'_>) -> bool {
     flux.0.kind == Kind::KUSTOMIZATION
         && attempted(context) == flux.applied()
         && flux.0.at("/status/observedGeneration") == flux.0.meta.generation
-        && flux.any_condition("Healthy").is_none_or(|it| !it.is_false())
+        && flux.any_condition("Healthy").is_none_or(|condition| !condition.is_false())
         && context.home.events(flux.0).last().is_some_and(|event| event.reason == "ReconciliationSucceeded")
 }
 
@@ -146,7 +150,10 @@ pub fn assess(context: &FluxContext<'_>, has_failure: bool) -> Assessment {
 /// A Kustomization's timeout is by default a little less than its interval.
 fn timeout(flux: Flux<'_>) -> i64 {
     let given = flux.text("/spec/timeout").or(flux.text("/spec/interval").filter(|_| !flux.is_release()));
-    given.and_then(parse_duration).and_then(|it| it.as_secs().try_into().ok()).unwrap_or(HELM_TIMEOUT_SECONDS)
+    given
+        .and_then(parse_duration)
+        .and_then(|duration| duration.as_secs().try_into().ok())
+        .unwrap_or(HELM_TIMEOUT_SECONDS)
 }
 
 /// Since when a change to the object has had no answer. That is not known for a file without `managedFields`, unless the

@@ -16,8 +16,8 @@ pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
     let in_order = sources.iter().rev().filter_map(Source::found).chain([Flux(object)]);
     // No controller would answer for these.
     let mut answering =
-        in_order.filter(|it| !it.is_suspended() && !it.is_static() && it.0.kind != Kind::EXTERNAL_ARTIFACT);
-    if let Some(next) = answering.find(|it| !reader.refresh(it.0).is_some_and(Result::is_ok)) {
+        in_order.filter(|flux| !flux.is_suspended() && !flux.is_static() && flux.0.kind != Kind::EXTERNAL_ARTIFACT);
+    if let Some(next) = answering.find(|flux| !reader.refresh(flux.0).is_some_and(Result::is_ok)) {
         reader.want_refresh(next.0);
     }
 }
@@ -26,7 +26,7 @@ pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
 /// its users, so it does no harm if only the target could not be asked. Returns whether trying again is of no use.
 pub fn allow_for_failure(context: &FluxContext<'_>, assessment: &mut Assessment) -> bool {
     let (home, needs_refresh) = (&context.home, context.asked_revisions().is_empty());
-    let failure_of = |it: Flux<'_>| home.reader.refresh(it.0)?.as_ref().err();
+    let failure_of = |flux: Flux<'_>| home.reader.refresh(flux.0)?.as_ref().err();
     if let Some(failure) = failure_of(context.flux).filter(|_| context.flux.0.kind.is_flux_deployer()) {
         assessment.notes.push(format!("--refresh reached only the source: {}", failure.why));
     }

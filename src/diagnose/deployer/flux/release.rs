@@ -19,7 +19,7 @@ pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<S
     if let Some(cause) = helm_failure(context.flux) {
         return Some(context.own(helm_failed(context, inventory, &cause)));
     }
-    let ready = context.ready().filter(|it| it.is_false() && !flux::is_progress(&it.reason))?;
+    let ready = context.ready().filter(|condition| condition.is_false() && !flux::is_progress(&condition.reason))?;
     let title = context.flux.0.title();
     let symptom = match ready.reason.as_str() {
         "DependencyNotReady" => return None,
@@ -55,7 +55,7 @@ fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Con
         let undone = match remediation.as_ref().filter(|_| is_undone) {
             Some(it) if it.reason.starts_with("Uninstall") => " and was uninstalled".into(),
             Some(_) => {
-                format!(" and was rolled back{}", flux.applied().map(|it| format!(" to {it}")).unwrap_or_default())
+                format!(" and was rolled back{}", flux.applied().map(|text| format!(" to {text}")).unwrap_or_default())
             }
             None => String::new(),
         };
@@ -71,7 +71,8 @@ fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Con
         .since(cause.last_transition_time);
     if is_final {
         symptom.finding.verdict = Verdict::Blocked;
-        let said = stalled.map(|it| format!(" ({}: {})", it.reason, it.message)).unwrap_or_default();
+        let said =
+            stalled.map(|condition| format!(" ({}: {})", condition.reason, condition.message)).unwrap_or_default();
         let words = format!(
             "{title} has no retry left{said}. A new chart version or new values start another attempt. \
              If the cause is mended elsewhere, so does this (it writes):"
@@ -91,7 +92,8 @@ fn explained(
 ) -> Symptom {
     let (is_hook, is_wait) = (helm::is_about_hook(message), helm::is_wait_failure(message));
     // After a rollback the workloads are those of the release before, so only a hook can still show the cause.
-    let suspects = inventory.entries.iter().filter(|(_, it)| if is_hook { it.is_hook } else { is_wait && !is_undone });
+    let suspects =
+        inventory.entries.iter().filter(|(_, entry)| if is_hook { entry.is_hook } else { is_wait && !is_undone });
     let step = match () {
         () if context.flux.is_remote() && (is_hook || is_wait) => {
             "The cause is in the cluster of spec.kubeConfig. Ask about the release's workloads there.".into()
@@ -130,7 +132,7 @@ fn warnings_of_removed_pods(inventory: &Inventory<'_>, since: Stamp) -> Vec<Evid
         let sets = is_deployment.then(|| cluster.under(Kind::REPLICA_SET, workload)).flatten().unwrap_or_default();
         let owned = sets.iter().filter(|set| set.meta.is_owned_by(workload.object));
         let owners: Vec<_> =
-            owned.chain((!is_deployment).then_some(workload.object)).map(|it| &*it.meta.name).collect();
+            owned.chain((!is_deployment).then_some(workload.object)).map(|object| &*object.meta.name).collect();
         for event in cluster.search(Kind::EVENT, namespace).iter().filter_map(Object::event) {
             let about = &event.involved_object;
             let is_owned = about.name.rsplit_once('-').is_some_and(|(owner, _)| owners.contains(&owner));

@@ -23,14 +23,20 @@ pub fn demand(context: &FluxContext<'_>, assessment: &mut Assessment) {
         return;
     }
     // Flux says which revision each failure is of, so all of them are of another revision, except those of the sources.
-    let sources =
-        context.sources.iter().map(|it| context.home.reference_to(&it.id.kind, &it.id.namespace, &it.id.name));
+    let sources = context
+        .sources
+        .iter()
+        .map(|source| context.home.reference_to(&source.id.kind, &source.id.namespace, &source.id.name));
     let (sources, own): (Vec<_>, _) = (sources.collect(), context.home.reference(context.flux.0));
-    let is_of_source = |it: &mut Symptom| {
-        sources.contains(&it.finding.resource) || it.finding.resource == own && it.finding.code == Code::RepoError
+    let is_of_source = |symptom: &mut Symptom| {
+        sources.contains(&symptom.finding.resource)
+            || symptom.finding.resource == own && symptom.finding.code == Code::RepoError
     };
     let mut of_sources: Vec<_> = assessment.symptoms.extract_if(.., is_of_source).collect();
-    of_sources.iter_mut().filter(|it| it.finding.code == Code::ManifestError).for_each(Symptom::at_most_retrying);
+    of_sources
+        .iter_mut()
+        .filter(|symptom| symptom.finding.code == Code::ManifestError)
+        .for_each(Symptom::at_most_retrying);
     assessment.apply(Situation::GoalNotSeen { deployer: &Default::default(), is_error_older: true });
     let pending = pending(context, &unseen);
     if of_sources.is_empty() {
@@ -42,7 +48,8 @@ pub fn demand(context: &FluxContext<'_>, assessment: &mut Assessment) {
 }
 
 fn is_seen(context: &FluxContext<'_>, asked: (&str, bool)) -> bool {
-    let stored = context.sources.iter().filter_map(Source::found).flat_map(|it| [it.artifact(), it.artifact_origin()]);
+    let stored =
+        context.sources.iter().filter_map(Source::found).flat_map(|flux| [flux.artifact(), flux.artifact_origin()]);
     let mut known = stored.chain([progress::attempted(context)]).chain(applied(context.flux)).flatten();
     has_reached_spec(context, asked).unwrap_or_else(|| known.any(|revision| accepts(context, asked, revision)))
 }
@@ -55,7 +62,7 @@ fn applied(flux: Flux<'_>) -> [Option<&str>; 3] {
 /// Whether the object's own status proves `--revision`, so that its source need not be read.
 pub fn is_what_was_asked_applied(context: &FluxContext<'_>) -> bool {
     let asked = context.asked_revisions();
-    let is_applied = |asked| applied(context.flux).into_iter().flatten().any(|it| accepts(context, asked, it));
+    let is_applied = |asked| applied(context.flux).into_iter().flatten().any(|text| accepts(context, asked, text));
     !asked.is_empty() && asked.into_iter().all(is_applied)
 }
 
@@ -64,7 +71,7 @@ pub fn is_what_was_asked_applied(context: &FluxContext<'_>) -> bool {
 fn has_reached_spec(context: &FluxContext<'_>, asked: (&str, bool)) -> Option<bool> {
     let (home, flux) = (&context.home, context.flux);
     let applier = (flux.is_release() && is_commit(asked.0)).then(|| applier(home, flux.0)).flatten()?;
-    let is_asked = |revision: Option<&str>| revision.is_some_and(|it| accepts(context, asked, it));
+    let is_asked = |revision: Option<&str>| revision.is_some_and(|text| accepts(context, asked, text));
     if is_asked(live_revision(applier)) {
         return Some(true);
     }
@@ -74,8 +81,8 @@ fn has_reached_spec(context: &FluxContext<'_>, asked: (&str, bool)) -> Option<bo
 fn accepts(context: &FluxContext<'_>, (asked, any_later): (&str, bool), revision: &str) -> bool {
     let (asked, (name, bare)) = (bare_revision(asked), split_revision(revision));
     // A branch's name says nothing of which commit is meant.
-    let is_branch = |it: Flux<'_>| it.0.at("/spec/ref/branch") == name;
-    let is_tag = name.contains(|it: char| it.is_ascii_digit())
+    let is_branch = |flux: Flux<'_>| flux.0.at("/spec/ref/branch") == name;
+    let is_tag = name.contains(|character: char| character.is_ascii_digit())
         && !name.starts_with("refs/heads/")
         && !context.sources.iter().filter_map(Source::found).any(is_branch);
     // Flux appends 12 digits of a digest or a commit to a chart's version.
@@ -92,8 +99,10 @@ fn pending(context: &FluxContext<'_>, unseen: &[&str]) -> Symptom {
     let (flux, origin) = (context.flux, context.sources.last().and_then(Source::found));
     let names = listed(unseen.iter().map(|asked| short(asked)), 3);
     let at = context.latest().or(flux.applied()).map_or("no revision", short);
-    let mut history =
-        flux.history().iter().filter_map(|it| it["chartVersion"].as_str().or(it["metadata"]["revision"].as_str()));
+    let mut history = flux
+        .history()
+        .iter()
+        .filter_map(|entry| entry["chartVersion"].as_str().or(entry["metadata"]["revision"].as_str()));
     let was_earlier = history.any(|revision| unseen.iter().any(|asked| accepts(context, (asked, false), revision)));
     let summary = if was_earlier {
         format!("{names} was tried earlier, and Flux is now at {at}")
@@ -101,7 +110,7 @@ fn pending(context: &FluxContext<'_>, unseen: &[&str]) -> Symptom {
         format!("Flux is at {at}, and has not seen {names}")
     };
     let fields = [
-        ("ref", origin.map(|it| it.0.at("/spec/ref").clone()).unwrap_or_default()),
+        ("ref", origin.map(|flux| flux.0.at("/spec/ref").clone()).unwrap_or_default()),
         ("version", flux.0.at("/spec/chart/spec/version").clone()),
         ("fetched", context.latest().into()),
         ("applied", Some(flux.applied().unwrap_or("nothing")).filter(|_| flux.0.kind.is_flux_deployer()).into()),
@@ -109,17 +118,21 @@ fn pending(context: &FluxContext<'_>, unseen: &[&str]) -> Symptom {
     let symptom = Symptom::new(Code::RevisionPending, Verdict::Progressing, summary)
         .cause(MergeScope::Everywhere, Cause::Revision(names.clone()))
         .evidence(from_fields("spec and status", fields));
-    let look =
-        origin.filter(|it| !it.is_static()).or(context.source()).and_then(|it| context.command("reconcile", it, &[]));
-    context.own(if origin.is_some_and(|it| it.text("/spec/ref/commit").or(it.text("/spec/ref/digest")).is_some()) {
-        symptom.step("The source is pinned, and moves only when its spec.ref is changed.")
-    } else {
-        let step = match flux.is_release() {
-            true => "The release moves when its spec allows that version, and its repository has it.",
-            false => "Flux sees only the tip of a branch. If later commits may follow this one, add --or-later.",
-        };
-        symptom.step(step).run("It looks at each interval. This asks it to look now (it writes):", look)
-    })
+    let look = origin
+        .filter(|flux| !flux.is_static())
+        .or(context.source())
+        .and_then(|flux| context.command("reconcile", flux, &[]));
+    context.own(
+        if origin.is_some_and(|flux| flux.text("/spec/ref/commit").or(flux.text("/spec/ref/digest")).is_some()) {
+            symptom.step("The source is pinned, and moves only when its spec.ref is changed.")
+        } else {
+            let step = match flux.is_release() {
+                true => "The release moves when its spec allows that version, and its repository has it.",
+                false => "Flux sees only the tip of a branch. If later commits may follow this one, add --or-later.",
+            };
+            symptom.step(step).run("It looks at each interval. This asks it to look now (it writes):", look)
+        },
+    )
 }
 
 /// A child may follow the target's branch through a GitRepository of its own, which polls on its own. Until that has the
@@ -127,13 +140,13 @@ fn pending(context: &FluxContext<'_>, unseen: &[&str]) -> Symptom {
 pub fn allow_for_lagging_child(context: &FluxContext<'_>, assessment: &mut Assessment) {
     let (home, Some(root)) = (&context.home, context.descent.root) else { return };
     let is_refreshed = home.reader.refresh(root).is_some();
-    let own = context.sources.last().and_then(Source::found).filter(|it| it.0.kind == Kind::GIT_REPOSITORY);
+    let own = context.sources.last().and_then(Source::found).filter(|flux| flux.0.kind == Kind::GIT_REPOSITORY);
     let Some(own) = own.filter(|_| root.kind.is_flux() && (is_refreshed || !context.descent.revisions().is_empty()))
     else {
         return;
     };
     let Some(tip) = read_sources(home, Flux(root)).last().and_then(Source::found) else { return };
-    let stored_at = |it: Flux<'_>| Stamp::of(it.0.at("/status/artifact/lastUpdateTime"));
+    let stored_at = |flux: Flux<'_>| Stamp::of(flux.0.at("/status/artifact/lastUpdateTime"));
     let is_behind =
         followed(own) == followed(tip) && own.artifact() != tip.artifact() && stored_at(own) < stored_at(tip);
     if !is_behind || own.is_suspended() || home.reader.refresh(own.0).is_some_and(Result::is_ok) {

@@ -36,10 +36,12 @@ fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: Option<&Sou
         return all.symptoms.push(context.suspended(source));
     }
     // A HelmChart reports it as a failure that its repository has no artifact yet. The repository's status says why.
-    let is_read = upstream.is_some_and(|it| it.lookup.failure().is_none());
-    let is_own = |it: &Condition| !is_read || !["NoSourceArtifact", "SourceUnavailable"].contains(&it.reason.as_str());
+    let is_read = upstream.is_some_and(|source| source.lookup.failure().is_none());
+    let is_own = |condition: &Condition| {
+        !is_read || !["NoSourceArtifact", "SourceUnavailable"].contains(&condition.reason.as_str())
+    };
     if let Some(condition) = failure(source).filter(is_own) {
-        let needs = upstream.map(|it| health_of(context, &it.id));
+        let needs = upstream.map(|source| health_of(context, &source.id));
         return all.symptoms.push(failing(context, source, &condition).needs(needs));
     }
     let newer = upstream.and_then(Source::found).and_then(Flux::artifact);
@@ -48,7 +50,7 @@ fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: Option<&Sou
         None => format!("source-controller has not looked at the present spec of {title} yet"),
         Some(ready) if !ready.is_true() => format!("{title} is being fetched ({})", ready.message),
         _ if source.has_open_request() => format!("{title} was asked to fetch, and has not answered yet"),
-        _ if let Some(newer) = newer.filter(|newer| built_from.is_some_and(|it| it != *newer)) => {
+        _ if let Some(newer) = newer.filter(|newer| built_from.is_some_and(|text| text != *newer)) => {
             return all.under_way.push(format!("{title} is not built from {} yet", short(newer)));
         }
         _ => return,
@@ -60,9 +62,9 @@ fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: Option<&Sou
 }
 
 fn failure(source: Flux<'_>) -> Option<Condition> {
-    let is_failure = |it: &Condition| it.is_false() && !flux::is_progress(&it.reason);
-    let unwell = ["Ready", "SourceVerified"].into_iter().filter_map(|it| source.condition(it)).find(is_failure);
-    unwell.or_else(|| FAILURES.into_iter().find_map(|it| source.holds(it)))
+    let is_failure = |condition: &Condition| condition.is_false() && !flux::is_progress(&condition.reason);
+    let unwell = ["Ready", "SourceVerified"].into_iter().filter_map(|text| source.condition(text)).find(is_failure);
+    unwell.or_else(|| FAILURES.into_iter().find_map(|text| source.holds(text)))
 }
 
 fn failing(context: &FluxContext<'_>, source: Flux<'_>, condition: &Condition) -> Symptom {
@@ -77,7 +79,7 @@ fn failing(context: &FluxContext<'_>, source: Flux<'_>, condition: &Condition) -
         None if reason.contains("Verification") => (Code::RepoError, "fails its signature check"),
         None => (Code::RepoError, "cannot be fetched"),
     };
-    let stays = source.artifact().map(|it| format!(", so Flux stays at {}", short(it))).unwrap_or_default();
+    let stays = source.artifact().map(|text| format!(", so Flux stays at {}", short(text))).unwrap_or_default();
     let is_login = reason == "AuthenticationFailed" || flux::is_login_refused(&condition.message);
     let step = match source.text("/spec/secretRef/name") {
         Some(secret) if is_login => format!("Renew the credentials in Secret/{secret}, or their access to the source."),
@@ -134,18 +136,18 @@ pub fn artifact_failed(context: &FluxContext<'_>, ready: &Condition) -> Option<S
     let sources = || context.sources.iter();
     let changed = sources().filter_map(Source::found).map(Flux::reported_at).chain([ready.last_transition_time]).max();
     let is_recent = context.home.is_within(changed.unwrap_or_default(), STALL_SECONDS);
-    let is_read = sources().all(|it| it.lookup.failure().is_none());
-    let is_failing = sources().filter_map(Source::found).any(|it| failure(it).is_some());
+    let is_read = sources().all(|source| source.lookup.failure().is_none());
+    let is_failing = sources().filter_map(Source::found).any(|flux| failure(flux).is_some());
     let is_held = sources().filter_map(Source::found).any(Flux::is_suspended);
     if is_held || is_recent && !is_failing && (is_read || flux::awaits_artifact(&ready.message)) {
         return None;
     }
-    let name = sources().next().map_or("its source".into(), |it| it.id.title());
+    let name = sources().next().map_or("its source".into(), |source| source.id.title());
     let symptom =
         Symptom::retrying(Code::RepoError, format!("{} cannot get the artifact of {name}", context.flux.0.title()))
             .evidence(from_condition(ready))
             .since(ready.last_transition_time)
-            .needs(sources().map(|it| health_of(context, &it.id)))
+            .needs(sources().map(|source| health_of(context, &source.id)))
             .step("Check the source, and that source-controller runs and can be reached.")
             .run("To see the sources:", context.flux_command(&["get", "sources", "all", "-A"]));
     Some(context.own(symptom))

@@ -40,7 +40,7 @@ pub fn helm_failure(flux: Flux<'_>) -> Option<Condition> {
         return cause.or(Some(ready));
     }
     // During an attempt, Released is still about the one before. A new chart or new values reset the counters.
-    let counters = ["installFailures", "upgradeFailures"].map(|it| flux.0.at("/status")[it].as_i64().unwrap_or(0));
+    let counters = ["installFailures", "upgradeFailures"].map(|text| flux.0.at("/status")[text].as_i64().unwrap_or(0));
     let is_retry = !ready.is_false() && counters.iter().any(|count| *count > 0);
     cause.filter(|cause| is_retry && flux.condition(&cause.r#type).is_some())
 }

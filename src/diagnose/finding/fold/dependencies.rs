@@ -68,8 +68,8 @@ fn follow(symptom: &mut Symptom, leader: Reference) {
 /// Each follower with a finding that it may follow from, and the resource that it names. The strongest links come
 /// first: those from a log, and then those to a workload that failed earlier.
 fn links(cluster: &ClusterView<'_>, symptoms: &[Symptom]) -> Vec<(usize, usize, Reference)> {
-    let failures = || symptoms.iter().enumerate().filter(|(_, it)| it.finding.verdict >= Verdict::Retrying);
-    let resources = failures().flat_map(|(at, it)| it.finding.resources().map(move |it| (at, it)));
+    let failures = || symptoms.iter().enumerate().filter(|(_, symptom)| symptom.finding.verdict >= Verdict::Retrying);
+    let resources = failures().flat_map(|(at, it)| it.finding.resources().map(move |reference| (at, reference)));
     let mut failing = BTreeMap::new();
     for (position, resource) in resources {
         failing.entry(resource).or_insert(position);
@@ -77,7 +77,7 @@ fn links(cluster: &ClusterView<'_>, symptoms: &[Symptom]) -> Vec<(usize, usize, 
     if failing.len() < 2 {
         return Vec::new();
     }
-    let followers = symptoms.iter().enumerate().filter(|(_, it)| it.is_of_program());
+    let followers = symptoms.iter().enumerate().filter(|(_, symptom)| symptom.is_of_program());
     let named: Vec<_> = followers.map(|(position, symptom)| (position, names_in(cluster, symptom))).collect();
     let has_names = named.iter().any(|(_, names)| !names.is_empty());
     let directory = if has_names { directory(cluster, symptoms, &failing) } else { BTreeMap::new() };
@@ -85,8 +85,11 @@ fn links(cluster: &ClusterView<'_>, symptoms: &[Symptom]) -> Vec<(usize, usize, 
     for (follower, names) in &named {
         let finding = &symptoms[*follower].finding;
         // A child deployer's findings have been ordered before.
-        let earlier =
-            finding.follows_from.as_ref().and_then(|it| failing.get_key_value(it)).map(|(it, at)| (0, (*at, *it)));
+        let earlier = finding
+            .follows_from
+            .as_ref()
+            .and_then(|reference| failing.get_key_value(reference))
+            .map(|(it, at)| (0, (*at, *it)));
         let rank = |name: &Name| if matches!(name, Name::InLog(_)) { 1 } else { 2 };
         let found = names.iter().filter_map(|name| Some((rank(name), *directory.get(name)?)));
         for (rank, (leader, resource)) in
@@ -107,8 +110,9 @@ fn names_in(cluster: &ClusterView<'_>, symptom: &Symptom) -> Vec<Name> {
         .evidence
         .iter()
         .filter(|evidence| [EvidenceSource::Log, EvidenceSource::Termination].contains(&evidence.source));
-    let in_log =
-        said.filter(|_| resource.cluster == cluster.name).flat_map(|it| hosts_in(&it.text, &resource.namespace));
+    let in_log = said
+        .filter(|_| resource.cluster == cluster.name)
+        .flat_map(|evidence| hosts_in(&evidence.text, &resource.namespace));
     let workload = pod_source(cluster, symptom, resource).map(Object::to_value).unwrap_or_default();
     let in_environment = items(&workload[HOSTS]).iter().filter_map(Value::as_str).map(str::to_owned);
     in_log.map(Name::InLog).chain(in_environment.map(Name::InEnvironment)).collect()
@@ -118,9 +122,10 @@ fn names_in(cluster: &ClusterView<'_>, symptom: &Symptom) -> Vec<Name> {
 /// the finding's path.
 fn pod_source<'a>(cluster: &ClusterView<'a>, symptom: &Symptom, resource: &Reference) -> Option<&'a Object> {
     let path = symptom.finding.path.iter().filter(|_| *resource == symptom.finding.resource);
-    let kinds = [resource].into_iter().chain(path).map(|it| (Kind::new(&it.group, &it.kind), it));
+    let kinds =
+        [resource].into_iter().chain(path).map(|reference| (Kind::new(&reference.group, &reference.kind), reference));
     let (kind, found) = kinds
-        .filter(|(_, it)| it.cluster == cluster.name)
+        .filter(|(_, reference)| reference.cluster == cluster.name)
         .find(|(kind, _)| kind.is_workload() || *kind == Kind::POD)?;
     cluster.reader.get(&cluster.scope(kind, &found.namespace), &found.name).found()
 }
@@ -133,11 +138,13 @@ fn directory<'s>(
 ) -> BTreeMap<Name, Failing<'s>> {
     let (mut directory, mut namespaces) = (BTreeMap::new(), BTreeSet::new());
     let mut by_label = BTreeMap::<_, Vec<_>>::new();
-    for (resource, position) in failing.iter().filter(|(it, _)| it.cluster == cluster.name) {
+    for (resource, position) in failing.iter().filter(|(reference, _)| reference.cluster == cluster.name) {
         namespaces.insert(resource.namespace.as_str());
         let source = pod_source(cluster, &symptoms[*position], resource);
         // Clients call a workload that keeps running, and not a Job.
-        let Some(source) = source.filter(|it| it.kind != Kind::JOB && it.kind != Kind::CRON_JOB) else { continue };
+        let Some(source) = source.filter(|object| object.kind != Kind::JOB && object.kind != Kind::CRON_JOB) else {
+            continue;
+        };
         let value = source.to_value();
         let own = Host { namespace: resource.namespace.clone(), name: resource.name.clone() };
         directory.extend(names_of(own, &value[OWN_HOST]).map(|name| (name, (*position, *resource))));

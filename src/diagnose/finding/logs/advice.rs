@@ -40,5 +40,5 @@ pub(super) fn name_missing_permission(cluster: &ClusterView<'_>, symptom: &mut S
 fn refusal_in(line: &str) -> Option<[String; 7]> {
     let line = line.replace('\\', "");
     let found = FORBIDDEN.as_ref()?.captures(&line)?;
-    Some(std::array::from_fn(|index| found.get(index + 1).map(|it| it.as_str().to_owned()).unwrap_or_default()))
+    Some(std::array::from_fn(|index| found.get(index + 1).map(|found| found.as_str().to_owned()).unwrap_or_default()))
 }

@@ -20,7 +20,7 @@ pub fn pending(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
     let warning = cluster.events(object).into_iter().rfind(|event| event.is_warning());
     let since = object.meta.last_written();
     // A warning from before the last change may be what that change has mended.
-    if warning.is_none_or(|it| it.last().is_before(since)) && !cluster.has_lasted(since, STALL_SECONDS) {
+    if warning.is_none_or(|event| event.last().is_before(since)) && !cluster.has_lasted(since, STALL_SECONDS) {
         return None;
     }
     let fields = [
@@ -40,7 +40,7 @@ pub fn pending(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
         .evidence(from_fields("spec and status", fields))
         .step(format!("Check that {controller} serves its class, or correct the class {}.", cluster.in_source()));
     // Some controllers make no load balancer for an Ingress until all of its backends exist.
-    let is_about_backend = warning.is_some_and(|it| it.message.to_lowercase().contains("service"));
+    let is_about_backend = warning.is_some_and(|event| event.message.to_lowercase().contains("service"));
     let backends = (object.kind == Kind::INGRESS && is_about_backend).then(|| Need::Health(cluster.reference(object)));
     Some(symptom.needs(backends).since(since).run("To look closer:", command))
 }

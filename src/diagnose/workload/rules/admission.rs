@@ -35,8 +35,12 @@ pub(super) fn never_created(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     // A controller may be waiting for its other pods to become ready, and a Job waits after each failure.
     let is_at_rest =
         creator.status.failed == 0 && tree.pods.iter().all(|member| member.pod.is_ready() || member.pod.has_ended());
-    let pods_changed =
-        tree.pods.iter().flat_map(|member| &member.pod.view.status.conditions).map(|it| it.last_transition_time).max();
+    let pods_changed = tree
+        .pods
+        .iter()
+        .flat_map(|member| &member.pod.view.status.conditions)
+        .map(|condition| condition.last_transition_time)
+        .max();
     let since = tree.revised.max(creator.meta().last_written()).max(pods_changed.unwrap_or_default());
     if !is_at_rest || !tree.is_overdue(since, creator.spec.min_ready_seconds.into()) {
         return None;

@@ -12,13 +12,13 @@ const V1_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
 /// The condition that tells of a fault. `ScalingDisabled` is none: it says that the target was scaled to zero.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/podautoscaler/horizontal.go>
 pub fn fault(autoscaler: &Object) -> Option<Condition> {
-    let is_fault = |it: &Condition| {
-        ["AbleToScale", "ScalingActive"].contains(&it.r#type.as_str())
-            && it.is_false()
-            && it.reason != "ScalingDisabled"
+    let is_fault = |condition: &Condition| {
+        ["AbleToScale", "ScalingActive"].contains(&condition.r#type.as_str())
+            && condition.is_false()
+            && condition.reason != "ScalingDisabled"
     };
     let annotated =
-        autoscaler.meta.annotation(V1_CONDITIONS).and_then(|it| serde_json::from_str::<Vec<Condition>>(it).ok());
+        autoscaler.meta.annotation(V1_CONDITIONS).and_then(|text| serde_json::from_str::<Vec<Condition>>(text).ok());
     autoscaler.conditions().into_iter().chain(annotated.into_iter().flatten()).find(is_fault)
 }
 

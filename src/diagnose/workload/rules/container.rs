@@ -17,7 +17,8 @@ pub(super) fn cannot_start(context: PodContext<'_, '_>, container: Container<'_>
     let crash = context.crash(container);
     // A container that the runtime could not start is in CrashLoopBackOff too, and its last state has the error.
     let run = crash.filter(|run| ["StartError", "ContainerCannotRun"].contains(&run.reason.as_str()));
-    let status = waiting.map(|it| (&it.reason, &it.message)).or(run.map(|it| (&it.reason, &it.message)));
+    let status =
+        waiting.map(|waiting| (&waiting.reason, &waiting.message)).or(run.map(|run| (&run.reason, &run.message)));
     let status = status.map(|(reason, message)| {
         Evidence::new(
             format!("status of {} ({reason})", container.name()),
@@ -62,7 +63,9 @@ fn start_remedy(message: &str, image: &str, place: &str) -> String {
 fn failed_hook(context: PodContext<'_, '_>, container: Container<'_>, run: &Run) -> Option<Evidence> {
     let spec = Some(container.spec).filter(|spec| !spec.lifecycle["postStart"].is_null())?;
     let is_only_killer = run.was_signalled() && spec.liveness_probe.is_none() && spec.startup_probe.is_none();
-    match context.last_event(|it| it.reason == "FailedPostStartHook" && it.container() == Some(container.name())) {
+    match context
+        .last_event(|event| event.reason == "FailedPostStartHook" && event.container() == Some(container.name()))
+    {
         Some(event) => (run.was_signalled() || !event.last().is_before(run.started_at)).then(|| from_event(&event)),
         None => is_only_killer.then(|| {
             from_fields("status and spec", [("exit code", run.exit_code.into()), ("lifecycle.postStart", "set".into())])
@@ -90,7 +93,7 @@ pub(super) fn out_of_memory(context: PodContext<'_, '_>, container: Container<'_
 pub(super) fn crashes(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     // The pod's phase says Failed a moment after its last container has ended.
     if context.pod.spec.restart_policy == "Never"
-        && context.pod.containers().all(|it| it.status.state.terminated.is_some())
+        && context.pod.containers().all(|container| container.status.state.terminated.is_some())
     {
         return None;
     }

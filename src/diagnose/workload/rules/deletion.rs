@@ -44,8 +44,10 @@ pub fn stuck(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
         .evidence(warning.map(|event| from_event(&event)))
         .since(meta.deletion_timestamp)
         .withholds([Need::Existence(cluster.reference(object))]);
-    let Some(index) =
-        meta.finalizers.iter().position(|finalizer| !WAIT_FOR_OTHERS.iter().any(|it| finalizer.starts_with(it)))
+    let Some(index) = meta
+        .finalizers
+        .iter()
+        .position(|finalizer| !WAIT_FOR_OTHERS.iter().any(|marker| finalizer.starts_with(marker)))
     else {
         let symptom = symptom.needs([Need::Health(cluster.reference(object))]);
         return Some(

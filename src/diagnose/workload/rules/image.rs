@@ -39,7 +39,8 @@ pub(super) fn invalid(context: PodContext<'_, '_>, container: Container<'_>) -> 
 
 /// The kubelet goes on pulling and a tag can be pushed late, so this never blocks.
 pub(super) fn pull_failure(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
-    let waiting = container.status.state.waiting.as_ref().filter(|it| PULL_FAILURES.contains(&it.reason.as_str()))?;
+    let waiting =
+        container.status.state.waiting.as_ref().filter(|waiting| PULL_FAILURES.contains(&waiting.reason.as_str()))?;
     let (cluster, image, owner) = (context.cluster(), &container.spec.image, context.owner());
     let (said, since) = pull_error(context, container, waiting);
     if let Some(symptom) = mesh::never_injected(context, container) {
@@ -148,8 +149,8 @@ fn pull_error(context: PodContext<'_, '_>, container: Container<'_>, waiting: &W
     );
     let classify = |text: &str| PullError::classify(text, image);
     // Events are rate-limited, so where the two disagree the status is the newer.
-    let agreeing = event.filter(|it| is_bare || classify(&it.message) == classify(&waiting.message));
-    (agreeing.map_or(status, |it| from_event(&it)), event.map_or(context.created(), |event| event.first()))
+    let agreeing = event.filter(|event| is_bare || classify(&event.message) == classify(&waiting.message));
+    (agreeing.map_or(status, |event| from_event(&event)), event.map_or(context.created(), |event| event.first()))
 }
 
 fn unauthorized(context: PodContext<'_, '_>, image: &str, said: Evidence) -> Symptom {

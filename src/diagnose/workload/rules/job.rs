@@ -20,7 +20,7 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let pod = tree.current().filter(has_exited).max_by_key(|pod| pod.meta().creation_timestamp);
     // An earlier failed pod stops counting once the Job's next pod has been ready for a while.
     let is_recovering =
-        tree.current().any(|it| it.is_ready() && cluster.has_lasted(it.meta().creation_timestamp, STALL_SECONDS));
+        tree.current().any(|pod| pod.is_ready() && cluster.has_lasted(pod.meta().creation_timestamp, STALL_SECONDS));
     if failure.is_none() && (pod.is_none() || is_recovering) {
         return None;
     }
@@ -44,7 +44,7 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     symptom = symptom
         .evidence(pod.map(status))
         .evidence(job.filter(|_| container.is_none()).and_then(|job| last_pod_warning(cluster, job)))
-        .evidence(job.and_then(|job| limits(job, failure.map(|it| it.reason.as_str()))));
+        .evidence(job.and_then(|job| limits(job, failure.map(|condition| condition.reason.as_str()))));
     if let Some(failure) = failure {
         symptom = symptom.since(failure.last_transition_time);
     }
@@ -77,8 +77,8 @@ fn failed_run(tree: &WorkloadTree<'_>, failure: Option<&Condition>) -> Symptom {
 /// The container to blame. The kubelet kills a native sidecar once the others have ended, so it is blamed only if no other
 /// container has failed.
 fn culprit(pod: &Pod) -> Option<Container<'_>> {
-    let failed = pod.containers().filter(|it| it.last_run().is_some_and(|run| run.exit_code != 0));
-    failed.min_by_key(|it| it.role == Role::Sidecar)
+    let failed = pod.containers().filter(|container| container.last_run().is_some_and(|run| run.exit_code != 0));
+    failed.min_by_key(|container| container.role == Role::Sidecar)
 }
 
 fn memory_limit(container: Container<'_>) -> Option<Evidence> {

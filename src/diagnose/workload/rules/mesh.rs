@@ -106,21 +106,23 @@ fn held_work<'a>(context: PodContext<'a, '_>) -> Option<(Vec<Container<'a>>, Vec
     if context.pod.always_restarts() {
         return None;
     }
-    let mains = || context.pod.view.containers().filter(|it| it.role == Role::Main);
+    let mains = || context.pod.view.containers().filter(|container| container.role == Role::Main);
     // The work is by custom the first container. A server beside it is a helper, unless the work is a server too.
-    let is_server = |it: Container<'_>| !it.spec.ports.is_empty() || it.spec.readiness_probe.is_some();
+    let is_server =
+        |container: Container<'_>| !container.spec.ports.is_empty() || container.spec.readiness_probe.is_some();
     let is_work_first = mains().next().is_some_and(|first| !is_server(first));
-    let is_helper = |it: &Container<'_>| {
-        is_proxy(context, *it)
-            || context.is_injected(*it)
-            || HELPER_IMAGES.iter().any(|name| it.spec.image.contains(name))
-            || is_work_first && is_server(*it)
+    let is_helper = |container: &Container<'_>| {
+        is_proxy(context, *container)
+            || context.is_injected(*container)
+            || HELPER_IMAGES.iter().any(|name| container.spec.image.contains(name))
+            || is_work_first && is_server(*container)
     };
     let (mut helpers, work): (Vec<_>, Vec<_>) = mains().partition(is_helper);
-    helpers.retain(|it| it.status.state.running.is_some());
+    helpers.retain(|container| container.status.state.running.is_some());
     let may_restart = context.pod.spec.restart_policy == "OnFailure";
-    let has_ended =
-        |it: &Container<'_>| it.status.state.terminated.as_ref().is_some_and(|run| run.exit_code == 0 || !may_restart);
+    let has_ended = |container: &Container<'_>| {
+        container.status.state.terminated.as_ref().is_some_and(|run| run.exit_code == 0 || !may_restart)
+    };
     (!helpers.is_empty() && !work.is_empty() && work.iter().all(has_ended)).then_some((work, helpers))
 }
 
@@ -140,11 +142,13 @@ pub(super) fn revise(context: PodContext<'_, '_>, found: &mut [(Container<'_>, S
             symptom.finding.next.push(let_end(context, helpers[0]).into());
         }
     }
-    let is_down = |it: &Container<'_>| is_proxy(context, *it) && it.has_run() && !it.status.ready;
+    let is_down =
+        |container: &Container<'_>| is_proxy(context, *container) && container.has_run() && !container.status.ready;
     let Some(proxy) = context.pod.view.containers().find(is_down) else { return };
-    let (own, others): (Vec<_>, Vec<_>) = found.iter_mut().partition(|(it, _)| it.name() == proxy.name());
-    let mut own = own.into_iter().map(|(_, symptom)| symptom).find(|it| it.finding.verdict != Verdict::Progressing);
-    let hook_failed = own.as_ref().is_some_and(|it| it.finding.code == Code::CannotStart);
+    let (own, others): (Vec<_>, Vec<_>) = found.iter_mut().partition(|(container, _)| container.name() == proxy.name());
+    let mut own =
+        own.into_iter().map(|(_, symptom)| symptom).find(|symptom| symptom.finding.verdict != Verdict::Progressing);
+    let hook_failed = own.as_ref().is_some_and(|symptom| symptom.finding.code == Code::CannotStart);
     if let Some(own) = &mut own {
         // The proxy's readiness does not depend on the application.
         own.needs.clear();

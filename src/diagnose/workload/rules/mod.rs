@@ -69,7 +69,9 @@ const CONTAINER_RULES: [ContainerRule; 8] = [
 
 pub fn of_tree(tree: &WorkloadTree<'_>) -> Vec<Symptom> {
     let mut symptoms: Vec<_> = TREE_RULES.iter().filter_map(|rule| rule(tree)).collect();
-    let is_over = tree.workload.is_some_and(|it| it.job_failure().is_some() || it.true_condition("Complete").is_some());
+    let is_over = tree
+        .workload
+        .is_some_and(|workload| workload.job_failure().is_some() || workload.true_condition("Complete").is_some());
     if !is_over {
         symptoms.extend(of_pods(tree).into_iter().map(|(symptom, pod)| tree.place_at_pod(symptom, pod)));
     }

@@ -22,7 +22,8 @@ pub(super) fn lost(context: PodContext<'_, '_>) -> Option<Symptom> {
         return None;
     }
     let holding = format!("a pod of {}", context.owner());
-    let is_marked = pod.has("ContainersReady") && pod.spec.readiness_gates.iter().all(|it| pod.has(&it.condition_type));
+    let is_marked =
+        pod.has("ContainersReady") && pod.spec.readiness_gates.iter().all(|gate| pod.has(&gate.condition_type));
     if !(is_marked || pod.status.phase == "Unknown" || may_be_on_lost_node(context)) {
         // Where the nodes have been read anyway, looking at this one costs nothing.
         let scope = cluster.scope(Kind::NODE, "");
@@ -54,10 +55,11 @@ pub(super) fn lost(context: PodContext<'_, '_>) -> Option<Symptom> {
 /// Whether an unready pod gives reason to read its node.
 fn may_be_on_lost_node(context: PodContext<'_, '_>) -> bool {
     let (pod, tree) = (context.pod, context.tree);
-    let was_never_seen = pod.containers().all(|it| !it.has_run() && it.status.state.waiting.is_none());
-    let has_cause = |it: Container<'_>| {
-        it.last_run().is_some_and(|run| run.exit_code != 0)
-            || it.status.state.waiting.as_ref().is_some_and(|waiting| !waiting.message.is_empty())
+    let was_never_seen =
+        pod.containers().all(|container| !container.has_run() && container.status.state.waiting.is_none());
+    let has_cause = |container: Container<'_>| {
+        container.last_run().is_some_and(|run| run.exit_code != 0)
+            || container.status.state.waiting.as_ref().is_some_and(|waiting| !waiting.message.is_empty())
     };
     // Where events need a request for each pod, the node is read instead, but only if the pod's status names no cause.
     let has_sign = || match context.cluster().events_need_a_request(context.namespace()) {
@@ -77,17 +79,18 @@ pub(super) fn evicted_or_rejected(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let pod = *evicted.iter().max_by_key(|pod| pod.meta().creation_timestamp).filter(|_| !tree.is_complete())?;
     let created = pod.meta().creation_timestamp;
     let successors: Vec<_> =
-        tree.current().filter(|it| it.is_active() && !it.meta().creation_timestamp.is_before(created)).collect();
+        tree.current().filter(|pod| pod.is_active() && !pod.meta().creation_timestamp.is_before(created)).collect();
     // One node that evicts several pods at once is not a series. In a series, a replacement is evicted too.
     let was_replaced_by_it = |it: &Typed<'_, Pod>| {
         let is_recent = cluster.is_within(it.meta().creation_timestamp, RECENT);
         is_recent && !std::ptr::eq(it.object, pod.object) && !created.is_before(evicted_at(it))
     };
-    let is_shut_out = |it: &Typed<'_, Pod>| match it.condition("PodScheduled") {
+    let is_shut_out = |pod: &Typed<'_, Pod>| match pod.condition("PodScheduled") {
         Some(condition) => names_pressure(&condition.message),
-        None => !it.is_scheduled() && tree.is_overdue(it.meta().creation_timestamp, 0),
+        None => !pod.is_scheduled() && tree.is_overdue(pod.meta().creation_timestamp, 0),
     };
-    let has_other_cause = tree.refusal().is_some() || tree.workload.is_some_and(|it| it.job_failure().is_some());
+    let has_other_cause =
+        tree.refusal().is_some() || tree.workload.is_some_and(|workload| workload.job_failure().is_some());
     if has_other_cause || !(evicted.iter().any(was_replaced_by_it) || successors.iter().all(is_shut_out)) {
         return None;
     }

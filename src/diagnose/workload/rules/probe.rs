@@ -29,8 +29,8 @@ pub(super) fn kills(context: PodContext<'_, '_>, container: Container<'_>) -> Op
                 .filter(|_| name == "Liveness" && container.status.restart_count > 1)?
                 .started_at;
             container.last_run().filter(|_| {
-                failed().is_some_and(|it| {
-                    started.is_before(it.last()) && context.cluster().is_within(it.last(), STALL_SECONDS)
+                failed().is_some_and(|event| {
+                    started.is_before(event.last()) && context.cluster().is_within(event.last(), STALL_SECONDS)
                 })
             })
         })?;
@@ -57,8 +57,8 @@ fn was_killed_by(context: PodContext<'_, '_>, container: Container<'_>, name: &s
         return false;
     };
     let words = format!("failed {} probe", name.to_lowercase());
-    let killing = context.last_event(|it| {
-        it.reason == "Killing" && it.container() == Some(container.name()) && it.message.contains(&words)
+    let killing = context.last_event(|event| {
+        event.reason == "Killing" && event.container() == Some(container.name()) && event.message.contains(&words)
     });
     let grace = context.pod.spec.termination_grace_period_seconds.unwrap_or(30);
     let timeouts = i64::from(probe.timeout_seconds) * i64::from(probe.failure_threshold);
@@ -139,10 +139,10 @@ fn remedy(context: PodContext<'_, '_>, failure: Option<Typed<'_, Event>>) -> Opt
 
 fn failure<'a>(context: PodContext<'a, '_>, container: Container<'_>, probe: &str) -> Option<Typed<'a, Event>> {
     let words = format!("{probe} probe");
-    context.last_event(|it| {
-        it.reason == "Unhealthy"
-            && it.container().is_none_or(|name| name == container.name())
-            && it.message.contains(&words)
+    context.last_event(|event| {
+        event.reason == "Unhealthy"
+            && event.container().is_none_or(|name| name == container.name())
+            && event.message.contains(&words)
     })
 }
 

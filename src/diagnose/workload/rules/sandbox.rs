@@ -124,11 +124,20 @@ pub(super) fn stalled(context: PodContext<'_, '_>) -> Option<Symptom> {
 /// The container that the kubelet has to start next, and since when, if its status gives no reason for the wait.
 fn awaited<'a>(context: PodContext<'_, 'a>) -> Option<(Container<'a>, Stamp)> {
     let pod = context.pod.view;
-    let gives_reason = |it: &Waiting| !["", "ContainerCreating", "PodInitializing"].contains(&it.reason.as_str());
-    let next = pod.containers().find(|it| it.holds_up_the_rest() || it.role == Role::Main && !it.has_run())?;
-    let has_reason = pod.containers().any(|it| it.status.state.waiting.as_ref().is_some_and(gives_reason));
-    let times = pod.status.conditions.iter().filter(|it| it.is_true()).map(|it| it.last_transition_time);
-    let ends = pod.containers().filter_map(|it| it.last_run()).map(|run| run.finished_at);
+    let gives_reason =
+        |waiting: &Waiting| !["", "ContainerCreating", "PodInitializing"].contains(&waiting.reason.as_str());
+    let next = pod
+        .containers()
+        .find(|container| container.holds_up_the_rest() || container.role == Role::Main && !container.has_run())?;
+    let has_reason =
+        pod.containers().any(|container| container.status.state.waiting.as_ref().is_some_and(gives_reason));
+    let times = pod
+        .status
+        .conditions
+        .iter()
+        .filter(|condition| condition.is_true())
+        .map(|condition| condition.last_transition_time);
+    let ends = pod.containers().filter_map(|container| container.last_run()).map(|run| run.finished_at);
     (context.pod.is_scheduled() && !next.has_run() && !has_reason)
         .then(|| (next, ends.chain(times).fold(context.created(), Stamp::max)))
 }

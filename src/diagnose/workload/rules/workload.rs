@@ -28,8 +28,10 @@ pub(super) fn paused(tree: &WorkloadTree<'_>) -> Option<Symptom> {
 }
 
 pub(super) fn update_held(tree: &WorkloadTree<'_>) -> Option<Symptom> {
-    let workload =
-        tree.of_kind(&Kind::STATEFUL_SET).or(tree.of_kind(&Kind::DAEMON_SET)).filter(|it| it.is_observed())?;
+    let workload = tree
+        .of_kind(&Kind::STATEFUL_SET)
+        .or(tree.of_kind(&Kind::DAEMON_SET))
+        .filter(|workload| workload.is_observed())?;
     let old: Vec<_> = tree.old().collect();
     let behind = workload.status.replicas.saturating_sub(workload.status.updated_replicas);
     if behind == 0 || old.is_empty() && tree.pods_were_read {
@@ -41,7 +43,8 @@ pub(super) fn update_held(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let broken = old.iter().copied().find(|pod| !awaits_new && is_broken(tree, pod));
     let names = if old.is_empty() { behind.to_string() } else { listed(old.iter().map(|pod| &pod.meta().name), 5) };
     let pods = ("pods of an old revision", names.into());
-    let mut symptom = match broken.filter(|it| workload.object.kind == Kind::STATEFUL_SET && ordinal(it) >= partition) {
+    let mut symptom = match broken.filter(|pod| workload.object.kind == Kind::STATEFUL_SET && ordinal(pod) >= partition)
+    {
         _ if workload.updates_on_delete() => on_delete(tree, broken.or(old.last().copied()), pods),
         Some(pod) => stuck_on(tree, pod).evidence(from_fields("status", [pods])),
         None if behind <= partition => at_partition(tree, workload, pods)?,
@@ -66,7 +69,9 @@ fn on_delete(tree: &WorkloadTree<'_>, first: Option<Typed<'_, Pod>>, pods: (&str
 /// <https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#forced-rollback>
 fn stuck_on(tree: &WorkloadTree<'_>, pod: Typed<'_, Pod>) -> Symptom {
     let (title, name) = (tree.object().title(), &pod.meta().name);
-    let state = pod.containers().find_map(|it| it.status.state.waiting.as_ref().map(|it| it.message.as_str()));
+    let state = pod
+        .containers()
+        .find_map(|container| container.status.state.waiting.as_ref().map(|waiting| waiting.message.as_str()));
     let fields = [("status", pod.status_column().into()), ("message", state.into())];
     Symptom::retrying(
         Code::UpdateHeld,

@@ -66,10 +66,10 @@ fn of_route(route: &Object) -> Vec<Backend<'_>> {
         [("rules", "backendRefs"), ("routes", "services"), ("http", "route"), ("tcp", "route"), ("tls", "route")];
     let spec = route.at("/spec");
     let references =
-        lists.into_iter().flat_map(|(rules, to)| items(&spec[rules]).iter().flat_map(move |it| items(&it[to])));
+        lists.into_iter().flat_map(|(rules, to)| items(&spec[rules]).iter().flat_map(move |item| items(&item[to])));
     let references = references.chain([&spec["to"]]).chain(items(&spec["alternateBackends"]));
     let services =
-        references.filter(|it| it["kind"].as_str().is_none_or(|kind| kind == "Service") && it["weight"] != 0);
+        references.filter(|value| value["kind"].as_str().is_none_or(|kind| kind == "Service") && value["weight"] != 0);
     let hosts = ["/hostnames/0", "/hosts/0", "/host", "/virtualhost/fqdn"];
     let requests = hosts.iter().find_map(|pointer| spec.pointer(pointer)?.as_str()).unwrap_or("*");
     let found = services.filter_map(|it| {

@@ -23,15 +23,16 @@ pub(super) fn check(cluster: &ClusterView<'_>, object: &Object, found: &mut Asse
         return;
     }
     let events = events(cluster, object, !found.symptoms.is_empty());
-    let attempts = &events[events.iter().rposition(|it| is_success(it)).map_or(0, |position| position + 1)..];
+    let attempts = &events[events.iter().rposition(|event| is_success(event)).map_or(0, |position| position + 1)..];
     let (title, written) = (object.title(), object.meta.last_written());
-    let Some(refusal) = attempts.iter().rfind(|it| is_refusal(it)) else {
+    let Some(refusal) = attempts.iter().rfind(|event| is_refusal(event)) else {
         // A controller that has announced a success before will answer this change too.
-        let is_behind = events.iter().rfind(|it| is_success(it)).is_some_and(|it| it.last().is_before(written));
+        let is_behind =
+            events.iter().rfind(|event| is_success(event)).is_some_and(|event| event.last().is_before(written));
         let is_awaited = is_behind && cluster.is_within(written, ANSWER_SECONDS);
         return found.under_way.extend(is_awaited.then(|| format!("The controller of {title} has not yet applied it")));
     };
-    let since = Stamp(attempts.iter().filter(|it| is_refusal(it)).filter_map(|it| it.first().0).min());
+    let since = Stamp(attempts.iter().filter(|event| is_refusal(event)).filter_map(|event| event.first().0).min());
     let is_passing = tells_of_passing_fault(&refusal.message);
     if refusal.last().is_before(written) {
         let is_unanswered = cluster.is_within(written, STALL_SECONDS);
@@ -40,7 +41,7 @@ pub(super) fn check(cluster: &ClusterView<'_>, object: &Object, found: &mut Asse
         found.notes.push(format!("The controller of {title} has stopped warning of this: {}", refusal.message));
     } else if is_passing && cluster.is_within(since, STALL_SECONDS) {
         found.under_way.push(format!("The controller of {title} is trying again"));
-    } else if let Some(same) = found.symptoms.iter_mut().find(|it| names_backend(refusal, it)) {
+    } else if let Some(same) = found.symptoms.iter_mut().find(|symptom| names_backend(refusal, symptom)) {
         same.add_evidence(Some(from_event(refusal)));
         same.finding.since = since.0;
     } else {
@@ -66,8 +67,12 @@ fn events<'a>(cluster: &ClusterView<'a>, object: &Object, is_failing: bool) -> V
     let scope = cluster.scope(Kind::EVENT, &object.meta.namespace);
     let is_cheap = cluster.has_events_at_hand(&object.kind, &object.meta.namespace);
     let is_wanted = is_cheap || is_failing || cluster.is_within(object.meta.last_written(), LATELY);
-    let is_left_out =
-        || cluster.whole(&scope).and_then(|it| it.failure()).is_some_and(|it| it.cause == FailureKind::LeftOut);
+    let is_left_out = || {
+        cluster
+            .whole(&scope)
+            .and_then(|lookup| lookup.failure())
+            .is_some_and(|failure| failure.cause == FailureKind::LeftOut)
+    };
     if is_wanted && !is_left_out() { cluster.events(object) } else { Vec::new() }
 }
 
@@ -75,7 +80,7 @@ fn events<'a>(cluster: &ClusterView<'a>, object: &Object, is_failing: bool) -> V
 /// <https://github.com/kubernetes/ingress-gce/blob/v1.34.0/pkg/controller/controller.go>
 fn has_lapsed(cluster: &ClusterView<'_>, refusal: &Event, since: Stamp, attempts: &[Typed<'_, Event>]) -> bool {
     let last = refusal.last();
-    let passed_since = attempts.iter().filter(|it| !it.is_warning() && it.reason == "Sync").any(|notice| {
+    let passed_since = attempts.iter().filter(|event| !event.is_warning() && event.reason == "Sync").any(|notice| {
         last.plus(STALL_SECONDS / 2).is_before(notice.last()) && cluster.has_lasted(notice.last(), STALL_SECONDS)
     });
     // The pause between attempts doubles, so the next comes within about as long as the failure has lasted.
@@ -87,6 +92,6 @@ fn has_lapsed(cluster: &ClusterView<'_>, refusal: &Event, since: Stamp, attempts
 }
 
 fn names_backend(refusal: &Event, symptom: &Symptom) -> bool {
-    let mut words = refusal.message.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
+    let mut words = refusal.message.split(|character: char| !character.is_ascii_alphanumeric() && character != '-');
     matches!(&symptom.finding.cause, Cause::Backend(service) if words.any(|word| word == service))
 }

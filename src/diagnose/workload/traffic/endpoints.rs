@@ -38,5 +38,5 @@ fn listed_endpoints(namespace: Namespace<'_, '_>, service: &Service<'_>) -> Opti
     let all = may_lack_pods.then(|| namespace.list(Kind::ENDPOINT_SLICE).found()).flatten()?;
     let slices = reader.labelled_in(all, "kubernetes.io/service-name", &service.object.meta.name);
     let endpoints = slices.iter().flat_map(|slice| items(slice.at("/endpoints")));
-    (!slices.is_empty()).then(|| endpoints.filter(|it| it["conditions"]["terminating"] != true).count())
+    (!slices.is_empty()).then(|| endpoints.filter(|value| value["conditions"]["terminating"] != true).count())
 }

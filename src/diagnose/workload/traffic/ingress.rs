@@ -22,7 +22,9 @@ pub(super) fn check_backends<'a>(namespace: Namespace<'a, '_>, ingress: &'a Obje
         return;
     }
     let (cluster, title, mut seen) = (namespace.cluster, ingress.title(), BTreeSet::new());
-    for backend in backends(ingress).into_iter().filter(|it| seen.insert((it.service, it.port.to_string()))) {
+    for backend in
+        backends(ingress).into_iter().filter(|backend| seen.insert((backend.service, backend.port.to_string())))
+    {
         let service = format!("Service/{}", backend.service);
         let symptom = match namespace.service(backend.service) {
             Lookup::Found(object) => unknown_port(namespace, ingress, &backend, object),
@@ -67,7 +69,7 @@ pub(super) fn fold_into_missing_class(
     found: &mut Assessment,
     own: &mut Assessment,
 ) {
-    let pending = own.symptoms.iter_mut().find(|it| it.finding.code == Code::AddressPending);
+    let pending = own.symptoms.iter_mut().find(|symptom| symptom.finding.code == Code::AddressPending);
     let (Some(pending), Some(class)) = (pending, ingress.at("/spec/ingressClassName").as_str()) else { return };
     let scope = cluster.scope(Kind::new("networking.k8s.io", "IngressClass"), "");
     if !found.symptoms.is_empty() && matches!(cluster.reader.get(&scope, class), Lookup::Absent) {
@@ -75,7 +77,7 @@ pub(super) fn fold_into_missing_class(
         found
             .symptoms
             .drain(..)
-            .for_each(|it| pending.add_evidence(Some(Evidence::new("backends", it.finding.summary))));
+            .for_each(|symptom| pending.add_evidence(Some(Evidence::new("backends", symptom.finding.summary))));
     }
 }
 
@@ -98,7 +100,8 @@ fn unknown_port(
     service: &Object,
 ) -> Option<Symptom> {
     let ports = items(service.at("/spec/ports"));
-    let is_known = ports.iter().any(|port| ["port", "name", "targetPort"].iter().any(|it| port[it] == *backend.port));
+    let is_known =
+        ports.iter().any(|port| ["port", "name", "targetPort"].iter().any(|text| port[text] == *backend.port));
     if is_known || ports.is_empty() || backend.port.is_null() || service.at("/spec/type") == "ExternalName" {
         return None;
     }

@@ -38,7 +38,9 @@ pub(super) fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, assessme
 
 /// The Services that an Ingress or a route leads to.
 pub fn services_behind<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec<&'a Object> {
-    let find = |it: backends::Backend<'_>| Namespace { cluster, name: it.namespace }.service(it.service).found();
+    let find = |backend: backends::Backend<'_>| {
+        Namespace { cluster, name: backend.namespace }.service(backend.service).found()
+    };
     backends(object).into_iter().filter_map(find).collect()
 }
 
@@ -47,6 +49,7 @@ pub fn selected_by<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec<&'a
     let Some(service) = Service::of(object) else { return Vec::new() };
     let namespace = Namespace::of(cluster, object);
     let lists = namespace::SERVING.map(|kind| namespace.list(kind).found().unwrap_or_default());
-    let workloads = lists.into_iter().flat_map(|list| namespace.fitting_in(list, &service)).map(|it| it.object);
+    let workloads =
+        lists.into_iter().flat_map(|list| namespace.fitting_in(list, &service)).map(|workload| workload.object);
     workloads.chain(namespace.pods(&service.selector).found().unwrap_or_default()).collect()
 }

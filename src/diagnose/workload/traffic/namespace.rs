@@ -78,7 +78,8 @@ impl<'a, 'r> Namespace<'a, 'r> {
             (Some(all), Some((key, value))) => all.and_then(|all| Lookup::Found(reader.labelled_in(all, key, value))),
             _ => reader.list_labelled(&scope, &selector.to_string()),
         };
-        let counts = |it: &&Object| selector.matches(&it.meta.labels) && it.pod().is_none_or(|pod| pod.is_active());
+        let counts =
+            |object: &&Object| selector.matches(&object.meta.labels) && object.pod().is_none_or(|pod| pod.is_active());
         self.cluster
             .optional(&scope, candidates)
             .and_then(|pods| Lookup::Found(pods.into_iter().filter(counts).collect()))
@@ -114,7 +115,11 @@ impl<'a, 'r> Namespace<'a, 'r> {
         let with =
             |(key, value): (&String, &String)| index.0.get(&(key.clone(), value.clone())).map_or(&[][..], |it| it);
         let fewest = service.template_labels().map(with).min_by_key(|positions| positions.len()).unwrap_or_default();
-        fewest.iter().filter_map(|position| list[*position].workload()).filter(|it| service.would_select(*it)).collect()
+        fewest
+            .iter()
+            .filter_map(|position| list[*position].workload())
+            .filter(|workload| service.would_select(*workload))
+            .collect()
     }
 
     /// The Ingresses and routes that lead to a Service, each with its backend. Few roles may list routes, so a refusal
@@ -132,6 +137,6 @@ impl<'a, 'r> Namespace<'a, 'r> {
         let routes = places.into_iter().map(|(kind, place)| self.cluster.reader.list(&self.cluster.scope(kind, place)));
         let routes = [self.list(Kind::INGRESS)].into_iter().chain(routes).filter_map(Lookup::found).flatten();
         let all = routes.flat_map(|route| backends(route).into_iter().map(move |backend| (route, backend)));
-        all.filter(|(_, it)| it.service == service.meta.name && it.namespace == self.name).collect()
+        all.filter(|(_, backend)| backend.service == service.meta.name && backend.namespace == self.name).collect()
     }
 }

@@ -37,7 +37,8 @@ pub(super) fn check<'a>(
     }
     let (Some(first), Some(pod)) = (unknown.first(), pods.last()) else { return };
     let routes = namespace.routes_to(object);
-    let is_routed = |port: &Value| routes.iter().any(|(_, it)| [&port["port"], &port["name"]].contains(&it.port));
+    let is_routed =
+        |port: &Value| routes.iter().any(|(_, backend)| [&port["port"], &port["name"]].contains(&backend.port));
     // Charts list ports for features that are off, after the main one. Clients of a headless Service dial the pod itself.
     let is_main = |port: &Value| {
         std::ptr::eq(port, &service.ports()[0])
@@ -55,7 +56,7 @@ pub(super) fn check<'a>(
     let describe = |own: &Value| {
         format!("{} {}/{}", own["name"].as_str().unwrap_or("(no name)"), own["containerPort"], protocol(own))
     };
-    let own = Some(listed(PodTemplate(&last).ports().map(describe), 6)).filter(|it| !it.is_empty());
+    let own = Some(listed(PodTemplate(&last).ports().map(describe), 6)).filter(|text| !text.is_empty());
     let fields = [
         (format!("targetPort of port {}", port["port"]), format!("{name}/{}", protocol(port))),
         (format!("ports of {}", pod.title()), own.unwrap_or("none".into())),
@@ -70,8 +71,8 @@ pub(super) fn check<'a>(
 
 /// A pod of another's workload does not make its Service a fault of the target.
 fn is_for_own_workload<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, pod: &'a Object) -> bool {
-    let owner = |it: &'a Object| {
-        let reference = it.meta.owner_references.iter().find(|owner| owner.kind().is_workload())?;
+    let owner = |object: &'a Object| {
+        let reference = object.meta.owner_references.iter().find(|owner| owner.kind().is_workload())?;
         namespace
             .cluster
             .reader

@@ -30,7 +30,7 @@ impl<'a> Candidate<'a> {
         let missed = service.template_labels().filter(|(key, value)| labels.get(*key) != Some(value));
         let missed = missed.map(|(key, value)| (key.clone(), value.clone())).collect();
         let mut candidate = Self { workload, labels, missed, resemblance: Resemblance::None };
-        let has_port = template.ports().any(|own| service.ports().iter().any(|it| is_target(own, it)));
+        let has_port = template.ports().any(|own| service.ports().iter().any(|port| is_target(own, port)));
         let may_have_port = has_port || template.ports().next().is_none();
         let only_miss = candidate.missed.iter().next().filter(|_| candidate.missed.len() == 1);
         let shares_label = candidate.missed.len() < service.template_labels().count();
@@ -79,8 +79,8 @@ impl<'a> Candidate<'a> {
 fn is_mistyped(one: &str, other: &str) -> bool {
     let only = |text: &str, keep: fn(&char) -> bool| text.to_lowercase().chars().filter(keep).collect::<String>();
     let [letters, digits] =
-        [char::is_ascii_alphabetic, char::is_ascii_digit].map(|keep| [one, other].map(|it| only(it, keep)));
-    let has_short_end = [one, other].iter().any(|it| it.rsplit_once('-').is_some_and(|(_, last)| last.len() <= 2));
+        [char::is_ascii_alphabetic, char::is_ascii_digit].map(|keep| [one, other].map(|text| only(text, keep)));
+    let has_short_end = [one, other].iter().any(|text| text.rsplit_once('-').is_some_and(|(_, last)| last.len() <= 2));
     let allowed = match letters[0].len().max(letters[1].len()) {
         _ if has_short_end => 0,
         ..4 => 0,

@@ -22,11 +22,13 @@ pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_
     let routes = if is_target { Vec::new() } else { namespace.routes_to(object) };
     let fitting: Vec<_> = lists.iter().flat_map(|list| namespace.fitting_in(list, service)).collect();
     // A Deployment keeps ReplicaSets of its earlier templates.
-    if let Some(workload) = fitting.iter().filter(|it| !is_of_deployment(it.object)).max_by_key(|it| it.wanted()) {
+    if let Some(workload) =
+        fitting.iter().filter(|workload| !is_of_deployment(workload.object)).max_by_key(|workload| workload.wanted())
+    {
         return found.symptoms.extend(is_target.then(|| idle(namespace, service, *workload)).flatten());
     }
     let candidates = candidates(namespace, service, &lists);
-    let meant = candidates.iter().find(|it| is_meant(namespace, it, services));
+    let meant = candidates.iter().find(|candidate| is_meant(namespace, candidate, services));
     let route = routes.first().filter(|_| is_certain);
     let summary = format!("{} selects no pod", object.title());
     if meant.is_none() && route.is_none() && !is_target {
@@ -35,16 +37,17 @@ pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_
     }
     let to_come = namespace.members().find(|(kind, name)| {
         SERVING.contains(kind)
-            && !lists.iter().any(|list| cluster.reader.named_in(list, name).is_some_and(|it| it.kind == **kind))
+            && !lists.iter().any(|list| cluster.reader.named_in(list, name).is_some_and(|object| object.kind == **kind))
     });
     let allowed = if meant.is_some() { APPLY_SECONDS } else { STALL_SECONDS };
-    let is_awaited = to_come.is_some() && meant.is_none_or(|it| it.resemblance == Resemblance::OneLabel);
+    let is_awaited = to_come.is_some() && meant.is_none_or(|candidate| candidate.resemblance == Resemblance::OneLabel);
     if is_awaited || cluster.is_within(object.meta.last_written(), allowed) {
         return found.under_way.push(format!("{summary} yet"));
     }
-    let nearest =
-        meant.or(candidates.first().filter(|it| it.missed.len() < service.selector.len() || candidates.len() == 1));
-    let mut symptom = unselected(namespace, service, nearest.filter(|it| !it.missed.is_empty()));
+    let nearest = meant.or(candidates
+        .first()
+        .filter(|candidate| candidate.missed.len() < service.selector.len() || candidates.len() == 1));
+    let mut symptom = unselected(namespace, service, nearest.filter(|candidate| !candidate.missed.is_empty()));
     if let Some((route, backend)) = route {
         symptom.add_evidence(Some(Evidence::new(
             route.title(),
@@ -66,8 +69,9 @@ pub(super) fn check_unseen<'a>(namespace: Namespace<'a, '_>, service: &Service<'
         return;
     }
     let candidates = candidates(namespace, service, &workload_lists(namespace));
-    if let Some(meant) =
-        candidates.first().filter(|it| it.resemblance >= Resemblance::TypingError && !it.missed.is_empty())
+    if let Some(meant) = candidates
+        .first()
+        .filter(|candidate| candidate.resemblance >= Resemblance::TypingError && !candidate.missed.is_empty())
     {
         let (service, workload) = (service.object.title(), meant.title());
         found
@@ -87,19 +91,23 @@ fn is_of_deployment(object: &Object) -> bool {
 
 /// The target's workloads that should have pods, the most alike first.
 fn candidates<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, lists: &[&'a [Object]]) -> Vec<Candidate<'a>> {
-    let all = lists.iter().copied().flatten().filter(|it| it.kind != Kind::CRON_JOB && !is_of_deployment(it));
-    let own: Vec<_> =
-        all.filter(|it| namespace.is_own(it)).filter_map(Object::workload).filter(|it| it.wanted() > 0).collect();
+    let all =
+        lists.iter().copied().flatten().filter(|object| object.kind != Kind::CRON_JOB && !is_of_deployment(object));
+    let own: Vec<_> = all
+        .filter(|object| namespace.is_own(object))
+        .filter_map(Object::workload)
+        .filter(|workload| workload.wanted() > 0)
+        .collect();
     let mut candidates: Vec<_> =
         own.iter().map(|workload| Candidate::new(service, *workload, own.len() == 1)).collect();
-    candidates.sort_by_key(|it| (Reverse(it.resemblance), it.missed.len()));
+    candidates.sort_by_key(|candidate| (Reverse(candidate.resemblance), candidate.missed.len()));
     candidates
 }
 
 fn is_meant(namespace: Namespace<'_, '_>, candidate: &Candidate<'_>, services: &[Object]) -> bool {
     let has_service = || {
-        let with_address = services.iter().filter(|it| it.at("/spec/clusterIP") != "None");
-        with_address.filter_map(Service::of).any(|it| it.would_select(candidate.workload))
+        let with_address = services.iter().filter(|object| object.at("/spec/clusterIP") != "None");
+        with_address.filter_map(Service::of).any(|service| service.would_select(candidate.workload))
     };
     // A database or its operator labels each pod with its role, once the pod runs. A role may have no pod, such as
     // the standby of a single replica.
@@ -107,7 +115,7 @@ fn is_meant(namespace: Namespace<'_, '_>, candidate: &Candidate<'_>, services: &
         candidate.missed.keys().any(|key| !candidate.labels.contains_key(key))
             && namespace.pods(&candidate.labels).found().is_none_or(|pods| {
                 pods.iter().any(|pod| candidate.missed.keys().any(|key| pod.meta.label(key).is_some()))
-                    || !pods.iter().filter_map(|it| it.pod()).any(|pod| pod.is_ready())
+                    || !pods.iter().filter_map(|object| object.pod()).any(|pod| pod.is_ready())
             })
     };
     match candidate.resemblance {

@@ -85,9 +85,10 @@ fn deployment<'a>(tree: &mut WorkloadTree<'a>, deployment: Typed<'a, Workload>, 
 fn seems_current(deployment: Typed<'_, Workload>, pod: Typed<'_, Pod>) -> bool {
     let named = deployment.named_replica_set();
     let containers = items(&deployment.spec.template["spec"]["containers"]);
-    let has_images = containers.iter().all(|wanted| pod.containers().any(|it| wanted["image"] == it.spec.image));
+    let has_images =
+        containers.iter().all(|wanted| pod.containers().any(|container| wanted["image"] == container.spec.image));
     deployment.is_observed()
-        && named.map_or(has_images, |set| pod.meta().owner_references.iter().any(|it| it.name == set))
+        && named.map_or(has_images, |set| pod.meta().owner_references.iter().any(|owner| owner.name == set))
 }
 
 pub(super) fn adopt_replica_sets<'a>(
@@ -96,7 +97,8 @@ pub(super) fn adopt_replica_sets<'a>(
     current: Option<Typed<'a, Workload>>,
     pods: &'a [Object],
 ) {
-    let is_current = |set: &Typed<'_, Workload>| current.is_some_and(|it| std::ptr::eq(it.object, set.object));
+    let is_current =
+        |set: &Typed<'_, Workload>| current.is_some_and(|workload| std::ptr::eq(workload.object, set.object));
     tree.creator = current;
     tree.revised = current.map(|set| set.meta().creation_timestamp).unwrap_or_default();
     tree.pods = sets.iter().flat_map(|set| members(&tree.cluster, pods, set.object, is_current(set))).collect();
@@ -132,8 +134,9 @@ fn revisioned<'a>(tree: &mut WorkloadTree<'a>, workload: Typed<'a, Workload>) {
     let mut revisions = tree.cluster.owned_by(Kind::CONTROLLER_REVISION, tree.namespace(), workload.object);
     revisions.sort_by_key(|revision| revision.at("/revision").as_u64());
     let template = |revision: &'a Object| revision.at("/data/spec/template");
-    let newest =
-        revisions.last().filter(|it| workload.is_observed() || same_template(template(it), &workload.spec.template));
+    let newest = revisions
+        .last()
+        .filter(|object| workload.is_observed() || same_template(template(object), &workload.spec.template));
     // A StatefulSet's pods carry the revision's whole name, and a DaemonSet's only its hash.
     let is_of =
         |pod: Typed<'_, Pod>, name: &str| pod.meta().label(REVISION_HASH).is_some_and(|hash| name.ends_with(hash));
@@ -147,9 +150,9 @@ fn revisioned<'a>(tree: &mut WorkloadTree<'a>, workload: Typed<'a, Workload>) {
     }
     tree.creator = tree.creator.filter(|_| workload.is_observed() || newest.is_some());
     tree.revised = newest.map_or(tree.revised, |revision| revision.meta.creation_timestamp);
-    let worked = |it: &Object| {
-        it.meta.name == workload.status.current_revision
-            || tree.old().any(|pod| pod.is_ready() && is_of(pod, &it.meta.name))
+    let worked = |object: &Object| {
+        object.meta.name == workload.status.current_revision
+            || tree.old().any(|pod| pod.is_ready() && is_of(pod, &object.meta.name))
     };
     let earlier = revisions.iter().filter(|revision| Some(&revision.meta.name) != name);
     tree.past = match earlier.max_by_key(|revision| worked(revision)) {
@@ -177,7 +180,8 @@ fn of_cron_job<'a>(
     let last_ended = jobs.iter().rposition(|job| has_succeeded(&job) || job.job_failure().is_some());
     // Successful runs can be cleaned up while older failures stay.
     let is_overtaken = |job: &Typed<'_, Workload>| {
-        job.job_failure().is_some_and(|it| it.last_transition_time.is_before(cron_job.status.last_successful_time))
+        job.job_failure()
+            .is_some_and(|condition| condition.last_transition_time.is_before(cron_job.status.last_successful_time))
     };
     // A run of an old template counts while it runs, as it can keep the next from starting.
     let is_of_present =

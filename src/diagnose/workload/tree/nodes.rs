@@ -31,7 +31,7 @@ impl<'a> PodContext<'a, '_> {
 fn select<'a>(pod: &Pod, nodes: &'a [Object]) -> Option<Rc<SelectedNodes<'a>>> {
     let terms = items(&pod.required_node_affinity()["nodeSelectorTerms"]);
     let expressions = || terms.iter().flat_map(|term| items(&term["matchExpressions"]));
-    if expressions().any(|it| it["operator"] == "Gt" || it["operator"] == "Lt") {
+    if expressions().any(|item| item["operator"] == "Gt" || item["operator"] == "Lt") {
         return None;
     }
     let required = Selector::of(&json!({"matchLabels": pod.spec.node_selector}));
@@ -43,9 +43,10 @@ fn select<'a>(pod: &Pod, nodes: &'a [Object]) -> Option<Rc<SelectedNodes<'a>>> {
     let selected: Vec<_> = nodes.iter().filter(is_selected).collect();
     let taints = selected.iter().flat_map(|node| items(node.at("/spec/taints")));
     let keys = pod.spec.node_selector.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
-    let keys: BTreeSet<_> = keys.chain(expressions().filter_map(|it| it["key"].as_str())).collect();
+    let keys: BTreeSet<_> = keys.chain(expressions().filter_map(|value| value["key"].as_str())).collect();
     let values = |key| nodes.iter().filter_map(|node| node.meta.label(key)).collect();
-    let is_not_ready = |node: &&Object| node.conditions().iter().any(|it| it.r#type == "Ready" && !it.is_true());
+    let is_not_ready =
+        |node: &&Object| node.conditions().iter().any(|condition| condition.r#type == "Ready" && !condition.is_true());
     Some(Rc::new(SelectedNodes {
         count: selected.len(),
         taints: taints.filter(|taint| keeps_out(taint, &pod.spec.tolerations)).map(describe).collect(),

@@ -33,7 +33,7 @@ pub(super) fn of_custom<'a>(cluster: &ClusterView<'a>, root: &'a Object, namespa
         let key = (above.last().map(|owner| owner.title()), &object.kind, series.to_string());
         groups.entry(key).or_insert_with(|| (above, Vec::new())).1.push(object);
     }
-    let pods = lists.iter().copied().find(|list| list.first().is_some_and(|it| it.kind == Kind::POD));
+    let pods = lists.iter().copied().find(|list| list.first().is_some_and(|object| object.kind == Kind::POD));
     groups.into_values().flat_map(|(above, siblings)| of_siblings(cluster, above, &siblings, pods)).collect()
 }
 
@@ -74,9 +74,9 @@ fn of_siblings<'a>(
 /// <https://github.com/argoproj/argo-rollouts/blob/v1.8.3/rollout/sync.go>.
 fn current<'a>(owner: &Object, siblings: &[Typed<'a, Workload>]) -> Option<Typed<'a, Workload>> {
     let hash = owner.text_at("/status/currentPodHash");
-    let may_be_current = |it: &&Typed<'_, Workload>| {
-        let has_hash = it.meta().label(history::HASH_LABEL) == Some(hash) || it.meta().name.ends_with(hash);
+    let may_be_current = |workload: &&Typed<'_, Workload>| {
+        let has_hash = workload.meta().label(history::HASH_LABEL) == Some(hash) || workload.meta().name.ends_with(hash);
         !owner.is_argo_rollout() || owner.is_rollout_observed() && has_hash
     };
-    siblings.iter().filter(may_be_current).max_by_key(|it| age_order(it.object)).copied()
+    siblings.iter().filter(may_be_current).max_by_key(|workload| age_order(workload.object)).copied()
 }

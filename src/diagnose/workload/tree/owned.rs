@@ -47,7 +47,7 @@ struct UnreadOwner {
 pub fn owns(owner: &Object, object: &Object) -> bool {
     let through_replica_set = || {
         let name = format!("{}-{}", owner.meta.name, object.meta.label("pod-template-hash").unwrap_or_default());
-        object.meta.owner_references.iter().any(|it| it.kind == "ReplicaSet" && it.name == name)
+        object.meta.owner_references.iter().any(|owner| owner.kind == "ReplicaSet" && owner.name == name)
     };
     let in_reach = owner.meta.namespace.is_empty() || owner.meta.namespace == object.meta.namespace;
     in_reach
@@ -77,12 +77,13 @@ pub fn descendants<'a>(cluster: &ClusterView<'a>, root: &'a Object, lists: &[&'a
         }
         let below = |object: &'a Object| [&chain[..], &[object]].concat();
         let owned = lists.iter().flat_map(|list| reader.owned_in(list, owner));
-        chains.extend(owned.filter(|it| seen.insert((&it.kind, &it.meta.name))).map(below));
+        chains.extend(owned.filter(|object| seen.insert((&object.kind, &object.meta.name))).map(below));
         let between = indexes.iter().filter_map(|index| index.by_owner.get(&owner.meta.name)).flatten();
         let between = between.filter_map(|(kind, namespace, name)| {
             cluster.get_scoped_or_not(&cluster.scope(kind.clone(), namespace), name).found()
         });
-        let between = between.filter(|it| it.meta.is_owned_by(owner) && seen.insert((&it.kind, &it.meta.name)));
+        let between =
+            between.filter(|object| object.meta.is_owned_by(owner) && seen.insert((&object.kind, &object.meta.name)));
         pending.extend(between.map(below));
     }
     let behind_unread_owner = lists.iter().zip(&indexes).find_map(|(list, index)| {
@@ -110,7 +111,7 @@ impl Owners {
     fn above<'a>(cluster: &ClusterView<'a>, known: &'a Object, list: &'a [Object]) -> Self {
         let (mut owners, mut visited) = (Self::default(), BTreeSet::new());
         // Each owner is visited once, so the objects that are not ready go first, to be the ones that find it unread.
-        let (unready, ready): (Vec<_>, Vec<_>) = list.iter().enumerate().partition(|(_, it)| is_unready(it));
+        let (unready, ready): (Vec<_>, Vec<_>) = list.iter().enumerate().partition(|(_, object)| is_unready(object));
         for (position, leaf) in unready.into_iter().chain(ready) {
             let namespace = &leaf.meta.namespace;
             let mut pending: Vec<_> = custom_owners(leaf).map(|reference| (reference, 1)).collect();
@@ -148,7 +149,7 @@ impl Owners {
 }
 
 fn custom_owners(object: &Object) -> impl Iterator<Item = &Owner> {
-    object.meta.owner_references.iter().filter(|it| is_custom(&it.kind()))
+    object.meta.owner_references.iter().filter(|owner| is_custom(&owner.kind()))
 }
 
 fn is_unready(object: &Object) -> bool {

@@ -82,7 +82,7 @@ impl<'a> WorkloadTree<'a> {
             match pod_contexts.get_mut(place) {
                 Some((context, count)) => {
                     *count += 1;
-                    context.pod = std::cmp::min_by_key(context.pod, pod, |it| it.meta().creation_timestamp);
+                    context.pod = std::cmp::min_by_key(context.pod, pod, |pod| pod.meta().creation_timestamp);
                 }
                 None => pod_contexts.push((PodContext { tree: self, pod }, 1)),
             }

@@ -50,33 +50,35 @@ impl<'a> WorkloadTree<'a> {
     fn refused_pod(&self, creator: Typed<'a, Workload>) -> Option<Refusal<'a>> {
         let read = self.cluster.try_events(creator.object);
         let events = read.as_deref().unwrap_or_default();
-        let condition = creator.view.true_condition("ReplicaFailure").filter(|it| it.reason == "FailedCreate");
+        let condition =
+            creator.view.true_condition("ReplicaFailure").filter(|condition| condition.reason == "FailedCreate");
         // A rollback makes an old ReplicaSet the current one again, and its old events must not count.
         let put_back = self
             .of_kind(&Kind::DEPLOYMENT)
-            .and_then(|it| it.view.condition("Progressing"))
-            .filter(|it| it.reason == "FoundNewReplicaSet");
+            .and_then(|workload| workload.view.condition("Progressing"))
+            .filter(|condition| condition.reason == "FoundNewReplicaSet");
         let not_before = self.revised.max(
             condition
-                .map(|it| it.last_transition_time.plus(-1))
-                .or(put_back.map(|it| it.last_update_time))
+                .map(|condition| condition.last_transition_time.plus(-1))
+                .or(put_back.map(|condition| condition.last_update_time))
                 .unwrap_or_default(),
         );
         let failures: Vec<_> = events
             .iter()
-            .filter(|it| it.reason == "FailedCreate" && !it.last().is_before(not_before))
+            .filter(|event| event.reason == "FailedCreate" && !event.last().is_before(not_before))
             .copied()
             .collect();
         let Some(newest) = failures.last() else {
-            return condition.map(|it| self.refusal_by_condition(creator.object, it, read.is_some()));
+            return condition.map(|condition| self.refusal_by_condition(creator.object, condition, read.is_some()));
         };
         let is_later = |event: &Typed<'_, Event>| newest.last().0.is_some() && event.order() > newest.order();
-        let was_let_in =
-            events.iter().any(|it| it.reason == "SuccessfulCreate" && is_later(it) && !it.message.contains("Claim"))
-                || self.current().any(|pod| newest.last().is_before(pod.meta().creation_timestamp))
-                || self
-                    .current()
-                    .any(|pod| pod.is_active() && newest.message.contains(&format!("Pod {} in", pod.meta().name)));
+        let was_let_in = events
+            .iter()
+            .any(|event| event.reason == "SuccessfulCreate" && is_later(event) && !event.message.contains("Claim"))
+            || self.current().any(|pod| newest.last().is_before(pod.meta().creation_timestamp))
+            || self
+                .current()
+                .any(|pod| pod.is_active() && newest.message.contains(&format!("Pod {} in", pod.meta().name)));
         let refusal = Refusal { is_latest_attempt: !was_let_in, ..Refusal::of_events(creator.object, &failures)? };
         (!was_let_in || condition.is_some()).then_some(refusal)
     }
@@ -85,9 +87,10 @@ impl<'a> WorkloadTree<'a> {
     fn refused_without_replica_set(&self) -> Option<Refusal<'a>> {
         const REASON: &str = "ReplicaSetCreateError";
         let deployment = self.of_kind(&Kind::DEPLOYMENT).filter(|_| !self.is_complete())?;
-        if let Some(condition) = deployment.view.condition("Progressing").filter(|it| it.reason == REASON) {
+        if let Some(condition) = deployment.view.condition("Progressing").filter(|condition| condition.reason == REASON)
+        {
             let read = self.cluster.try_events(deployment.object);
-            let events: Vec<_> = read.iter().flatten().copied().filter(|it| it.reason == REASON).collect();
+            let events: Vec<_> = read.iter().flatten().copied().filter(|event| event.reason == REASON).collect();
             let refusal = Refusal::of_events(deployment.object, &events)
                 .unwrap_or_else(|| self.refusal_by_condition(deployment.object, condition, read.is_some()));
             // The controller does not record which generation was refused. A refusal from before the Deployment was last
@@ -100,7 +103,7 @@ impl<'a> WorkloadTree<'a> {
         let current = deployment.named_replica_set();
         let events = current.and_then(|set| self.cluster.events_named(self.namespace(), "ReplicaSet", set));
         let were_events_read = events.is_some();
-        let events: Vec<_> = events.into_iter().flatten().filter(|it| it.reason == "FailedCreate").collect();
+        let events: Vec<_> = events.into_iter().flatten().filter(|event| event.reason == "FailedCreate").collect();
         let refused = condition.message.split_once("pods \"").map(|(_, name)| name);
         let is_current = current.zip(refused).map(|(set, pod)| pod.starts_with(set));
         let is_current = is_current.unwrap_or(deployment.status.updated_replicas == 0);

@@ -27,10 +27,11 @@ impl PodContext<'_, '_> {
             1 => self.cluster().is_within(running.started_at, STALL_SECONDS),
             _ => {
                 let all_ready = self.pod.condition("ContainersReady").filter(|condition| condition.is_true());
-                let ready_since =
-                    running.started_at.max(all_ready.map(|it| it.last_transition_time).unwrap_or_default());
+                let ready_since = running
+                    .started_at
+                    .max(all_ready.map(|condition| condition.last_transition_time).unwrap_or_default());
                 let to_start =
-                    container.spec.startup_probe.as_ref().map_or(0, |it| it.seconds_for(it.failure_threshold));
+                    container.spec.startup_probe.as_ref().map_or(0, |probe| probe.seconds_for(probe.failure_threshold));
                 let allowed = if container.status.ready { 0 } else { to_start.min(BACK_OFF_RESET) };
                 self.cluster().is_within(ready_since, allowed + STALL_SECONDS)
             }
@@ -63,7 +64,10 @@ impl PodContext<'_, '_> {
             // The kubelet kills native sidecars once the main containers have ended.
             None => {
                 container.role != Role::Sidecar
-                    || !self.pod.containers().any(|it| it.role == Role::Main && it.status.state.terminated.is_some())
+                    || !self
+                        .pod
+                        .containers()
+                        .any(|container| container.role == Role::Main && container.status.state.terminated.is_some())
             }
         };
         (counts && !(may_end && run.exit_code == 0)).then_some(run)
@@ -108,7 +112,9 @@ impl PodContext<'_, '_> {
                     lines[lines.len().saturating_sub(5)..].join("\n")
                 )
             }
-            (None, waiting) => waiting.as_ref().map(|it| format!("{}: {}", it.reason, it.message)).unwrap_or_default(),
+            (None, waiting) => {
+                waiting.as_ref().map(|waiting| format!("{}: {}", waiting.reason, waiting.message)).unwrap_or_default()
+            }
         };
         let status = Evidence {
             last: container.last_run().and_then(|run| run.finished_at.0),

@@ -92,7 +92,8 @@ impl<'a> WorkloadTree<'a> {
     pub fn some_unready(&self) -> &[Typed<'a, Pod>] {
         self.derived.unready.get_or_init(|| {
             let unready = |is_scheduled| {
-                self.current().filter(move |it| it.is_active() && !it.is_ready() && it.is_scheduled() == is_scheduled)
+                self.current()
+                    .filter(move |pod| pod.is_active() && !pod.is_ready() && pod.is_scheduled() == is_scheduled)
             };
             unready(true).take(10).chain(unready(false).take(10)).collect()
         })
@@ -105,7 +106,8 @@ impl<'a> WorkloadTree<'a> {
         let (old, new) = (count(&mut self.old()), count(&mut self.current()));
         // A custom resource spreads its replicas over several ReplicaSets.
         let of_root = self.of_kind(&Kind::REPLICA_SET).and_then(|_| self.root().at("/spec/replicas").as_u64());
-        let wanted = of_root.and_then(|replicas| replicas.try_into().ok()).or(self.workload.map(|it| it.wanted()));
+        let wanted =
+            of_root.and_then(|replicas| replicas.try_into().ok()).or(self.workload.map(|workload| workload.wanted()));
         let wanted = wanted.unwrap_or_else(|| self.current().count().try_into().unwrap_or(u32::MAX));
         (self.serves() && self.pods_were_read).then_some(Serving { old, new, wanted })
     }
@@ -118,9 +120,12 @@ impl<'a> WorkloadTree<'a> {
 
     /// The Deployment's condition, if the deadline that passed is the current revision's.
     pub fn passed_deadline(&self) -> Option<&'a Condition> {
-        let deployment = self.of_kind(&Kind::DEPLOYMENT).filter(|it| it.is_observed() && !it.spec.paused)?;
-        let condition =
-            deployment.view.condition("Progressing").filter(|it| it.reason == "ProgressDeadlineExceeded")?;
+        let deployment =
+            self.of_kind(&Kind::DEPLOYMENT).filter(|workload| workload.is_observed() && !workload.spec.paused)?;
+        let condition = deployment
+            .view
+            .condition("Progressing")
+            .filter(|condition| condition.reason == "ProgressDeadlineExceeded")?;
         let names_another =
             |set: Typed<'_, Workload>| deployment.named_replica_set().is_some_and(|name| name != set.meta().name);
         (!self.is_complete() && !self.creator.is_some_and(names_another)).then_some(condition)
@@ -129,8 +134,9 @@ impl<'a> WorkloadTree<'a> {
     /// When the Deployment's deadline will pass. There is none once a revision has been complete.
     pub fn coming_deadline(&self) -> Stamp {
         let deadline = self.of_kind(&Kind::DEPLOYMENT).and_then(|deployment| {
-            let condition =
-                deployment.true_condition("Progressing").filter(|it| it.reason != "NewReplicaSetAvailable")?;
+            let condition = deployment
+                .true_condition("Progressing")
+                .filter(|condition| condition.reason != "NewReplicaSetAvailable")?;
             let seconds = deployment.spec.progress_deadline_seconds.filter(|seconds| *seconds < i32::MAX.into())?;
             Some(condition.last_update_time.plus(seconds))
         });
@@ -169,9 +175,11 @@ impl<'a> WorkloadTree<'a> {
 
     /// A claim with `WaitForFirstConsumer` stays Pending while its pod gets no node, so the pod's symptom explains it.
     fn consumed_claims(&self) -> Vec<Need> {
-        let volumes = self.workload.map_or(&[][..], |it| it.view.template().volumes());
-        let named =
-            volumes.iter().filter_map(|it| it["persistentVolumeClaim"]["claimName"].as_str()).map(str::to_owned);
+        let volumes = self.workload.map_or(&[][..], |workload| workload.view.template().volumes());
+        let named = volumes
+            .iter()
+            .filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
+            .map(str::to_owned);
         let unplaced = || self.current().filter(|pod| !pod.is_scheduled()).flat_map(|pod| pod.claims()).collect();
         let names = named.chain(self.derived.claims.get_or_init(unplaced).iter().cloned());
         names.map(|name| Need::Consumer(self.cluster.reference_to(&Kind::CLAIM, self.namespace(), &name))).collect()

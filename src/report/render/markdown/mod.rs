@@ -47,8 +47,11 @@ pub fn render(report: &Report) -> String {
     } else {
         blocks.extend([table_of_causes(report, &causes), shared_unread(&report.targets)]);
         blocks.extend(findings(&causes, report));
-        blocks.extend(report.targets.iter().find(|it| !it.next.is_empty()).map(|it| steps(&it.next)));
-        blocks.extend([notes(overview::shared(&report.targets, |it| it.notes.clone())), targets(&report.targets)]);
+        blocks.extend(report.targets.iter().find(|target| !target.next.is_empty()).map(|target| steps(&target.next)));
+        blocks.extend([
+            notes(overview::shared(&report.targets, |target| target.notes.clone())),
+            targets(&report.targets),
+        ]);
     }
     let mut text = String::new();
     for block in blocks.iter().filter(|block| !block.is_empty()) {
@@ -63,9 +66,9 @@ pub fn render(report: &Report) -> String {
 fn facts(target: &Target) -> String {
     let states: Vec<_> = target.sync.as_deref().into_iter().chain(target.health.map(Health::name)).map(code).collect();
     let history = [
-        ("synced", revisions(target, |it| it.synced.as_ref())),
-        ("attempted", revisions(target, |it| it.attempted.as_ref())),
-        ("compared", revisions(target, |it| it.compared.as_ref())),
+        ("synced", revisions(target, |source| source.synced.as_ref())),
+        ("attempted", revisions(target, |source| source.attempted.as_ref())),
+        ("compared", revisions(target, |source| source.compared.as_ref())),
     ];
     let history = history.into_iter().filter_map(|(what, revision)| Some(format!("{what} {}", code(&revision?))));
     let status: Vec<_> = states.into_iter().chain(history).collect();
@@ -76,13 +79,14 @@ fn facts(target: &Target) -> String {
         ("Images", Some(listed(headline::images(target).into_iter().map(code), NAMES))),
         ("Left out", headline::left_out(target, NAMES).as_deref().map(prose)),
     ];
-    let unread = target.unread.iter().map(|it| format!("{}: {}", it.what, it.why)).collect();
+    let unread = target.unread.iter().map(|unread| format!("{}: {}", unread.what, unread.why)).collect();
     list(facts.into_iter().chain(remarks("Unread", unread)))
 }
 
 fn shared_unread(targets: &[Target]) -> String {
-    let unread =
-        overview::shared(targets, |it| it.unread.iter().map(|it| format!("{}: {}", it.what, it.why)).collect());
+    let unread = overview::shared(targets, |target| {
+        target.unread.iter().map(|unread| format!("{}: {}", unread.what, unread.why)).collect()
+    });
     list(remarks("Unread", unread))
 }
 
@@ -167,17 +171,18 @@ fn steps(steps: &[NextStep]) -> String {
 }
 
 fn resources(resources: &[Resource]) -> String {
-    let namespaces: BTreeSet<_> = resources.iter().map(|it| &it.namespace).filter(|it| !it.is_empty()).collect();
+    let namespaces: BTreeSet<_> =
+        resources.iter().map(|resource| &resource.namespace).filter(|text| !text.is_empty()).collect();
     let mut resources: Vec<_> = resources.iter().collect();
-    resources.sort_by_key(|it| (it.is_well(), it.ready.is_none()));
-    let row = |it: &Resource| {
-        let ready = it.ready_pods().map(|pods| match pods.old {
+    resources.sort_by_key(|resource| (resource.is_well(), resource.ready.is_none()));
+    let row = |resource: &Resource| {
+        let ready = resource.ready_pods().map(|pods| match pods.old {
             0 => format!("{} of {}", pods.new, pods.wanted),
             old => format!("new: {} of {}; old: {old}", pods.new, pods.wanted),
         });
-        let name = Some(it.title());
-        let namespace = (namespaces.len() > 1).then(|| it.namespace.clone());
-        [name, namespace, it.sync.clone(), it.health.map(name_of), ready, it.change.map(name_of)]
+        let name = Some(resource.title());
+        let namespace = (namespaces.len() > 1).then(|| resource.namespace.clone());
+        [name, namespace, resource.sync.clone(), resource.health.map(name_of), ready, resource.change.map(name_of)]
             .map(Option::unwrap_or_default)
     };
     let rows: Vec<_> = resources.into_iter().map(row).collect();

@@ -16,12 +16,13 @@ pub fn prose(text: &str) -> String {
     for (index, word) in text.split_whitespace().enumerate() {
         let core = word.trim_end_matches([',', '.', ':', ';']);
         // A number and a full stop at the start of a paragraph would start a list.
-        let is_number =
-            (index > 0 || core == word) && (1..7).contains(&core.len()) && core.bytes().all(|it| it.is_ascii_digit());
+        let is_number = (index > 0 || core == word)
+            && (1..7).contains(&core.len())
+            && core.bytes().all(|byte| byte.is_ascii_digit());
         let bare = core.trim_start_matches('(').trim_end_matches(')');
         if is_number || is_plain_word(bare) || is_duration(bare) {
             written.extend([flush(&mut pending), word.to_owned()]);
-        } else if let Some(inner) = core.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
+        } else if let Some(inner) = core.strip_prefix('(').and_then(|text| text.strip_suffix(')')) {
             written.extend([flush(&mut pending), format!("({}){}", code(inner), &word[core.len()..])]);
         } else if core.is_empty() || core == word {
             pending.push(word);
@@ -37,16 +38,17 @@ pub fn prose(text: &str) -> String {
 
 /// Letters that no forge gives a meaning to. Capitals inside a word mark an identifier, and seven hex digits a commit.
 fn is_plain_word(word: &str) -> bool {
-    let is_commit = word.len() >= 7 && word.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_commit = word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let word = word.strip_suffix("'s").unwrap_or(word);
-    let is_identifier = word.len() > 2 && word.bytes().skip(1).any(|it| it.is_ascii_uppercase());
-    !word.is_empty() && word.bytes().all(|it| it.is_ascii_alphabetic()) && !is_identifier && !is_commit
+    let is_identifier = word.len() > 2 && word.bytes().skip(1).any(|byte| byte.is_ascii_uppercase());
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !is_identifier && !is_commit
 }
 
 /// As `span` writes it: `45s`, `1h14m`. It is too short to be a commit.
 fn is_duration(word: &str) -> bool {
-    let is_part = |it: char| it.is_ascii_digit() || "dhms".contains(it);
-    let has_ends = word.starts_with(|it: char| it.is_ascii_digit()) && word.ends_with(['d', 'h', 'm', 's']);
+    let is_part = |character: char| character.is_ascii_digit() || "dhms".contains(character);
+    let has_ends =
+        word.starts_with(|character: char| character.is_ascii_digit()) && word.ends_with(['d', 'h', 'm', 's']);
     has_ends && word.len() < 7 && word.chars().all(is_part)
 }
 
@@ -69,7 +71,7 @@ pub fn fenced(language: &str, text: &str) -> String {
 
 /// A bullet for each item that has a value. The values must be Markdown already.
 pub fn list<'l>(items: impl IntoIterator<Item = (&'l str, Option<String>)>) -> String {
-    let items = items.into_iter().filter_map(|(label, text)| Some((label, text.filter(|it| !it.is_empty())?)));
+    let items = items.into_iter().filter_map(|(label, text)| Some((label, text.filter(|text| !text.is_empty())?)));
     items.map(|(label, text)| format!("- **{label}:** {text}")).collect::<Vec<_>>().join("\n")
 }
 

@@ -20,16 +20,16 @@ pub fn assess(cluster: &ClusterView<'_>, set: &Object, members: &[&Object]) -> A
     assessment.symptoms.extend(
         error(cluster, set, &conditions)
             .or_else(|| not_reconciled(cluster, set, &conditions))
-            .map(|it| it.at(cluster, &[set])),
+            .map(|symptom| symptom.at(cluster, &[set])),
     );
     let is_dump = cluster.reader.is_file();
-    let is_member = |it: &serde_json::Value| members.iter().any(|member| it["name"] == member.meta.name);
+    let is_member = |value: &serde_json::Value| members.iter().any(|member| value["name"] == member.meta.name);
     if !is_dump && cluster.list(Kind::APPLICATION, &set.meta.namespace).is_none() {
         assessment.unverified.push(format!("The Applications of {title} could not be read"));
     } else if conditions.is_empty() || !is_dump && !items(set.at("/status/resources")).iter().all(is_member) {
         assessment.under_way.push(format!("{title} is making its Applications"));
     } else if let Some(step) =
-        Condition::find(&conditions, "RolloutProgressing").filter(|it| it.is_true() && members.is_empty())
+        Condition::find(&conditions, "RolloutProgressing").filter(|condition| condition.is_true() && members.is_empty())
     {
         assessment.under_way.push(format!("{title}: {}", step.message));
     }
@@ -37,8 +37,12 @@ pub fn assess(cluster: &ClusterView<'_>, set: &Object, members: &[&Object]) -> A
 }
 
 fn error(cluster: &ClusterView<'_>, set: &Object, conditions: &[Condition]) -> Option<Symptom> {
-    let is_error = |it: &&Condition| {
-        if it.r#type == "ErrorOccurred" { it.is_true() } else { it.r#type == "ResourcesUpToDate" && it.is_false() }
+    let is_error = |condition: &&Condition| {
+        if condition.r#type == "ErrorOccurred" {
+            condition.is_true()
+        } else {
+            condition.r#type == "ResourcesUpToDate" && condition.is_false()
+        }
     };
     let error = conditions.iter().find(is_error)?;
     let is_invalid = match SourceError::classify(&error.message) {

@@ -37,12 +37,9 @@ pub fn differences(context: &AppContext<'_>, is_held: bool) -> Vec<Symptom> {
 
 fn shared(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
     let title = managed.id.title();
-    let warning = context
-        .app
-        .status
-        .conditions
-        .iter()
-        .find(|it| it.r#type == "SharedResourceWarning" && it.message.starts_with(&format!("{title} ")))?;
+    let warning = context.app.status.conditions.iter().find(|condition| {
+        condition.r#type == "SharedResourceWarning" && condition.message.starts_with(&format!("{title} "))
+    })?;
     let rival = warning.message.rsplit(' ').next().unwrap_or_default();
     // Moving a resource between Applications looks the same until this one has synced.
     let is_taking_over = context.app.has_operation() && context.failed_sync().is_none();
@@ -72,7 +69,7 @@ fn drift(context: &AppContext<'_>, managed: &ManagedResource<'_>, heals: u32) ->
     };
     let state = [
         ("OutOfSync", title.into()),
-        ("last sync", app.last_sync().map(|it| it.message.as_str()).into()),
+        ("last sync", app.last_sync().map(|state| state.message.as_str()).into()),
         ("self-heals so far", Some(heals).filter(|it| *it > 0).into()),
     ];
     let symptom = Symptom::retrying(Code::Drift, summary)

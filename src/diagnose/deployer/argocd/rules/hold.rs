@@ -77,7 +77,9 @@ fn step(context: &AppContext<'_>) -> Option<Symptom> {
     let own = statuses.iter().find(|status| status["application"] == meta.name)?;
     let number = |status: &serde_json::Value| status["step"].as_str().and_then(|step| step.parse::<usize>().ok());
     let step = number(own)?;
-    let ahead = statuses.iter().filter(|it| number(it).is_some_and(|other| other < step) && it["status"] != "Healthy");
+    let ahead = statuses
+        .iter()
+        .filter(|status| number(status).is_some_and(|other| other < step) && status["status"] != "Healthy");
     let ahead = listed(ahead.filter_map(|status| status["application"].as_str()), 5);
     let limit = &set.at("/spec/strategy/rollingSync/steps")[step.saturating_sub(1)]["maxUpdate"];
     let fields = [
@@ -156,8 +158,8 @@ fn projects<'a>(context: &AppContext<'a>) -> Vec<&'a Object> {
     };
     // Argo CD's API does not show argocd-cm. On that route the project itself lists its global projects.
     let global = items(settings.unwrap_or(own).at(&format!("/{GLOBAL_PROJECTS}")));
-    let inherited = global.iter().filter(|it| Selector::of(&it["labelSelector"]).matches(&own.meta.labels));
-    let inherited = inherited.filter_map(|it| it["projectName"].as_str()).filter(|name| *name != own.meta.name);
+    let inherited = global.iter().filter(|value| Selector::of(&value["labelSelector"]).matches(&own.meta.labels));
+    let inherited = inherited.filter_map(|value| value["projectName"].as_str()).filter(|name| *name != own.meta.name);
     [own].into_iter().chain(inherited.filter_map(|name| home.get(Kind::APP_PROJECT, namespace, name).found())).collect()
 }
 
@@ -219,13 +221,15 @@ pub fn deletion_unconfirmed(context: &AppContext<'_>) -> Option<Symptom> {
     let meta = context.app.meta();
     let approval = meta.annotation(APPROVED);
     let is_approved = Stamp::of(&approval.into()) >= meta.deletion_timestamp;
-    let cascades = meta.finalizers.iter().any(|it| it.starts_with("resources-finalizer.argocd.argoproj.io"));
+    let cascades = meta.finalizers.iter().any(|text| text.starts_with("resources-finalizer.argocd.argoproj.io"));
     // Argo CD deletes nothing before the confirmation, so a resource that is being deleted shows that none is awaited.
-    let has_begun = context.resources.iter().filter_map(ManagedResource::object).any(|it| it.meta.is_deleting());
+    let has_begun =
+        context.resources.iter().filter_map(ManagedResource::object).any(|object| object.meta.is_deleting());
     if is_approved || !cascades || has_begun {
         return None;
     }
-    let (managed, said) = context.resources.iter().find_map(|it| Some((it, demands_confirmation(context, it)?)))?;
+    let (managed, said) =
+        context.resources.iter().find_map(|managed| Some((managed, demands_confirmation(context, managed)?)))?;
     let outdated = from_fields("an approval from before this deletion", [(APPROVED, approval.into())]);
     Some(unconfirmed(context, Code::DeletionStuck, managed, said).evidence(outdated).since(meta.deletion_timestamp))
 }

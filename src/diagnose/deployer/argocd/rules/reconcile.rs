@@ -33,7 +33,7 @@ pub fn not_reconciled(context: &AppContext<'_>) -> Option<Symptom> {
         () if app.awaits_refresh() => (REFRESH, meta.annotation(REFRESH).into()),
         () if app.operation.is_some()
             && app.running_sync().is_none()
-            && app.status.operation_state.as_ref().is_none_or(|it| !it.is_running()) =>
+            && app.status.operation_state.as_ref().is_none_or(|state| !state.is_running()) =>
         {
             ("operation", "a sync is asked for, and not started".into())
         }

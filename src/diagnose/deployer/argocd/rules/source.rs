@@ -14,8 +14,9 @@ use crate::report::{Cause, Code, MergeScope};
 
 pub fn errors(home: &ClusterView<'_>, app: Typed<'_, Application>) -> Vec<Symptom> {
     let stage = Stage::of(home, app);
-    let is_error =
-        |it: &&Condition| it.r#type.ends_with("Error") && !["SyncError", "DeletionError"].contains(&it.r#type.as_str());
+    let is_error = |condition: &&Condition| {
+        condition.r#type.ends_with("Error") && !["SyncError", "DeletionError"].contains(&condition.r#type.as_str())
+    };
     let of_condition = |condition: &Condition| {
         let symptom = if condition.r#type == "InvalidSpecError" {
             invalid_spec(home, app, condition)
@@ -27,7 +28,7 @@ pub fn errors(home: &ClusterView<'_>, app: Typed<'_, Application>) -> Vec<Sympto
         Some(symptom.since(condition.last_transition_time))
     };
     // A comparison error describes the spec that was compared. An invalid spec is never compared.
-    let is_of_spec = |it: &&Condition| it.r#type == "InvalidSpecError" || app.status_is_of_spec();
+    let is_of_spec = |condition: &&Condition| condition.r#type == "InvalidSpecError" || app.status_is_of_spec();
     let conditions = app.status.conditions.iter().filter(is_error).filter(is_of_spec);
     let mut symptoms: Vec<_> = conditions.filter_map(of_condition).collect();
     if app.awaits_refresh() || app.skips_reconcile() || stage.is_some_and(|stage| stage != Stage::Done) {
@@ -42,7 +43,8 @@ fn lacks_hydrated_manifests(condition: &Condition) -> bool {
 
 /// The sync branch and its folder appear only with the hydrator's first push, or with the promotion of that push.
 fn before_first_push(app: Typed<'_, Application>, stage: Stage, condition: &Condition) -> Option<Symptom> {
-    let unpromoted = hydration::not_promoted(&app, "The source").map(|it| it.evidence(from_condition(condition)));
+    let unpromoted =
+        hydration::not_promoted(&app, "The source").map(|symptom| symptom.evidence(from_condition(condition)));
     (stage == Stage::Done).then(|| unpromoted.unwrap_or_else(|| comparison(app, condition)))
 }
 

@@ -29,14 +29,17 @@ pub fn awaits_ended_hook(context: &AppContext<'_>) -> Option<Symptom> {
         return None;
     }
     let (hooks, others): (Vec<_>, Vec<_>) = context.awaited().partition(|managed| managed.is_hook());
-    let is_at_work = |it: &&ManagedResource<'_>| it.health().is_some_and(|health| health != Health::Healthy);
+    let is_at_work = |managed: &&ManagedResource<'_>| managed.health().is_some_and(|health| health != Health::Healthy);
     if others.iter().any(is_at_work) {
         return None;
     }
     let ended: Vec<_> = hooks.into_iter().map(|hook| ended(context, hook)).collect::<Option<_>>()?;
-    let made = context.resources.iter().filter_map(|it| Some(it.outcome.and(it.object())?.meta.creation_timestamp));
-    let since = ended.iter().map(|it| it.at).chain(made).fold(state.started_at, Stamp::max);
-    let Ended { hook, is_gone, evidence, .. } = ended.into_iter().max_by_key(|it| (it.is_gone, it.at))?;
+    let made = context
+        .resources
+        .iter()
+        .filter_map(|managed| Some(managed.outcome.and(managed.object())?.meta.creation_timestamp));
+    let since = ended.iter().map(|ended| ended.at).chain(made).fold(state.started_at, Stamp::max);
+    let Ended { hook, is_gone, evidence, .. } = ended.into_iter().max_by_key(|ended| (ended.is_gone, ended.at))?;
     if !context.home.has_lasted(since, OVERLOOKED) {
         return None;
     }
@@ -80,9 +83,9 @@ fn gone<'c, 'a>(context: &AppContext<'a>, hook: &'c ManagedResource<'a>) -> Ende
     let last = events.flatten().and_then(|mut events| events.pop());
     Ended {
         hook,
-        at: last.map(|it| it.last()).unwrap_or_default(),
+        at: last.map(|event| event.last()).unwrap_or_default(),
         is_gone: true,
-        evidence: last.map(|it| from_event(&it)),
+        evidence: last.map(|event| from_event(&event)),
     }
 }
 
@@ -99,7 +102,10 @@ fn success(object: &Object) -> Option<(Stamp, Evidence)> {
     // A Pod and an Argo Workflow both end in the phase Succeeded.
     let status = object.to_value().get_mut("status")?.take();
     let containers = status["containerStatuses"].as_array().into_iter().flatten();
-    let times = containers.map(|it| &it["state"]["terminated"]).chain([&status]).map(|it| Stamp::of(&it["finishedAt"]));
+    let times = containers
+        .map(|container| &container["state"]["terminated"])
+        .chain([&status])
+        .map(|container| Stamp::of(&container["finishedAt"]));
     let at = times.max().unwrap_or_default().or(object.meta.last_written());
     (status["phase"] == "Succeeded").then(|| (at, from_fields(&source, [("phase", status["phase"].clone())])))
 }

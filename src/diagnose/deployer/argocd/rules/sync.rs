@@ -13,7 +13,7 @@ use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
 pub fn failures(context: &AppContext<'_>) -> Vec<Symptom> {
     let Some(state) = context.failed_sync() else { return Vec::new() };
     let failed = context.resources.iter().filter_map(|managed| {
-        Some((managed, managed.outcome.filter(|it| it.has_failed() && it.hook_type != "SyncFail")?))
+        Some((managed, managed.outcome.filter(|result| result.has_failed() && result.hook_type != "SyncFail")?))
     });
     let failed: Vec<_> = failed.collect();
     // Terminating a sync marks its running hooks as failed, although nothing was wrong with them.

@@ -52,7 +52,7 @@ impl Constraint {
         if obstacle == Obstacle::Selector && nodes.is_none() && Obstacle::taints(message).any(is_tainted) {
             steps.push("If the tainted nodes are the ones that it selects, add a toleration instead.".into());
         }
-        let not_ready = nodes.iter().filter(|_| obstacle == Obstacle::NodeState).flat_map(|it| &it.not_ready);
+        let not_ready = nodes.iter().filter(|_| obstacle == Obstacle::NodeState).flat_map(|nodes| &nodes.not_ready);
         Self {
             asked: asked(&context.pod, obstacle, message),
             needs: not_ready.take(10).map(|node| Need::Health(context.cluster().reference(node))).collect(),
@@ -122,16 +122,17 @@ fn asked(pod: &Pod, obstacle: Obstacle, message: &str) -> Evidence {
     let mut fields = match obstacle {
         Obstacle::Requests => pod
             .containers()
-            .map(|it| field(&format!("requests of {}", it.name()), &it.spec.resources.requests))
+            .map(|container| field(&format!("requests of {}", container.name()), &container.spec.resources.requests))
             .collect(),
         Obstacle::HostPort => {
-            let ports =
-                pod.containers().flat_map(|it| it.spec.ports.iter().map(move |port| (it.name(), port.host_port)));
+            let ports = pod
+                .containers()
+                .flat_map(|container| container.spec.ports.iter().map(move |port| (container.name(), port.host_port)));
             ports.map(|(name, port)| (format!("hostPort of {name}"), port.into())).collect()
         }
         Obstacle::Taint => {
             // The API server adds these tolerations to every pod.
-            let is_own = |it: &&Value| !it["key"].as_str().is_some_and(is_passing_taint);
+            let is_own = |value: &&Value| !value["key"].as_str().is_some_and(is_passing_taint);
             let own: Vec<_> = items(&spec.tolerations).iter().filter(is_own).cloned().collect();
             vec![field("tolerations", &if own.is_empty() { "(none)".into() } else { own.into() })]
         }
@@ -169,7 +170,7 @@ fn volume_places(context: PodContext<'_, '_>) -> Option<Evidence> {
             .at("/spec/nodeAffinity/required/nodeSelectorTerms");
         let expressions = items(terms).iter().flat_map(|term| items(&term["matchExpressions"]));
         let places = expressions
-            .map(|it| format!("{}={}", plain(&it["key"]), listed(items(&it["values"]).iter().map(plain), 3)));
+            .map(|value| format!("{}={}", plain(&value["key"]), listed(items(&value["values"]).iter().map(plain), 3)));
         Some(format!("{name}: {}", listed(places, 3)))
     };
     let lines: Vec<_> = context.pod.claims().iter().filter_map(place).collect();

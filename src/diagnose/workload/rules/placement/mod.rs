@@ -78,7 +78,7 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
         Some(ScaleUp { outcome: ScaleUpResult::Coming, evidence }) => {
             Some(("a node that is on its way", evidence.clone()))
         }
-        _ => preemption(context, condition).map(|it| ("pods of lower priority to make room", vec![it])),
+        _ => preemption(context, condition).map(|evidence| ("pods of lower priority to make room", vec![evidence])),
     };
     if let Some((awaited, evidence)) = coming {
         return Symptom::new(Code::Unschedulable, Verdict::Progressing, format!("Pods of {owner} wait for {awaited}"))
@@ -87,8 +87,8 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
             .step("Nothing needs doing yet. This usually takes a few minutes.");
     }
     let may_miss_scale_up = pinned.is_none() && cluster.try_events(context.pod.object).is_none();
-    let constraint = Constraint::find(context, message, scale_up.as_ref().map(|it| it.outcome));
-    let summary = match (pinned, scale_up.as_ref().and_then(|it| it.outcome.problem())) {
+    let constraint = Constraint::find(context, message, scale_up.as_ref().map(|scale_up| scale_up.outcome));
+    let summary = match (pinned, scale_up.as_ref().and_then(|scale_up| scale_up.outcome.problem())) {
         (Some(node), _) => format!("The pod of {owner} for node {node} does not fit there"),
         (None, Some(problem)) => format!("No node fits the pods of {owner}, and {problem}"),
         (None, None) => format!("No node fits the pods of {owner}"),
@@ -97,7 +97,7 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     let mut symptom = Symptom::retrying(Code::Unschedulable, summary)
         .cause(MergeScope::NamespaceOrSameResource, Cause::Message(cause.into()))
         .evidence(from_condition(condition))
-        .evidences(scale_up.into_iter().flat_map(|it| it.evidence))
+        .evidences(scale_up.into_iter().flat_map(|scale_up| scale_up.evidence))
         .evidence(constraint.asked)
         .evidence(constraint.offered)
         .needs(constraint.needs)

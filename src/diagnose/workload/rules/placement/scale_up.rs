@@ -64,7 +64,7 @@ pub fn of_pod(context: PodContext<'_, '_>) -> Option<ScaleUp> {
     let of = |pod: Typed<'_, Pod>| {
         let events = context.cluster().events(pod.object);
         let answers = [cluster_autoscaler(context, &events), karpenter(context, &events)];
-        answers.into_iter().flatten().min_by_key(|it| it.outcome.rank())
+        answers.into_iter().flatten().min_by_key(|scale_up| scale_up.outcome.rank())
     };
     let is_sibling = |pod: &&Typed<'_, Pod>| {
         !pod.is_scheduled()
@@ -98,8 +98,9 @@ fn cluster_autoscaler(context: PodContext<'_, '_>, events: &[Typed<'_, Event>]) 
 /// Karpenter refuses under the scheduler's own reason, FailedScheduling, and repeats that only every five minutes.
 /// <https://github.com/kubernetes-sigs/karpenter/blob/v1.8.0/pkg/controllers/provisioning/scheduling/events.go>
 fn karpenter(context: PodContext<'_, '_>, events: &[Typed<'_, Event>]) -> Option<ScaleUp> {
-    let is_refusal =
-        |it: &&Typed<'_, Event>| it.reason == "FailedScheduling" && it.message.contains("Failed to schedule pod");
+    let is_refusal = |event: &&Typed<'_, Event>| {
+        event.reason == "FailedScheduling" && event.message.contains("Failed to schedule pod")
+    };
     let last = events.iter().rfind(|event| event.reason == "Nominated" || is_refusal(event))?;
     let mut evidence = vec![from_event(last)];
     if last.reason != "Nominated" {
@@ -108,11 +109,12 @@ fn karpenter(context: PodContext<'_, '_>, events: &[Typed<'_, Event>]) -> Option
     let named = |prefix| last.message.split([' ', ',']).find_map(|word| word.strip_prefix(prefix));
     let node = named("node/").and_then(|name| context.cluster().if_readable(Kind::NODE, "", name));
     // Karpenter also nominates nodes that have long been there, on which the scheduler would put the pod at once.
-    let is_old = node.is_some_and(|it| context.cluster().has_lasted(it.meta.creation_timestamp, PROVISION_SECONDS));
+    let is_old =
+        node.is_some_and(|object| context.cluster().has_lasted(object.meta.creation_timestamp, PROVISION_SECONDS));
     let allowed = if is_old { STALL_SECONDS } else { PROVISION_SECONDS };
     let mut outcome = promise(context, events, "Nominated", events.iter().rfind(is_refusal), allowed);
     if let Some(failure) =
-        named("nodeclaim/").filter(|_| named("node/").is_none()).and_then(|it| launch_failure(context, it))
+        named("nodeclaim/").filter(|_| named("node/").is_none()).and_then(|text| launch_failure(context, text))
     {
         outcome = ScaleUpResult::of_cloud(&failure.text);
         evidence.insert(0, failure);
@@ -140,7 +142,7 @@ fn launch_failure(context: PodContext<'_, '_>, name: &str) -> Option<Evidence> {
     let cluster = context.cluster();
     let about = |evidence: Evidence| Evidence { from: format!("NodeClaim/{name}, {}", evidence.from), ..evidence };
     if let Some(claim) = context.cluster().if_readable(Kind::new("karpenter.sh", "NodeClaim"), "", name) {
-        let launched = claim.conditions().into_iter().find(|it| it.r#type == "Launched")?;
+        let launched = claim.conditions().into_iter().find(|condition| condition.r#type == "Launched")?;
         let has_failed = !launched.is_true() && !["", "AwaitingReconciliation"].contains(&launched.reason.as_str());
         return has_failed.then(|| about(from_condition(&launched)));
     }

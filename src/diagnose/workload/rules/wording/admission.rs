@@ -56,8 +56,8 @@ fn webhook_down(cluster: &ClusterView<'_>, webhook: &str, what: &str, message: &
 }
 
 fn webhook_fault(message: &str, what: &str) -> Symptom {
-    let judge =
-        between(message, "webhook \"", "\"").map_or("The image policy webhook".into(), |it| format!("Webhook {it}"));
+    let judge = between(message, "webhook \"", "\"")
+        .map_or("The image policy webhook".into(), |text| format!("Webhook {text}"));
     Symptom::retrying(Code::WebhookUnavailable, format!("{judge} fails on a call of its own, which keeps out {what}"))
         .cause(MergeScope::Everywhere, Cause::Component(judge))
         .step("No rule has judged the request, and the next attempt may pass. If this lasts, check what the webhook calls.")

@@ -45,5 +45,5 @@ fn is_history_of_rollout(rollout: &Object, run: &Object) -> bool {
 
 fn has_ended(run: &Object) -> bool {
     let phase = run.text_at("/status/phase");
-    ["Completed", "Error", "Failed", "Succeeded", "Successful"].iter().any(|it| it.eq_ignore_ascii_case(phase))
+    ["Completed", "Error", "Failed", "Succeeded", "Successful"].iter().any(|text| text.eq_ignore_ascii_case(phase))
 }
