@@ -19,11 +19,11 @@ pub mod testing {
     pub use crate::model::json::items;
     pub use crate::model::selector::Selector;
     pub use crate::model::time::parse_duration;
-    pub use crate::model::{Kind, Object, Time};
+    pub use crate::model::{Health, Kind, Object, Time};
     pub use crate::report::render::progress::Line;
     pub use crate::report::render::{markdown, text};
     pub use crate::report::{
-        Code, Deployer, Ended, Evidence, Finding, Form, Manager, Reference, Report, Resource, Serving, Target, Verdict,
+        Cause, Code, Deployer,  Outcome, ReadyPods, Ended, Evidence, Finding, Form, Manager, Reference, Report, Resource, Serving, Target, Verdict,
         runbook,
     };
     pub use crate::snapshot::{

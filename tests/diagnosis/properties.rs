@@ -1,5 +1,6 @@
 //! What holds for every recording, however it is shuffled, damaged or cut short.
 
+use rollout_why::testing::Health;
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
@@ -83,7 +84,7 @@ proptest! {
         let whole = recorded.report();
         damage(&mut recorded, edits, |object| object["kind"] != "Application");
         lose(&mut recorded, lost);
-        let is_green = |it: &Target| it.sync.as_deref() == Some("Synced") && it.health.as_deref() == Some("Healthy");
+        let is_green = |it: &Target| it.sync.as_deref() == Some("Synced") && it.health == Some(Health::Healthy);
         let is_doubted = |target: &&Target| target.is_application() && !is_green(target);
         if let Ok(report) = diagnose(&recorded.snapshot()).report {
             prop_assert!(report.targets.iter().filter(is_doubted).all(|target| target.verdict != Verdict::Healthy));
@@ -125,7 +126,7 @@ fn lose(recorded: &mut Recorded, lost: Vec<[Index; 2]>) {
 fn losing_a_kind_turns_nothing_green_or_blocked() {
     for (folder, recorded) in fixtures().iter().zip(ALL.iter()) {
         let whole = recorded.report();
-        let is_vouched_for = whole.targets.iter().all(|target| target.health.as_deref() == Some("Healthy"));
+        let is_vouched_for = whole.targets.iter().all(|target| target.health == Some(Health::Healthy));
         for kind in [
             "Pod",
             "Event",

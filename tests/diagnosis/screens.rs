@@ -1,5 +1,6 @@
 //! The layout of text and Markdown.
 
+use rollout_why::testing::{Cause, Outcome, ReadyPods};
 use rollout_why::testing::{
     Deployer, Evidence, Form, Manager, Report, Resource, Serving, Target, Verdict, markdown, text,
 };
@@ -37,15 +38,15 @@ fn report_of(fixture: &str, targets: Vec<Target>) -> Report {
 
 /// A namespace with two healthy workloads, and one finding for each entry: its fixture, and how many workloads have it.
 pub fn sweep(causes: &[(&str, usize)]) -> Report {
-    let mut target = Target { kind: "Namespace".into(), name: "shop".into(), form: Form::Sweep, ..Target::default() };
-    let row = |name: &str, ready: &str| Resource {
+    let mut target = Target { kind: "Namespace".into(), name: "shop".into(), form: Form::Namespace, ..Target::default() };
+    let row = |name: &str, ready: u32| Resource {
         kind: "Deployment".into(),
         namespace: "shop".into(),
         name: name.into(),
-        ready: Some(ready.into()),
+        ready: Some(ReadyPods { ready, wanted: ready.max(1) }),
         ..Resource::default()
     };
-    target.resources.extend([row("web", "2/2"), row("cache", "1/1")]);
+    target.resources.extend([row("web", 2), row("cache", 1)]);
     for (index, (fixture, workloads)) in causes.iter().enumerate() {
         let mut finding = target_of(fixture).findings.remove(0);
         (finding.resource.kind, finding.resource.namespace) = ("Deployment".into(), "shop".into());
@@ -58,7 +59,7 @@ pub fn sweep(causes: &[(&str, usize)]) -> Report {
         let revision = Some("1ccf462".into());
         finding.managed_by =
             vec![Manager { kind: "Application".into(), namespace: "argocd".into(), name: "shop".into(), revision }];
-        target.resources.extend([&finding.resource].into_iter().chain(&finding.also).map(|it| row(&it.name, "0/1")));
+        target.resources.extend([&finding.resource].into_iter().chain(&finding.also).map(|it| row(&it.name, 0)));
         target.verdict = target.findings.first().map_or(finding.verdict, |first| first.verdict);
         target.findings.push(finding);
     }
@@ -134,7 +135,7 @@ fn fleet_of_2000_fits_whether_its_targets_share_a_cause_or_not() {
             name: format!("shop-{index}"),
             deployer: Some(Deployer::ArgoCd),
             verdict: Verdict::Retrying,
-            findings: vec![rollout_why::testing::Finding { cause: (index % causes).to_string(), ..finding.clone() }],
+            findings: vec![rollout_why::testing::Finding { cause: Cause::Object((index % causes).to_string()), ..finding.clone() }],
             notes: vec![format!("note {index}")],
             ..Target::default()
         };
@@ -199,7 +200,7 @@ fn flux_target_is_not_labelled_argo_cd() {
 #[test]
 fn outcome_managers_images_and_dependencies_are_printed() {
     let mut target = target_of("two-causes");
-    target.outcome = Some("is not deleted".into());
+    target.outcome = Some(Outcome::LeftOut);
     let release = Manager { kind: "Helm release".into(), name: "shop".into(), ..Manager::default() };
     target.managed_by = vec![Manager { kind: "Deployment".into(), name: "api".into(), ..Manager::default() }, release];
     target.resources[0].images = vec!["shop/api:7".into()];
@@ -207,7 +208,7 @@ fn outcome_managers_images_and_dependencies_are_printed() {
     let report = report_of("two-causes", vec![target]);
     for text in [plain_text(&report), markdown::render(&report).replace(['`', '*', ':'], "")] {
         let expected =
-            ["is not deleted", "Deployment/api, under Helm release shop", "shop/api", "from Deployment/worker"];
+            ["is left out", "Deployment/api, under Helm release shop", "shop/api", "from Deployment/worker"];
         assert!(expected.iter().all(|words| text.contains(words)), "{text}");
     }
 }

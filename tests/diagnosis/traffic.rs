@@ -7,7 +7,7 @@ mod ingresses;
 mod services;
 
 use rollout_why::testing::{
-    Answer, Cause, Failure, Kind, Object, Origin, Query, Report, Snapshot, Time, diagnose, dump,
+    Answer, FailureKind, Failure, Kind, Object, Origin, Query, Report, Snapshot, Time, diagnose, dump,
 };
 use serde_json::{Value, json};
 
@@ -119,7 +119,7 @@ impl Case {
     fn answer(&self, objects: &[Object], query: &Query) -> Answer {
         let Some(scope) = query.scope() else { return Answer::Absent };
         if self.forbidden.as_ref() == Some(&scope.kind) {
-            return Answer::Unreadable(Failure::new(Cause::Forbidden, "forbidden"));
+            return Answer::Unreadable(Failure::new(FailureKind::Forbidden, "forbidden"));
         }
         let is_asked_for = |it: &&Object| {
             it.kind == scope.kind

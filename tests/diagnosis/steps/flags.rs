@@ -1,5 +1,6 @@
 //! `--stable-for`, `--fail-on` and `--image` in the step function.
 
+use rollout_why::testing::Cause;
 use std::time::Duration;
 
 use rollout_why::testing::{Code, Ended, Limits, Look, Next, Resource, Verdict};
@@ -103,7 +104,7 @@ fn running(images: &[(&str, &str)]) -> Look {
     finding.also = behind
         .map(|(name, _)| rollout_why::testing::Reference { name: (*name).into(), ..finding.resource.clone() })
         .collect();
-    (finding.code, finding.verdict, finding.cause) = (Code::ImagePending, Verdict::Progressing, asked.into());
+    (finding.code, finding.verdict, finding.cause) = (Code::ImagePending, Verdict::Progressing, Cause::Image(asked.into()));
     if let Some(first) = finding.also.pop() {
         finding.resource = first;
         target.findings.push(finding);
