@@ -23,8 +23,8 @@ pub mod testing {
     pub use crate::report::render::progress::Line;
     pub use crate::report::render::{markdown, text};
     pub use crate::report::{
-        Cause, Code, Deployer,  Outcome, ReadyPods, Ended, Evidence, Finding, Form, Manager, Reference, Report, Resource, Serving, Target, Verdict,
-        runbook,
+        Cause, Code, Deployer, Ended, Evidence, Finding, Form, Manager, Outcome, ReadyPods, Reference, Report,
+        Resource, Serving, Target, Verdict, runbook,
     };
     pub use crate::snapshot::{
         Answer, Cluster, Failure, FailureKind, Origin, Query, Question, Scope, Snapshot, dump, recording, yaml,

@@ -7,7 +7,14 @@ use regex_lite::Regex;
 
 /// From the bottom up. Modules on one line may not import each other.
 const LAYERS: [&[&str]; 8] = [
-    &["read"], &["messages"], &["finding"], &["workload", "custom"], &["resource"], &["deployer"], &["subject"], &["preflight"],
+    &["read"],
+    &["messages"],
+    &["finding"],
+    &["workload", "custom"],
+    &["resource"],
+    &["deployer"],
+    &["subject"],
+    &["preflight"],
 ];
 
 /// A path from the crate's root, such as `diagnose::read::lists`.
@@ -83,7 +90,9 @@ fn imports(sources: &BTreeMap<Module, String>) -> Imports {
 }
 
 fn is_allowed(from: &[String], to: &[String]) -> bool {
-    let ([crate_from, layer_from, below_from @ ..], [crate_to, layer_to, below_to @ ..]) = (from, to) else { return true };
+    let ([crate_from, layer_from, below_from @ ..], [crate_to, layer_to, below_to @ ..]) = (from, to) else {
+        return true;
+    };
     let height = |layer: &String| LAYERS.iter().position(|names| names.contains(&layer.as_str()));
     let deployer = |below: &[String]| below.first().filter(|name| ["argocd", "flux"].contains(&name.as_str())).cloned();
     match (deployer(below_from), deployer(below_to)) {

@@ -38,7 +38,8 @@ fn report_of(fixture: &str, targets: Vec<Target>) -> Report {
 
 /// A namespace with two healthy workloads, and one finding for each entry: its fixture, and how many workloads have it.
 pub fn sweep(causes: &[(&str, usize)]) -> Report {
-    let mut target = Target { kind: "Namespace".into(), name: "shop".into(), form: Form::Namespace, ..Target::default() };
+    let mut target =
+        Target { kind: "Namespace".into(), name: "shop".into(), form: Form::Namespace, ..Target::default() };
     let row = |name: &str, ready: u32| Resource {
         kind: "Deployment".into(),
         namespace: "shop".into(),
@@ -135,7 +136,10 @@ fn fleet_of_2000_fits_whether_its_targets_share_a_cause_or_not() {
             name: format!("shop-{index}"),
             deployer: Some(Deployer::ArgoCd),
             verdict: Verdict::Retrying,
-            findings: vec![rollout_why::testing::Finding { cause: Cause::Object((index % causes).to_string()), ..finding.clone() }],
+            findings: vec![rollout_why::testing::Finding {
+                cause: Cause::Object((index % causes).to_string()),
+                ..finding.clone()
+            }],
             notes: vec![format!("note {index}")],
             ..Target::default()
         };
@@ -207,8 +211,7 @@ fn outcome_managers_images_and_dependencies_are_printed() {
     target.findings[1].follows_from = Some(target.findings[0].resource.clone());
     let report = report_of("two-causes", vec![target]);
     for text in [plain_text(&report), markdown::render(&report).replace(['`', '*', ':'], "")] {
-        let expected =
-            ["is left out", "Deployment/api, under Helm release shop", "shop/api", "from Deployment/worker"];
+        let expected = ["is left out", "Deployment/api, under Helm release shop", "shop/api", "from Deployment/worker"];
         assert!(expected.iter().all(|words| text.contains(words)), "{text}");
     }
 }

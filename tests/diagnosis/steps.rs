@@ -5,7 +5,7 @@ mod flags;
 use std::time::Duration;
 
 use chrono::TimeDelta;
-use rollout_why::testing::{FailureKind, Ended, Failure, Limits, Look, Next, Report, State, Time, Verdict, diagnose};
+use rollout_why::testing::{Ended, Failure, FailureKind, Limits, Look, Next, Report, State, Time, Verdict, diagnose};
 
 use crate::recorded::{Recorded, load, plain, plain_text};
 
@@ -187,7 +187,8 @@ fn manifest_error_ends_a_wait_for_a_revision_only_after_a_new_comparison() {
 fn trouble_with_watches_is_said_once() {
     let mut wait = Wait::new(Limits::default());
     for second in 0..3 {
-        let broken_watches = vec![Failure::new(FailureKind::Forbidden, "forbidden"), Failure::new(FailureKind::Other, "too old")];
+        let broken_watches =
+            vec![Failure::new(FailureKind::Forbidden, "forbidden"), Failure::new(FailureKind::Other, "too old")];
         assert_eq!(wait.feed(second, Look { broken_watches, ..look(&load(MISSING)) }), Next::Wait);
     }
     assert_eq!([wait.said.matches("is forbidden").count(), wait.said.matches("too old").count()], [1, 1]);

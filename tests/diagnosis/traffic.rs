@@ -7,7 +7,7 @@ mod ingresses;
 mod services;
 
 use rollout_why::testing::{
-    Answer, FailureKind, Failure, Kind, Object, Origin, Query, Report, Snapshot, Time, diagnose, dump,
+    Answer, Failure, FailureKind, Kind, Object, Origin, Query, Report, Snapshot, Time, diagnose, dump,
 };
 use serde_json::{Value, json};
 

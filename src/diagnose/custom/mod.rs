@@ -158,7 +158,7 @@ fn failure<'a>(cluster: &ClusterView<'a>, chain: Vec<&'a Object>, reading: Readi
         format!("{root} waits for {title}, which reports a failure")
     };
     let symptom = Symptom::retrying(Code::ResourceFailing, summary)
-        .cause(MergeScope::Everywhere, Cause::Object(cluster.place(&title, &object.meta.namespace).into()))
+        .cause(MergeScope::Everywhere, Cause::Object(cluster.place(&title, &object.meta.namespace)))
         .evidences(said)
         .evidence(warning.map(|event| from_event(event)))
         .since(since.or(warning.map(|event| event.first()).unwrap_or_default()))

@@ -104,7 +104,8 @@ fn running(images: &[(&str, &str)]) -> Look {
     finding.also = behind
         .map(|(name, _)| rollout_why::testing::Reference { name: (*name).into(), ..finding.resource.clone() })
         .collect();
-    (finding.code, finding.verdict, finding.cause) = (Code::ImagePending, Verdict::Progressing, Cause::Image(asked.into()));
+    (finding.code, finding.verdict, finding.cause) =
+        (Code::ImagePending, Verdict::Progressing, Cause::Image(asked.into()));
     if let Some(first) = finding.also.pop() {
         finding.resource = first;
         target.findings.push(finding);

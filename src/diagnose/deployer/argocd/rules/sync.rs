@@ -86,7 +86,7 @@ fn not_applied(context: &AppContext<'_>, state: &OperationState, id: &Id, messag
         // Resources that are refused in the same words have one cause.
         let cause = message.replace(&format!("\"{}\"", id.name), "").replace(&format!("/{}", id.name), "");
         Symptom::new(Code::SyncFailed, verdict, format!("{title} cannot be applied, and {outlook}"))
-            .cause(MergeScope::Everywhere, Cause::Message(cause.into()))
+            .cause(MergeScope::Everywhere, Cause::Message(cause))
             .step(remedy(message, &id.namespace, &cluster.in_source()))
             .run("To see what Argo CD applies:", context.argocd("manifests", &[]))
     });

@@ -95,7 +95,7 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     };
     let cause = format!("{} {}", message.split(". ").next().unwrap_or_default(), constraint.asked.text);
     let mut symptom = Symptom::retrying(Code::Unschedulable, summary)
-        .cause(MergeScope::NamespaceOrSameResource, Cause::Message(cause.into()))
+        .cause(MergeScope::NamespaceOrSameResource, Cause::Message(cause))
         .evidence(from_condition(condition))
         .evidences(scale_up.into_iter().flat_map(|scale_up| scale_up.evidence))
         .evidence(constraint.asked)

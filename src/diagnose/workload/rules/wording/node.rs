@@ -31,7 +31,7 @@ pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup
 /// All the pods on one node fold into one finding, whatever their workload or namespace.
 pub fn node_symptom(cluster: &ClusterView<'_>, node: &str, holding: &str, state: &str) -> Symptom {
     Symptom::retrying(Code::NodeNotReady, format!("Node {node}, which holds {holding}, {state}"))
-        .cause(MergeScope::Everywhere, Cause::Object(cluster.place(node, "").into()))
+        .cause(MergeScope::Everywhere, Cause::Object(cluster.place(node, "")))
         .withholds([Need::Health(cluster.reference_to(&Kind::NODE, "", node))])
         .step("Bring the node back, or remove it so that its pods are replaced.")
         .run("To see the node:", cluster.kubectl("", &["describe", "node", node]))
