@@ -15,7 +15,7 @@ pub use cli::main;
 #[doc(hidden)]
 pub mod testing {
     pub use crate::cluster::Backoff;
-    pub use crate::diagnose::diagnose;
+    pub use crate::diagnose::{Diagnosis, diagnose};
     pub use crate::model::json::items;
     pub use crate::model::selector::Selector;
     pub use crate::model::time::parse_duration;
@@ -30,4 +30,17 @@ pub mod testing {
         Answer, Cluster, Failure, FailureKind, Origin, Query, Question, Scope, Snapshot, dump, recording, yaml,
     };
     pub use crate::wait::{Audience, Depth, Limits, Look, Next, State, Step, World, run as run_wait};
+
+    /// The question that these words of a command line ask.
+    pub fn question_of(words: impl IntoIterator<Item = String>) -> Result<Question, String> {
+        use crate::cli::host::Host;
+        use crate::cli::options::{Arguments, Task};
+
+        let words = std::iter::once("rollout-why".to_owned()).chain(words);
+        let arguments: Arguments = clap::Parser::try_parse_from(words).map_err(|error| error.to_string())?;
+        match arguments.check(Host::Kubectl)? {
+            Task::Diagnose(options) => Ok(options.question),
+            Task::Explain(_) => Err("--explain asks about no cluster".into()),
+        }
+    }
 }

@@ -3,10 +3,10 @@
 mod complete;
 mod console;
 mod help;
-mod host;
+pub mod host;
 mod input;
 mod manifests;
-mod options;
+pub mod options;
 mod output;
 mod preflight;
 mod signal;

@@ -1,7 +1,5 @@
 //! The executable, for what recordings cannot show.
 
-mod asks;
-mod cases;
 mod completion;
 mod connection;
 mod faults;

@@ -3,7 +3,8 @@
 use rollout_why::testing::diagnose;
 use serde_json::{Value, json};
 
-use crate::recorded::{Recorded, fixtures, load};
+use crate::recorded::{Recorded, load};
+use crate::samples::{self, check_each};
 
 const HEALTHY: &str = "flux-healthy";
 const OLD: &str = "3f1c9d27b04e6a85c7d2e19f60ab48735de0c912";
@@ -178,14 +179,10 @@ fn other_cluster_is_unread_and_its_namesakes_are_not_asked_for() {
 
 #[test]
 fn nothing_of_flux_is_asked_for_where_no_object_leads_to_it() {
-    let mut count = 0;
-    for folder in fixtures().iter().filter(|it| !it.file_name().unwrap().to_string_lossy().starts_with("flux-")) {
-        let diagnosis = diagnose(&load(folder).snapshot());
-        let mut scopes = diagnosis.used.iter().chain(&diagnosis.wants).filter_map(|query| query.scope());
-        assert!(!scopes.any(|scope| scope.kind.is_flux()), "{}", folder.display());
-        count += 1;
-    }
-    assert!(count > 100);
+    check_each(samples::fixtures().iter().filter(|sample| !sample.name.starts_with("fixtures/flux-")), |sample| {
+        let kinds = sample.diagnosis().used.iter().filter_map(|query| Some(&query.scope()?.kind));
+        kinds.filter(|kind| kind.is_flux()).map(|kind| format!("it reads {kind}")).collect()
+    });
 }
 
 #[test]

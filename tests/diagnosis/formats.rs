@@ -1,9 +1,10 @@
 //! What is published beside the code stays true to it: the schema and the runbook. And Markdown.
 
-use rollout_why::testing::{Code, Ended, markdown, runbook};
+use rollout_why::testing::{Code, Ended, Report, markdown, runbook};
 use serde_json::{Value, json};
 
-use crate::recorded::{fixtures, load};
+use crate::recorded::load;
+use crate::samples::{self, check_each};
 
 /// The published schema allows fields that it does not know. This one does not.
 fn closed(schema: &mut Value) {
@@ -25,11 +26,12 @@ fn schema_describes_every_field_of_every_report() {
     closed(&mut schema);
     let validator = jsonschema::validator_for(&schema).unwrap();
     let endings = [Ended::Healthy, Ended::Blocked, Ended::Patience, Ended::Timeout, Ended::Signal, Ended::Error];
-    for (folder, ended) in fixtures().into_iter().zip(endings.map(Some).into_iter().chain([None]).cycle()) {
-        let mut report = load(&folder).report();
-        report.ended = ended;
-        let errors: Vec<_> = validator.iter_errors(&json!(report)).map(|error| error.to_string()).collect();
-        assert!(errors.is_empty(), "{}: {errors:?}", folder.display());
+    let errors_in = |report: &Report| validator.iter_errors(&json!(report)).map(|error| error.to_string()).collect();
+    check_each(samples::all(), |sample| errors_in(sample.report()));
+    let mut report = load("image-tag-missing").report();
+    for ended in endings {
+        report.ended = Some(ended);
+        assert_eq!(errors_in(&report), [""; 0], "{ended:?}");
     }
     assert!(!validator.is_valid(&json!({"schema": 1, "verdict": "fine", "targets": []})));
 }

@@ -1,20 +1,10 @@
 //! The operators that have rules of their own. Each test starts from a saved case, and changes what the rule rests on.
 
-use std::path::Path;
-
 use rollout_why::testing::{Report, diagnose};
 use serde_json::{Value, json};
 
+use crate::case::case_as_recorded as case;
 use crate::recorded::{Recorded, load, outline, plain_text, report_of};
-
-/// The objects of a case in `tests/cases`, in a form that can be edited like a recording.
-fn case(name: &str) -> Recorded {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name);
-    let read = |file| serde_yaml::from_slice::<Value>(&std::fs::read(folder.join(file)).unwrap()).unwrap();
-    Recorded(
-        json!({"time": read("expect.json")["at"], "reads": [{"answer": {"objects": read("input.yaml")["items"]}}]}),
-    )
-}
 
 fn report(mut case: Recorded) -> Report {
     report_of(&json!({"kind": "List", "items": case.objects()}).to_string(), case.time())

@@ -5,23 +5,14 @@ mod admission;
 mod images;
 mod meshes;
 mod nodes;
+mod reads;
 mod restarts;
 
-use std::path::Path;
-
-use rollout_why::testing::{Report, yaml};
+use rollout_why::testing::Report;
 use serde_json::{Value, json};
 
+use crate::case::case_as_recorded as case;
 use crate::recorded::{Recorded, edit_fields, outline, plain_text, report_of};
-
-/// The objects of a case in `tests/cases`, held as a recording so that they can be altered in the same way.
-fn case(name: &str) -> Recorded {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name);
-    let read = |file| std::fs::read_to_string(folder.join(file)).unwrap();
-    let expect: Value = serde_json::from_str(&read("expect.json")).unwrap();
-    let list = yaml::documents(&read("input.yaml")).unwrap().remove(0);
-    Recorded(json!({"time": expect["at"], "reads": [{"answer": {"objects": list["items"]}}]}))
-}
 
 impl Recorded {
     fn with_object(mut self, object: Value) -> Self {

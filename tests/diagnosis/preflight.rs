@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rollout_why::testing::diagnose;
 use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, entries, load, outline};
@@ -25,25 +24,6 @@ fn pods_get(mut recorded: Recorded, answer: Value) -> Recorded {
 
 fn pods_refused(message: &str) -> Recorded {
     pods_get(case("pod-denied"), json!({"lines": [message]}))
-}
-
-#[test]
-fn each_case_meets_its_expectation_and_reads_as_before() {
-    for folder in entries(&folder()) {
-        let expected: Vec<String> =
-            serde_json::from_slice(&std::fs::read(folder.join("expect.json")).unwrap()).unwrap();
-        let recorded = load(&folder);
-        let diagnosis = diagnose(&recorded.snapshot());
-        assert!(diagnosis.wants.is_empty(), "{}: {:?}", folder.display(), diagnosis.wants);
-        let report = diagnosis.report.unwrap();
-        assert_eq!(outline(&report), expected, "{}", folder.display());
-        for finding in &report.targets[0].findings {
-            assert!(!finding.evidence.is_empty() && !finding.next.is_empty(), "{finding:?}");
-        }
-        insta::with_settings!({snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true}, {
-            insta::assert_snapshot!("report", recorded.text());
-        });
-    }
 }
 
 #[test]

@@ -1,17 +1,21 @@
 //! What holds for every recording, however it is shuffled, damaged or cut short.
 
-use rollout_why::testing::Health;
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::{Config, RngSeed};
-use rollout_why::testing::{Target, Verdict, diagnose, markdown, text};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use rollout_why::testing::{Answer, Health, Kind, Object, Origin, Snapshot, Target, Verdict, diagnose, markdown, text};
 use serde_json::{Value, json};
 
-use crate::recorded::{Recorded, fixtures, load};
+use crate::known_failures::{self, without_known};
+use crate::recorded::{Recorded, load, outline, plain_text};
+use crate::samples::{self, check_each, diagnose_offline};
+use crate::simulated_cluster::SimulatedCluster;
 
-static ALL: LazyLock<Vec<Recorded>> = LazyLock::new(|| fixtures().iter().map(load).collect());
+static ALL: LazyLock<Vec<Recorded>> =
+    LazyLock::new(|| samples::fixtures().iter().map(|sample| load(&sample.folder)).collect());
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -48,18 +52,70 @@ fn junk(old: &Value, pick: Index) -> Value {
     pick.get(choice.as_array().unwrap()).clone()
 }
 
-proptest! {
-    #![proptest_config(seeded(3))]
+/// Reorders each list of conditions, at any depth.
+fn reorder_conditions(value: &mut Value, reorder: &dyn Fn(&mut [Value])) {
+    if let Some(Value::Array(conditions)) = value.get_mut("conditions") {
+        reorder(conditions);
+    }
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(|field| reorder_conditions(field, reorder)),
+        Value::Array(items) => items.iter_mut().for_each(|item| reorder_conditions(item, reorder)),
+        _ => {}
+    }
+}
 
-    #[test]
-    fn order_of_objects_never_changes_the_report(picks in prop::collection::vec(any::<Index>(), 64)) {
-        for recorded in ALL.iter() {
-            let mut shuffled = recorded.clone();
-            shuffled.lists().for_each(|list| shuffle(list, &picks));
-            shuffle(shuffled.0["reads"].as_array_mut().unwrap(), &picks);
-            prop_assert_eq!(shuffled.json(), recorded.json());
+fn seeded_picks() -> Vec<Index> {
+    prop::collection::vec(any::<Index>(), 64).new_tree(&mut TestRunner::new(seeded(1))).unwrap().current()
+}
+
+#[test]
+fn order_of_objects_never_changes_the_report() {
+    let picks = seeded_picks();
+    check_each(samples::recordings(), |sample| {
+        let mut shuffled = load(&sample.folder);
+        shuffled.lists().for_each(|list| shuffle(list, &picks));
+        shuffle(shuffled.0["reads"].as_array_mut().unwrap(), &picks);
+        let report = shuffled.report();
+        let fault = || format!("shuffled, it reads:\n{}", plain_text(&report));
+        (json!(report) != json!(sample.report())).then(fault).into_iter().collect()
+    });
+}
+
+/// A copy of the snapshot in which the conditions of each object are reordered.
+fn with_conditions_reordered(snapshot: &Snapshot, reorder: &dyn Fn(&mut [Value])) -> Snapshot {
+    let reordered = |objects: &[Object]| -> Vec<Object> {
+        let mut values: Vec<_> = objects.iter().map(Object::to_value).collect();
+        values.iter_mut().for_each(|object| reorder_conditions(object, reorder));
+        values.into_iter().map(Object::new).collect()
+    };
+    let origin = match &snapshot.origin {
+        Origin::Dump(objects) => Origin::Dump(reordered(objects)),
+        cluster => cluster.clone(),
+    };
+    let mut copy = Snapshot::new(snapshot.time, snapshot.question.clone(), origin);
+    (copy.answers, copy.refreshes) = (snapshot.answers.clone(), snapshot.refreshes.clone());
+    for (query, answer) in &snapshot.answers {
+        if answer.objects().iter().any(|object| object.kind != Kind::EVENT) {
+            copy.insert(query.clone(), Answer::Objects(reordered(answer.objects())));
         }
     }
+    copy
+}
+
+/// Which of two conditions that say the same is quoted may depend on their order.
+#[test]
+fn order_of_conditions_changes_no_verdict_code_or_resource() {
+    let picks = seeded_picks();
+    check_each(samples::all(), |sample| {
+        let (snapshot, expected) = (sample.snapshot(), outline(sample.report()));
+        let fault = |reorder: &dyn Fn(&mut [Value])| {
+            let found = outline(&diagnose_offline(with_conditions_reordered(&snapshot, reorder)).report.unwrap());
+            (found != expected).then(|| format!("with its conditions reordered, it is {found:?} and not {expected:?}"))
+        };
+        let faults =
+            fault(&|conditions| conditions.reverse()).or_else(|| fault(&|conditions| shuffle(conditions, &picks)));
+        without_known(known_failures::WHEN_REORDERED, sample, faults.into_iter().collect())
+    });
 }
 
 proptest! {
@@ -81,7 +137,7 @@ proptest! {
         let mut recorded = which.get(&ALL).clone();
         // With these flags, green does not mean that Argo CD is green.
         prop_assume!(["ignored", "resources", "awaited"].iter().all(|flag| recorded.0["question"][flag].is_null()));
-        let whole = recorded.report();
+        let whole = which.get(samples::fixtures()).report();
         damage(&mut recorded, edits, |object| object["kind"] != "Application");
         lose(&mut recorded, lost);
         let is_green = |it: &Target| it.sync.as_deref() == Some("Synced") && it.health == Some(Health::Healthy);
@@ -124,23 +180,27 @@ fn lose(recorded: &mut Recorded, lost: Vec<[Index; 2]>) {
 /// Argo CD's own green stands where the resources cannot be read, so the Applications that it misjudges are left out.
 #[test]
 fn losing_a_kind_turns_nothing_green_or_blocked() {
-    for (folder, recorded) in fixtures().iter().zip(ALL.iter()) {
-        let whole = recorded.report();
-        let is_vouched_for = whole.targets.iter().all(|target| target.health == Some(Health::Healthy));
-        for kind in [
-            "Pod",
-            "Event",
-            "ReplicaSet.apps",
-            "Deployment.apps",
-            "Job.batch",
-            "ControllerRevision.apps",
-            "AppProject.argoproj.io",
-        ] {
-            let without = recorded.clone().forbid(kind);
-            let verdict = if without.0 == recorded.0 { whole.verdict } else { without.report().verdict };
-            let is_wrong = verdict != whole.verdict
-                && (verdict == Verdict::Blocked || verdict == Verdict::Healthy && !is_vouched_for);
-            assert!(!is_wrong, "{} without {kind} is {verdict:?}", folder.display());
-        }
-    }
+    check_each(samples::fixtures(), |sample| {
+        let cluster = SimulatedCluster::of(sample.snapshot());
+        let whole = cluster.diagnose();
+        let is_vouched_for = whole.report.targets.iter().all(|target| target.health == Some(Health::Healthy));
+        let is_wrong = |verdict| {
+            verdict != whole.report.verdict
+                && (verdict == Verdict::Blocked || verdict == Verdict::Healthy && !is_vouched_for)
+        };
+        let kinds = [
+            Kind::POD,
+            Kind::EVENT,
+            Kind::REPLICA_SET,
+            Kind::DEPLOYMENT,
+            Kind::JOB,
+            Kind::CONTROLLER_REVISION,
+            Kind::APP_PROJECT,
+        ];
+        let fault_without = |kind: &Kind| {
+            let verdict = cluster.clone().forbid(kind.clone()).diagnose().report.verdict;
+            is_wrong(verdict).then(|| format!("without {kind} it is {verdict:?}"))
+        };
+        kinds.iter().filter(|kind| whole.asked_for(kind)).filter_map(fault_without).collect()
+    });
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rollout_why::testing::{Report, Snapshot, Time, diagnose, dump, text};
+use rollout_why::testing::{Report, Snapshot, Time, diagnose, dump, recording, text};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -12,10 +12,6 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
-}
-
-pub fn fixtures() -> Vec<PathBuf> {
-    entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).into_iter().filter(|path| path.is_dir()).collect()
 }
 
 /// Rewrites the text fields that have one of these names, at any depth.
@@ -32,6 +28,14 @@ pub fn edit_fields(value: &mut Value, names: &[&str], rewrite: &dyn Fn(&str) -> 
         }
         _ => {}
     }
+}
+
+/// Sets the field at a JSON pointer, making the fields above it as needed.
+pub fn set_field(object: &mut Value, pointer: &str, value: Value) {
+    *pointer.split('/').skip(1).fold(object, |parent, key| match key.parse::<usize>() {
+        Ok(index) => &mut parent[index],
+        Err(_) => &mut parent[key.replace("~1", "/")],
+    }) = value;
 }
 
 pub fn load(name: impl AsRef<Path>) -> Recorded {
@@ -86,13 +90,7 @@ impl Recorded {
     /// Sets a field of every object of a kind, making the fields above it as needed.
     pub fn set(self, kind: &str, pointer: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
-        self.edit(kind, |object| {
-            let field = pointer.split('/').skip(1).fold(object, |at, key| match key.parse::<usize>() {
-                Ok(index) => &mut at[index],
-                Err(_) => &mut at[key.replace("~1", "/")],
-            });
-            *field = value.clone();
-        })
+        self.edit(kind, |object| set_field(object, pointer, value.clone()))
     }
 
     pub fn without(mut self, is_unwanted: impl Fn(&Value) -> bool) -> Self {
@@ -136,11 +134,11 @@ impl Recorded {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        dump::read(&self.0.to_string(), self.time()).unwrap()
+        recording::load(self.0.clone()).unwrap()
     }
 
     pub fn report(&self) -> Report {
-        report_of(&self.0.to_string(), self.time())
+        diagnose(&self.snapshot()).report.unwrap()
     }
 
     pub fn json(&self) -> Value {

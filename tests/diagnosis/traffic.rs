@@ -6,55 +6,21 @@ mod incidents;
 mod ingresses;
 mod services;
 
-use rollout_why::testing::{
-    Answer, Failure, FailureKind, Kind, Object, Origin, Query, Report, Snapshot, Time, diagnose, dump,
-};
+use rollout_why::testing::{Kind, Object, Report};
 use serde_json::{Value, json};
 
+use crate::case::Case;
 use crate::recorded::{outline, plain_text};
 
-/// The objects of a case in `tests/cases/traffic`, which a test may alter, and diagnose as a file or as a cluster.
-#[derive(Clone)]
-struct Case {
-    objects: Vec<Value>,
-    time: Time,
-    question: Value,
-    forbidden: Option<Kind>,
-}
-
-/// What a run against a cluster gave, and what it asked for in each round.
-struct Live {
-    report: Report,
-    rounds: Vec<Vec<Query>>,
-}
-
+/// A case in `tests/cases/traffic`, with its Application as the target.
 fn case(name: &str) -> Case {
-    let read = |file| {
-        std::fs::read_to_string(format!("{}/tests/cases/traffic/{name}/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-    };
-    let time = serde_json::from_str::<Value>(&read("expect.json")).unwrap()["at"].as_str().unwrap().parse().unwrap();
-    let mut objects = dump::manifests(&read("input.yaml")).unwrap();
-    let namespace = objects.iter().find(|it| it["kind"] == "Service").unwrap()["metadata"]["namespace"].clone();
-    objects.push(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}));
-    let application = &objects.iter().find(|it| it["kind"] == "Application").unwrap()["metadata"];
+    let case = crate::case::case(&format!("traffic/{name}"));
+    let application = &case.first("Application")["metadata"];
     let question = json!({"targets": [{"named": {"prefix": "app", "name": application["name"]}}], "namespace": application["namespace"]});
-    Case { objects, time, question, forbidden: None }
+    Case { question, ..case }
 }
 
 impl Case {
-    fn first(&self, kind: &str) -> Value {
-        self.objects.iter().find(|it| it["kind"] == kind).unwrap().clone()
-    }
-
-    fn ago(&self, seconds: i64) -> Value {
-        json!(self.time - chrono::TimeDelta::seconds(seconds))
-    }
-
-    fn edit(mut self, kind: &str, change: impl FnMut(&mut Value)) -> Self {
-        assert!(self.objects.iter_mut().filter(|it| it["kind"] == kind).map(change).count() > 0, "there is no {kind}");
-        self
-    }
-
     /// Also takes the kind out of the Application.
     fn without(mut self, kind: &str) -> Self {
         self.objects.retain(|it| it["kind"] != kind);
@@ -83,66 +49,18 @@ impl Case {
         self.first("Application")["spec"]["destination"]["namespace"].clone()
     }
 
-    fn asking(self, target: Value) -> Self {
+    fn targeting(self, target: Value) -> Self {
         Self { question: json!({"targets": [target], "namespace": self.namespace()}), ..self }
     }
 
     fn named(self, kind: &str, name: &str) -> Self {
-        self.asking(json!({"named": {"prefix": kind, "name": name}}))
-    }
-
-    fn forbid(self, kind: Kind) -> Self {
-        Self { forbidden: Some(kind), ..self }
-    }
-
-    fn file(&self) -> Snapshot {
-        let list = json!({"apiVersion": "v1", "kind": "List", "items": self.objects});
-        let mut snapshot = dump::read(&list.to_string(), self.time).unwrap();
-        snapshot.question = serde_json::from_value(self.question.clone()).unwrap();
-        snapshot
-    }
-
-    fn live(&self) -> Live {
-        let Snapshot { origin: Origin::Dump(objects), question, .. } = self.file() else { panic!("it is no file") };
-        let origin = Origin::Cluster { context: "test".into(), namespace: "default".into() };
-        let (mut snapshot, mut rounds) = (Snapshot::new(self.time, question, origin), Vec::new());
-        loop {
-            let diagnosis = diagnose(&snapshot);
-            if diagnosis.wants.is_empty() {
-                return Live { report: diagnosis.report.unwrap(), rounds };
-            }
-            diagnosis.wants.iter().for_each(|query| snapshot.insert(query.clone(), self.answer(&objects, query)));
-            rounds.push(diagnosis.wants.into_iter().collect());
-        }
-    }
-
-    fn answer(&self, objects: &[Object], query: &Query) -> Answer {
-        let Some(scope) = query.scope() else { return Answer::Absent };
-        if self.forbidden.as_ref() == Some(&scope.kind) {
-            return Answer::Unreadable(Failure::new(FailureKind::Forbidden, "forbidden"));
-        }
-        let is_asked_for = |it: &&Object| {
-            it.kind == scope.kind
-                && (scope.namespace.is_empty() || it.meta.namespace == scope.namespace)
-                && query.name().is_none_or(|name| it.meta.name == name)
-        };
-        Answer::Objects(objects.iter().filter(is_asked_for).cloned().collect())
+        self.targeting(json!({"named": {"prefix": kind, "name": name}}))
     }
 
     /// Holds both the file and the cluster to the outline, and gives the cluster's text on one line.
     #[track_caller]
-    fn check(&self, expected: &[&str]) -> String {
-        let reports = [("file", diagnose(&self.file()).report.unwrap()), ("cluster", self.live().report)];
-        for (origin, report) in &reports {
-            assert_eq!(outline(report), expected, "from the {origin}:\n{}", plain_text(report));
-        }
-        one_line(&reports[1].1)
-    }
-}
-
-impl Live {
-    fn asked_for(&self, kind: &Kind) -> bool {
-        self.rounds.iter().flatten().any(|query| query.scope().is_some_and(|scope| scope.kind == *kind))
+    fn check_both(&self, expected: &[&str]) -> String {
+        one_line(&self.check(expected).cluster().diagnose().check(expected).report)
     }
 }
 
@@ -159,7 +77,8 @@ fn healthy_service_and_ingress_cost_no_round_trip() {
         "service-for-others-pods",
         "service-scaled-to-zero",
     ] {
-        let (with, without) = (case(name).live(), case(name).without("Service").without("Ingress").live());
+        let (with, without) =
+            (case(name).cluster().diagnose(), case(name).without("Service").without("Ingress").cluster().diagnose());
         assert_eq!(outline(&with.report), ["healthy"], "{name}");
         assert_eq!(with.rounds.len(), without.rounds.len(), "{name}: {:#?}", with.rounds);
         assert!(!with.asked_for(&Kind::ENDPOINT_SLICE), "{name}");
@@ -181,8 +100,8 @@ fn fault_is_found_in_an_application_a_sweep_and_manifests() {
         };
         let declared = ["Deployment", "Service", "Ingress"].map(declare);
         let manifests = json!({"manifests": {"name": "k8s", "objects": declared}});
-        for case in [case(name), case(name).asking(json!("namespace")), case(name).asking(manifests)] {
-            case.check(&["retrying", finding]);
+        for case in [case(name), case(name).targeting(json!("namespace")), case(name).targeting(manifests)] {
+            case.check_both(&["retrying", finding]);
         }
     }
 }
@@ -192,6 +111,6 @@ fn look_alikes_are_green_in_a_sweep() {
     for name in
         ["spare-service", "service-without-selector", "service-scaled-to-zero", "ingress-error-mended", "external-name"]
     {
-        case(name).asking(json!("namespace")).check(&["healthy"]);
+        case(name).targeting(json!("namespace")).check_both(&["healthy"]);
     }
 }

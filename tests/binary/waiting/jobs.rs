@@ -19,6 +19,10 @@ fn job(version: &str, status: Value) -> Value {
 
 /// The Job runs until its watch is opened, which then tells `on_watch`. From then on the Job is gone.
 fn wait(on_watch: String, events: Vec<Value>) -> Run {
+    wait_at_most("8s", on_watch, events)
+}
+
+fn wait_at_most(timeout: &str, on_watch: String, events: Vec<Value>) -> Run {
     let is_gone = AtomicBool::new(false);
     let server = Server::start(events, move |request| match &request.path {
         path if path.contains("/jobs?") && path.contains("watch=true") => {
@@ -29,7 +33,7 @@ fn wait(on_watch: String, events: Vec<Value>) -> Run {
         path if path.ends_with("/jobs/migrate") && !is_gone.load(SeqCst) => Reply::Json(job("1", json!({"active": 1}))),
         _ => Reply::Usual,
     });
-    User::of(&server).run("job/migrate -n shop --wait --timeout 8s")
+    User::of(&server).run(&format!("job/migrate -n shop --wait --timeout {timeout}"))
 }
 
 fn deleted(status: Value) -> String {
@@ -52,5 +56,5 @@ fn job_counts_as_its_last_event_says_and_not_as_an_earlier_namesakes() {
         json!({"apiVersion": "v1", "kind": "Event", "metadata": metadata, "involvedObject": about, "reason": "Completed"})
     };
     wait(deleted(json!({"active": 1})), vec![completed("1")]).expect(0, "exit 0");
-    wait(deleted(json!({"active": 1})), vec![completed("0")]).expect(4, "TIMED OUT");
+    wait_at_most("2s", deleted(json!({"active": 1})), vec![completed("0")]).expect(4, "TIMED OUT");
 }

@@ -16,7 +16,8 @@ fn at_rest() -> Case {
 }
 
 fn just_written(case: Case) -> Case {
-    case.set_ago(APP, "/metadata/lastWritten", 2)
+    let time = case.ago(2);
+    case.set(APP, "/metadata/managedFields", json!([{"subresource": "status", "time": time}]))
 }
 
 #[test]

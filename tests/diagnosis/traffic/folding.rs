@@ -23,7 +23,7 @@ fn many(count: usize, fail: impl Fn(usize, &mut Value)) -> Case {
         fail(number, &mut pod);
         all.objects.extend([deployment, set, pod]);
     }
-    all.asking(json!("namespace"))
+    all.targeting(json!("namespace"))
 }
 
 fn lack(secret: &str, pod: &mut Value) {
@@ -37,12 +37,12 @@ fn lack(secret: &str, pod: &mut Value) {
 #[test]
 fn twelve_deployments_that_lack_one_secret_are_one_finding() {
     let case = many(13, |number, pod| lack(if number < 12 { "db-login" } else { "other" }, pod));
-    case.check(&[
+    case.check_both(&[
         "retrying",
         "retrying missing-reference Deployment/app00-web",
         "retrying missing-reference Deployment/app12-web",
     ]);
-    let first = case.live().report.targets.remove(0).findings.remove(0);
+    let first = case.cluster().diagnose().report.targets.remove(0).findings.remove(0);
     assert_eq!((first.count, first.also.len()), (12, 11));
 }
 
@@ -51,6 +51,6 @@ fn pods_of_one_lost_node_are_one_finding() {
     let mut case = many(12, |_, pod| pod["spec"]["nodeName"] = "worker-3".into());
     let ready = json!({"type": "Ready", "status": "Unknown", "reason": "NodeStatusUnknown", "lastTransitionTime": case.ago(200)});
     case.objects.push(json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "worker-3"}, "status": {"conditions": [ready]}}));
-    case.check(&["retrying", "retrying node-not-ready Deployment/app00-web"]);
-    assert_eq!(case.live().report.targets[0].findings[0].also.len(), 11);
+    case.check_both(&["retrying", "retrying node-not-ready Deployment/app00-web"]);
+    assert_eq!(case.cluster().diagnose().report.targets[0].findings[0].also.len(), 11);
 }

@@ -25,7 +25,7 @@ fn route_to(service: &str, weight: u32) -> Value {
 
 #[test]
 fn selector_is_shown_beside_the_labels_that_it_misses() {
-    let text = case("service-selects-nothing").without("Ingress").check(&RUNNER);
+    let text = case("service-selects-nothing").without("Ingress").check_both(&RUNNER);
     assert!(text.contains("app.kubernetes.io/component=web, which the pods of Deployment/runner-web lack"), "{text}");
     assert!(text.contains("pod labels: app.kubernetes.io/instance=runner,app.kubernetes.io/name=runner"), "{text}");
 }
@@ -37,47 +37,49 @@ fn selector_that_nearly_matches_is_a_finding() {
         json!({"app": "runner"}),
         json!({"app.kubernetes.io/name": "runner-web"}),
     ] {
-        selecting(selector).check(&RUNNER);
+        selecting(selector).check_both(&RUNNER);
     }
 }
 
 #[test]
 fn selector_like_nothing_is_a_note_unless_the_names_agree() {
     let unlike = selecting(json!({"app": "cache"}));
-    assert!(unlike.check(&["healthy"]).contains("Service/runner selects no pod"));
+    assert!(unlike.check_both(&["healthy"]).contains("Service/runner selects no pod"));
     let mut service = unlike.first("Service");
     service["metadata"]["name"] = "runner-web".into();
-    unlike.without("Service").deploying(service).check(&["retrying", "retrying no-endpoints Service/runner-web"]);
+    unlike.without("Service").deploying(service).check_both(&["retrying", "retrying no-endpoints Service/runner-web"]);
 }
 
 #[test]
 fn service_for_a_port_that_the_workload_lacks_is_spare() {
     let exporter = case("service-selects-nothing").without("Ingress");
-    exporter.edit("Service", |it| it["spec"]["ports"][0]["targetPort"] = "metrics".into()).check(&["healthy"]);
+    exporter.edit("Service", |it| it["spec"]["ports"][0]["targetPort"] = "metrics".into()).check_both(&["healthy"]);
 }
 
 #[test]
 fn role_that_no_pod_has_at_present_is_spare() {
     let standby = selecting(json!({"app.kubernetes.io/name": "runner", "role": "standby"}));
-    standby.check(&RUNNER);
-    standby.edit("Pod", |it| it["metadata"]["labels"]["role"] = "active".into()).check(&["healthy"]);
+    standby.check_both(&RUNNER);
+    standby.edit("Pod", |it| it["metadata"]["labels"]["role"] = "active".into()).check_both(&["healthy"]);
 }
 
 #[test]
 fn spare_service_is_a_finding_once_a_route_leads_to_it() {
-    assert!(case("spare-service").deploying(route_to("olap-replica", 1)).check(&REPLICA).contains("HTTPRoute/reads"));
-    case("spare-service").deploying(route_to("olap-replica", 1)).asking(json!("namespace")).check(&REPLICA);
-    case("spare-service").deploying(route_to("olap-replica", 0)).check(&["healthy"]);
+    assert!(
+        case("spare-service").deploying(route_to("olap-replica", 1)).check_both(&REPLICA).contains("HTTPRoute/reads")
+    );
+    case("spare-service").deploying(route_to("olap-replica", 1)).targeting(json!("namespace")).check_both(&REPLICA);
+    case("spare-service").deploying(route_to("olap-replica", 0)).check_both(&["healthy"]);
 }
 
 #[test]
 fn service_that_is_the_target_must_reach_something() {
-    case("spare-service").named("svc", "olap-replica").check(&REPLICA);
-    case("spare-service").named("svc", "olap").check(&["healthy"]);
-    case("service-without-selector").named("svc", "mainframe").check(&["healthy"]);
+    case("spare-service").named("svc", "olap-replica").check_both(&REPLICA);
+    case("spare-service").named("svc", "olap").check_both(&["healthy"]);
+    case("service-without-selector").named("svc", "mainframe").check_both(&["healthy"]);
     let text = case("service-scaled-to-zero")
         .named("svc", "preview")
-        .check(&["retrying", "retrying no-endpoints Service/preview"]);
+        .check_both(&["retrying", "retrying no-endpoints Service/preview"]);
     assert!(text.contains("Deployment/preview is scaled to 0"), "{text}");
 }
 
@@ -85,12 +87,12 @@ fn service_that_is_the_target_must_reach_something() {
 fn service_that_was_just_applied_is_given_a_moment() {
     let fresh = case("service-selects-nothing");
     let now = fresh.ago(2);
-    fresh.edit("Service", |it| it["metadata"]["creationTimestamp"] = now.clone()).check(&["progressing"]);
+    fresh.edit("Service", |it| it["metadata"]["creationTimestamp"] = now.clone()).check_both(&["progressing"]);
 }
 
 #[test]
 fn pods_that_cannot_be_read_are_not_taken_for_none() {
-    let outline_of = |case: Case| outline(&case.forbid(Kind::POD).live().report);
+    let outline_of = |case: Case| outline(&case.cluster().forbid(Kind::POD).diagnose().report);
     assert_eq!(outline_of(case("service-for-others-pods")), ["healthy"]);
     assert_eq!(outline_of(case("spare-service").named("svc", "olap")), ["unknown"]);
     assert_eq!(outline_of(selecting(json!({"app.kubernetes.io/name": "runer"}))), ["unknown"]);
@@ -104,14 +106,15 @@ fn port_of_an_injected_container_is_found() {
         pod["status"]["initContainerStatuses"] =
             json!([{"name": "proxy", "ready": true, "started": true, "state": {"running": {}}}]);
     });
-    injected.check(&["healthy"]);
+    injected.check_both(&["healthy"]);
 }
 
 #[test]
 fn unknown_name_of_a_port_that_nothing_uses_is_a_note() {
     let ports = json!([{"name": "http", "port": 80, "targetPort": "web"}, {"name": "metrics", "port": 9090, "targetPort": "metrics"}]);
-    let text =
-        case("target-port-name-unknown").edit("Service", |it| it["spec"]["ports"] = ports.clone()).check(&["healthy"]);
+    let text = case("target-port-name-unknown")
+        .edit("Service", |it| it["spec"]["ports"] = ports.clone())
+        .check_both(&["healthy"]);
     assert!(text.contains("targets a port named metrics"), "{text}");
 }
 
@@ -120,7 +123,7 @@ fn port_name_must_have_the_same_protocol() {
     let udp = json!([{"name": "http", "port": 80, "targetPort": "web", "protocol": "UDP"}]);
     let case =
         case("target-port-name-unknown").without("Ingress").edit("Service", |it| it["spec"]["ports"] = udp.clone());
-    assert!(case.check(&["retrying", "retrying no-endpoints Service/handbook"]).contains("web/UDP"));
+    assert!(case.check_both(&["retrying", "retrying no-endpoints Service/handbook"]).contains("web/UDP"));
 }
 
 #[test]
@@ -132,6 +135,6 @@ fn routes_of_other_projects_show_that_a_service_is_used() {
         ("route.openshift.io/v1", "Route", json!({"to": {"kind": "Service", "name": "olap-replica"}})),
     ] {
         let route = json!({"apiVersion": version, "kind": kind, "metadata": {"name": "reads"}, "spec": spec});
-        case("spare-service").deploying(route).check(&REPLICA);
+        case("spare-service").deploying(route).check_both(&REPLICA);
     }
 }

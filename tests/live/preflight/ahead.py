@@ -3,7 +3,7 @@
 import json
 import time
 
-from cases import HIDDEN, Case
+from cases import Case
 from pieces import HERE, Json, item
 from tools import AS_USER, PROJECT, each, eventually, kubectl, kubectl_refuses, must, preflight
 
@@ -87,17 +87,12 @@ def judge(binary: str, case: Case, flags: list[str], records: bool) -> tuple[lis
     """The faults, and whether kubectl's dry run refuses the change."""
     manifests = as_list(placed(case, case.change))
     result = preflight(binary, [*AS_USER, *flags], manifests)
-    checks = {
-        f"expected {case.expect}": result.outline == case.expect,
-        f"it does not mention {case.mentions!r}": case.mentions in result.text,
-        "a hidden value got out": HIDDEN not in result.text + result.recording,
-    }
-    faults = result.faults + [why for why, holds in checks.items() if not holds]
+    faults = result.faults_against(case.expectation)
     if records and not faults:
         folder = PROJECT / "tests" / "live" / "preflight" / "recorded" / case.name
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "recording.json").write_text(result.recording)
-        (folder / "expect.json").write_text(json.dumps(case.expect) + "\n")
+        (folder / "expect.json").write_text(json.dumps(case.expectation) + "\n")
     return [f"{case.name}: {'; '.join(faults)}\n{result.text}"] if faults else [], kubectl_refuses(
         namespace_of(case), manifests
     )
@@ -106,7 +101,7 @@ def judge(binary: str, case: Case, flags: list[str], records: bool) -> tuple[lis
 def check(binary: str, cases: list[Case], flags: list[str], records: bool) -> list[str]:
     results = list(zip(cases, each(lambda case: judge(binary, case, flags, records), cases), strict=True))
     for title, verdicts in [("breaking", ["blocked", "retrying"]), ("healthy", ["healthy"]), ("in doubt", ["unknown"])]:
-        part = [result for case, result in results if case.expect[0] in verdicts]
+        part = [result for case, result in results if case.verdict in verdicts]
         right, refused = sum(not faults for faults, _ in part), sum(refuses for _, refuses in part)
         print(f"cases, {title}: {len(part)}. The preflight is right on {right}. kubectl's dry run refuses {refused}.")
     return [fault for _, (faults, _) in results for fault in faults]
@@ -114,12 +109,12 @@ def check(binary: str, cases: list[Case], flags: list[str], records: bool) -> li
 
 def prove(cases: list[Case]) -> list[str]:
     """Applies each change. It must get through if it was expected to, and must not if it was not."""
-    cases = [case for case in cases if case.is_provable and case.expect != ["unknown"]]
+    cases = [case for case in cases if case.is_provable and case.verdict != "unknown"]
     changes = [placed(case, case.change) for case in cases]
     refusals = each(lambda change: kubectl("apply", "-f", "-", given=as_list(change)).returncode != 0, changes)
     time.sleep(PATIENCE_SECONDS)
     hung = unfinished([it for change in changes for it in change])
     fails = [is_refused or namespace_of(case) in hung for case, is_refused in zip(cases, refusals, strict=True)]
-    wrong = [case for case, has_failed in zip(cases, fails, strict=True) if has_failed == (case.expect == ["healthy"])]
+    wrong = [case for case, has_failed in zip(cases, fails, strict=True) if has_failed == (case.verdict == "healthy")]
     print(f"cases applied: {len(cases)}. {len(cases) - len(wrong)} went as expected.")
     return [f"{case.name}: the real rollout did not go as expected" for case in wrong]

@@ -38,23 +38,32 @@ class Case:
     # What is in the namespace already. Its workloads are rolled out before the preflight.
     before: list[Json]
     change: list[Json]
-    # The verdict, and then `verdict code Kind/name` for each finding.
-    expect: list[str] = field(default_factory=lambda: ["healthy"])
+    # The keys of expect.json that say what is found.
+    expect: Json = field(default_factory=lambda: {"verdict": ["healthy"], "findings": 0})
     mentions: str = ""
     # Whether `kubectl apply` and the lab's controllers can show that the expectation is right.
     is_provable: bool = True
     has_namespace: bool = True
 
+    @property
+    def verdict(self) -> str:
+        return str(self.expect["verdict"][0])
 
-def blocked(code: str, resource: str = "Deployment/api") -> list[str]:
-    return ["blocked", f"blocked {code} {resource}"]
+    @property
+    def expectation(self) -> Json:
+        """The whole expect.json."""
+        return self.expect | ({"mentions": [self.mentions]} if self.mentions else {}) | {"secrets": [HIDDEN]}
 
 
-def hangs(code: str, resource: str = "Deployment/api") -> list[str]:
-    return ["retrying", f"retrying {code} {resource}"]
+def blocked(code: str, resource: str = "Deployment/api") -> Json:
+    return {"verdict": ["blocked"], "findings": 1, "code": code, "resource": resource}
 
 
-UNKNOWN = ["unknown"]
+def hangs(code: str, resource: str = "Deployment/api") -> Json:
+    return blocked(code, resource) | {"verdict": ["retrying"]}
+
+
+UNKNOWN: Json = {"verdict": ["unknown"], "findings": 0}
 DENIED, MISSING, FULL = "admission-denied", "missing-reference", "quota-exceeded"
 APPROVED = {"approved": "yes"}
 APPROVAL = policy("object.metadata.?labels.approved.hasValue()", "'no approval'")

@@ -65,8 +65,8 @@ class Account:
     def preflights(self, binary: str, cases: list[Case]) -> list[str]:
         def judge(case: Case) -> list[str]:
             result = preflight(binary, self._flags, as_list(placed(case, case.change)))
-            is_right = result.outline == case.expect and not result.faults
-            return [] if is_right else [f"{case.name}, under the role: expected {case.expect}\n{result.text}"]
+            faults = result.faults_against(case.expectation)
+            return [f"{case.name}, under the role: {'; '.join(faults)}\n{result.text}"] if faults else []
 
         cases = [it for it in cases if not any(manifest["kind"] in BEYOND_ROLE for manifest in it.change)]
         # The policy of this case lets in every user whose name starts with system:, as this one does.

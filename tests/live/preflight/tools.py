@@ -14,6 +14,8 @@ from typing import TypeVar
 
 from pieces import Json
 
+from harness import judge
+
 PROJECT = Path(__file__).resolve().parents[3]
 STATE = Path(os.environ.get("LAB_STATE") or sys.exit('check: run `lab up` and `eval "$(lab env)"` first'))
 KUBECONFIG = STATE / "kubeconfig"
@@ -69,6 +71,7 @@ class Preflight:
     report: Json
     text: str
     recording: str
+    exit_code: int
     faults: list[str]
 
     @property
@@ -79,10 +82,8 @@ class Preflight:
     def findings(self) -> list[Json]:
         return [finding for target in self.report["targets"] for finding in target["findings"]]
 
-    @property
-    def outline(self) -> list[str]:
-        words = "{verdict} {code} {resource[kind]}/{resource[name]}"
-        return [self.verdict, *(words.format_map(finding) for finding in self.findings)]
+    def faults_against(self, expectation: Json) -> list[str]:
+        return self.faults + judge.faults(expectation, self.report, self.text, self.exit_code, [self.recording])
 
 
 def preflight(binary: str, args: list[str], manifests: str) -> Preflight:
@@ -92,7 +93,9 @@ def preflight(binary: str, args: list[str], manifests: str) -> Preflight:
         files = ["--record", str(recording), "-o", "json", "--output-file", str(report)]
         live = run([binary, *args, "--preflight", "-f", "-", *files], manifests)
         if not report.exists():
-            return Preflight({"verdict": "error", "targets": []}, live.stderr, "", ["it wrote no report"])
+            return Preflight(
+                {"verdict": "error", "targets": []}, live.stderr, "", live.returncode, ["it wrote no report"]
+            )
         answer = json.loads(report.read_text())
         replayed = run([binary, "--from", str(recording), "-o", "json"])
         checks = {
@@ -100,5 +103,9 @@ def preflight(binary: str, args: list[str], manifests: str) -> Preflight:
             "the recording replays to another report": json.loads(replayed.stdout or "{}") == answer,
         }
         return Preflight(
-            answer, live.stdout, recording.read_text(), [why for why, holds in checks.items() if not holds]
+            answer,
+            live.stdout,
+            recording.read_text(),
+            live.returncode,
+            [why for why, holds in checks.items() if not holds],
         )

@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from expectation import compare_report, compare_text, find_leaks
+from harness import judge
 from scenario import PROJECT, Scenario
 
 RUN_SECONDS = 30
@@ -36,9 +36,6 @@ class Binary:
         faults = self.diagnose(scenario, keep=scenario.fixture)
         return [*faults, "not recorded"] if faults else []
 
-    def replay(self, scenario: Scenario) -> list[str]:
-        return self._check(scenario, ["--from", str(scenario.fixture)], scenario.fixture)
-
     def _check(self, scenario: Scenario, args: list[str], recording: Path) -> list[str]:
         try:
             first = self.run(*args, "-o", "json")
@@ -46,17 +43,14 @@ class Binary:
             text = self.run("--from", str(recording))
         except subprocess.TimeoutExpired:
             return [f"no answer in {RUN_SECONDS} s"]
-        expect = scenario.expect
         try:
             report = json.loads(first.stdout)
-            faults = list(compare_report(expect, report, first.returncode))
-            faults += compare_text(expect, text.stdout)
-        except (ValueError, KeyError, TypeError) as error:
-            return [f"no usable report ({error!r}): {first.stderr.strip()[-200:]}"]
+        except ValueError:
+            return [f"there is no report: {first.stderr.strip()[-200:]}"]
+        written = [first.stderr, text.stderr, recording.read_text(errors="replace") if recording.exists() else ""]
+        faults = judge.faults(scenario.expect, report, text.stdout, first.returncode, written)
         if replay.stdout != first.stdout or {replay.returncode, text.returncode} != {first.returncode}:
             faults.append("its recording replays differently")
-        faults += find_leaks(expect, "report", first.stdout + first.stderr + text.stdout + text.stderr)
-        faults += find_leaks(expect, "recording", recording.read_text(errors="replace") if recording.exists() else "")
         return faults
 
     def run(self, *args: str) -> subprocess.CompletedProcess[str]:

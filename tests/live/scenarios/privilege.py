@@ -4,8 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from expectation import Json
-from scenario import PROJECT, lab_state
+from scenario import PROJECT, Json, lab_state
 
 ACCOUNT = "rollout-why"
 HOME = "default"

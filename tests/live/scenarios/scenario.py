@@ -8,12 +8,13 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from expectation import Json
-
+Json = dict[str, Any]
 HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parents[2]
-SETTLE_SECONDS = 90  # A silent failure passes for progress for 60 s.
+# A silent failure passes for progress for 60 s. Most scenarios are right just after that, and all after 90 s.
+SOONEST_SECONDS, SETTLE_SECONDS = 65, 90
 
 
 def lab_state() -> Path:
@@ -81,10 +82,10 @@ def all_names() -> list[str]:
     return sorted(path.parent.name for path in HERE.glob("*/expect.json"))
 
 
-def settle(scenarios: list[Scenario]) -> None:
+def settle(scenarios: list[Scenario], seconds: int = SETTLE_SECONDS) -> None:
     """Returns once the newest of those that are set up is old enough to be judged."""
     newest = max((it.marker.stat().st_mtime for it in scenarios if it.marker.exists()), default=0)
-    pause = newest + SETTLE_SECONDS - time.time()
+    pause = newest + seconds - time.time()
     if pause > 0:
         print(f"check: letting the lab settle for {pause:.0f} s", file=sys.stderr)
         time.sleep(pause)

@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 
 from binary import Binary
-from expectation import Json
-from scenario import Scenario
+from scenario import Json, Scenario
 
 WORKLOADS = {"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "CronJob", "Job", "Pod"}
 # These come of the question, or of what only a deployer's own status shows.

@@ -6,7 +6,8 @@ use rollout_why::testing::{
 };
 use serde_json::json;
 
-use crate::recorded::{fixtures, load, plain, plain_text};
+use crate::recorded::{load, plain, plain_text};
+use crate::samples::{self, check_each};
 
 fn at_80_columns(report: &Report) -> String {
     plain(&text::render_for(report, Some(80)))
@@ -69,11 +70,11 @@ pub fn sweep(causes: &[(&str, usize)]) -> Report {
 
 #[test]
 fn every_fixture_fits_one_screen_and_has_the_same_words_in_a_log() {
-    for folder in fixtures() {
-        let report = load(&folder).report();
-        assert_fits(&report);
-        assert_eq!(words(&at_80_columns(&report)), words(&plain_text(&report)), "{}", folder.display());
-    }
+    check_each(samples::fixtures(), |sample| {
+        assert_fits(sample.report());
+        assert_eq!(words(&at_80_columns(sample.report())), words(&plain_text(sample.report())));
+        Vec::new()
+    });
 }
 
 #[test]
