@@ -11,12 +11,14 @@ use crate::model::Time;
 use crate::report::Verdict;
 use crate::snapshot::{Answer, Failure, FailureKind, Query, Question, Refresh, Snapshot};
 
+/// Each refresh has a repo server fetch and render, so a fleet is refreshed this many at a time.
+const REFRESHES_AT_ONCE: usize = 10;
+
 pub struct Survey {
     pub fetcher: Fetcher,
     /// What has been read so far.
     pub snapshot: Snapshot,
-    /// Whether Argo CD is first to be asked to look at the source.
-    refreshes: bool,
+
     /// How many objects and answers have been fetched in all.
     pub cost: usize,
     /// The queries whose answers may have come from a watch cache, which can be behind.
@@ -33,9 +35,9 @@ fn is_any_blocked(diagnosis: &Diagnosis) -> bool {
 }
 
 impl Survey {
-    pub fn new(fetcher: Fetcher, question: &Question, refreshes: bool) -> Self {
+    pub fn new(fetcher: Fetcher, question: &Question) -> Self {
         let snapshot = Snapshot::new(now(), Question { via: fetcher.via(), ..question.clone() }, fetcher.origin());
-        Self { fetcher, snapshot, refreshes, cost: 0, lagging: BTreeSet::new() }
+        Self { fetcher, snapshot, cost: 0, lagging: BTreeSet::new() }
     }
 
     /// Reads `stale` again, and whatever the snapshot lacks.
@@ -43,8 +45,11 @@ impl Survey {
         stale.extend(self.take_lagging());
         self.fetch(stale).await;
         loop {
-            let (mut wants, mut refreshes) =
-                if self.refreshes { diagnose::refreshes(&self.snapshot) } else { Default::default() };
+            let (mut wants, mut refreshes) = if self.snapshot.question.refresh.is_some() {
+                diagnose::refreshes(&self.snapshot)
+            } else {
+                Default::default()
+            };
             if !wants.is_empty() {
                 refreshes.clear();
             } else if refreshes.is_empty() {
@@ -101,7 +106,9 @@ impl Survey {
     async fn refresh(&mut self, refreshes: BTreeSet<Refresh>) {
         // Every answer so far is from before the refresh. They go first, since a timeout may end this function early.
         self.snapshot.answers.clear();
-        let outcomes = join_all(refreshes.iter().map(|refresh| self.fetcher.refresh(refresh))).await;
-        self.snapshot.refreshes.extend(refreshes.into_iter().zip(outcomes));
+        for batch in Vec::from_iter(refreshes).chunks(REFRESHES_AT_ONCE) {
+            let outcomes = join_all(batch.iter().map(|refresh| self.fetcher.refresh(refresh))).await;
+            self.snapshot.refreshes.extend(batch.iter().cloned().zip(outcomes));
+        }
     }
 }

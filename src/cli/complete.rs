@@ -11,7 +11,7 @@ use crate::model::Kind;
 use crate::model::kind::well_known;
 use crate::report::words::printable;
 use crate::report::{Code, runbook};
-use crate::snapshot::{Answer, Cluster, Origin, Query, Question, Scope, Snapshot};
+use crate::snapshot::{Answer, Cluster, Origin, Query, Question, Redactor, Scope, Snapshot};
 use crate::survey::now;
 
 /// A shell that hangs is worse than no candidates.
@@ -69,7 +69,8 @@ fn is_for_file(flag: &Arg) -> bool {
 
 /// Candidates that the kubeconfig or the cluster has. With no flag, they are targets.
 async fn names(flags: Flags, flag: Option<&str>, namespace: Option<&str>, start: &str) -> Option<Vec<String>> {
-    let mut fetcher = Fetcher::new(Access { flags, ..Access::default() }, Box::new(|_| {})).await.ok()?;
+    let mut fetcher =
+        Fetcher::new(Access { flags, ..Access::default() }, Redactor::new().ok()?, Box::new(|_| {})).await.ok()?;
     let origin = fetcher.origin();
     let prefix = start.split_once('/').map(|(prefix, _)| prefix);
     let api = prefix.and_then(|prefix| well_known().iter().find(|api| api.answers_to(prefix)));

@@ -23,11 +23,11 @@ pub fn demo() -> Result<Snapshot, String> {
 }
 
 /// Reads a file, a folder with its subfolders, or stdin for `-`.
-pub fn file(path: &Path) -> Result<Snapshot, String> {
+pub fn file(path: &Path, redactor: Redactor) -> Result<Snapshot, String> {
     if !path.is_dir() {
-        return dump::read(&text_of(path)?, written_at(path)).map_err(cannot_read(path));
+        return Dump::new(redactor).read(&text_of(path)?, written_at(path)).map_err(cannot_read(path));
     }
-    let (mut dump, mut taken) = (Dump::new()?, None);
+    let (mut dump, mut taken) = (Dump::new(redactor), None);
     for file in files_in(path, true)? {
         if has_manifest_extension(&file) {
             dump.add(&text_of(&file)?).map_err(cannot_read(&file))?;

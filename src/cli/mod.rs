@@ -20,7 +20,7 @@ use self::host::Host;
 use self::options::{Arguments, Input, Options, Task};
 use crate::cluster::Fetcher;
 use crate::report::{Report, runbook};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Redactor, Snapshot};
 use crate::survey::Survey;
 
 const BAD_USAGE: u8 = 2;
@@ -61,21 +61,23 @@ async fn run(task: Task) -> Result<u8, String> {
         Task::Diagnose(options) => options,
     };
     output::check_destinations(&options)?;
+    let mut redactor = Redactor::new()?;
     if let Some(manifests) = options.manifests.as_ref().filter(|_| !options.preflight) {
-        let target = manifests.target().await?;
-        options.question.targets.push(target);
+        let objects = manifests.read().await?;
+        options.question.targets.push(manifests.target(&objects));
+        redactor.compare_with(objects);
     }
     let change = preflight::ChangeSet::of(&options).await?;
     let (snapshot, mut report) = match &options.input {
         Input::Cluster(cluster) if let Some(limits) = cluster.wait.clone() => {
-            return waiting::run(&options, survey(&options, cluster).await?, limits).await;
+            return waiting::run(&options, survey(&options, cluster, redactor).await?, limits).await;
         }
         Input::Cluster(cluster) => tokio::select! {
             biased;
             number = signal::first() => return Ok(128 + number),
-            diagnosed = console::with_progress(once(&options, cluster, change)) => diagnosed?,
+            diagnosed = console::with_progress(once(survey(&options, cluster, redactor), change)) => diagnosed?,
         },
-        Input::File(path) => input::diagnose(input::file(path)?, &options.question).await?,
+        Input::File(path) => input::diagnose(input::file(path, redactor)?, &options.question).await?,
         Input::Demo => input::diagnose(input::demo()?, &options.question).await?,
     };
     let is_demo = matches!(options.input, Input::Demo);
@@ -90,18 +92,18 @@ async fn run(task: Task) -> Result<u8, String> {
     Ok(code)
 }
 
-async fn survey(options: &Options, cluster: &options::Cluster) -> Result<Survey, String> {
+async fn survey(options: &Options, cluster: &options::Cluster, redactor: Redactor) -> Result<Survey, String> {
     let fetcher =
-        Fetcher::new(cluster.access.clone(), Box::new(|line| console::remark(&format!("note: {line}")))).await?;
-    Ok(Survey::new(fetcher, &options.question, cluster.refresh))
+        Fetcher::new(cluster.access.clone(), redactor, Box::new(|line| console::remark(&format!("note: {line}"))))
+            .await?;
+    Ok(Survey::new(fetcher, &options.question))
 }
 
 async fn once(
-    options: &Options,
-    cluster: &options::Cluster,
+    survey: impl Future<Output = Result<Survey, String>>,
     change: Option<preflight::ChangeSet>,
 ) -> Result<(Snapshot, Report), String> {
-    let mut survey = survey(options, cluster).await?;
+    let mut survey = survey.await?;
     if let Some(change) = change {
         change.hand_to(&mut survey);
     }

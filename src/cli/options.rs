@@ -17,7 +17,8 @@ use crate::model::kind::well_known;
 use crate::report::Code;
 use crate::report::words::listed;
 use crate::snapshot::question::Declared;
-use crate::snapshot::{Aspect, Awaited, Question, Target, Via};
+use crate::snapshot::{Aspect, Awaited, Question, RefreshMode, Target, Via};
+use crate::survey::now;
 use crate::wait::Limits;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -88,6 +89,9 @@ pub struct Arguments {
     /// First ask Argo CD or Flux to look at the source now (this writes)
     #[arg(long, conflicts_with_all = ["from", "demo"], help_heading = GREEN)]
     refresh: bool,
+    /// With --wait, write nothing: take the status of Argo CD or Flux as it is, which may be of the commit before
+    #[arg(long, conflicts_with = "refresh", help_heading = GREEN)]
+    no_refresh: bool,
     /// Judge only these resources, as in argocd app wait; may be repeated
     #[arg(long, value_name = "[!]GROUP:KIND:NAME", value_parser = resource_value, help_heading = GREEN)]
     resource: Vec<String>,
@@ -234,9 +238,9 @@ impl Manifests {
         listed(self.files.iter().chain(&self.kustomization).map(name), 2)
     }
 
-    /// The target that stands for the objects of these manifests in the cluster.
-    pub async fn target(&self) -> Result<Target, String> {
-        Ok(Target::Manifests { name: self.name(), objects: self.read().await?.iter().map(Declared::of).collect() })
+    /// The target that stands for these objects in the cluster.
+    pub fn target(&self, objects: &[serde_json::Value]) -> Target {
+        Target::Manifests { name: self.name(), objects: objects.iter().map(Declared::of).collect() }
     }
 }
 
@@ -248,7 +252,7 @@ pub enum Input {
 
 pub struct Cluster {
     pub access: Access,
-    pub refresh: bool,
+
     pub wait: Option<Limits>,
 }
 
@@ -297,8 +301,11 @@ impl Arguments {
             (self.hydrated, Awaited::Hydrated),
         ];
         let is_usual = states.iter().all(|(is_given, _)| !is_given);
-        let beside =
-            [(self.health || self.health_only, Awaited::Healthy), (self.sync || self.sync_only, Awaited::Synced)];
+        let beside = [
+            (self.health || self.health_only, Awaited::Healthy),
+            (self.sync || self.sync_only, Awaited::Synced),
+            (self.operation, Awaited::NoOperation),
+        ];
         let awaited = states
             .into_iter()
             .chain(beside)
@@ -319,6 +326,11 @@ impl Arguments {
             ignored: self.ignore,
             awaited,
             images: self.image,
+            waiting_since: self.wait.then(now),
+            refresh: match (self.refresh, self.wait && !self.no_refresh && !self.delete) {
+                (true, _) => Some(RefreshMode::Asked),
+                (false, by_default) => by_default.then_some(RefreshMode::ByDefault),
+            },
             ..Question::default()
         };
         let color = match self.color {
@@ -386,10 +398,6 @@ impl Arguments {
             stable_for: self.stable_for,
             fail_on: self.fail_on.clone(),
         };
-        Cluster {
-            access: Access { flags, argocd, via, prefers_argocd },
-            refresh: self.refresh,
-            wait: self.wait.then_some(limits),
-        }
+        Cluster { access: Access { flags, argocd, via, prefers_argocd }, wait: self.wait.then_some(limits) }
     }
 }

@@ -76,7 +76,7 @@ impl ApiServer {
     pub async fn answer(&self, query: &Query, redactor: &Redactor) -> Result<Answer, Failure> {
         match query {
             Query::Kind { word } => {
-                let api = self.discover(|discovery| Ok(discovery.of_word(word))).await?;
+                let api = self.discover(|discovery| discovery.of_word(word)).await?;
                 Ok(api.map_or(Answer::Absent, |api| Answer::Kind { kind: api.kind, namespaced: api.namespaced }))
             }
             Query::Log { namespace, pod, container, previous, .. } => {

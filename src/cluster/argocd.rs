@@ -16,9 +16,9 @@ use super::log::{LOG_LINES, log_answer};
 use super::port_forward::Tunnel;
 use super::response::{JSON, parse, segment, with_query};
 use super::transport::Lines;
-use crate::model::Kind;
 use crate::model::application::Id;
-use crate::model::json::items;
+use crate::model::json::{items, text};
+use crate::model::{Kind, hook};
 use crate::snapshot::redact::GLOBAL_PROJECTS;
 use crate::snapshot::{Answer, Cluster, Failure, FailureKind, Query, Redactor, Scope};
 
@@ -109,6 +109,12 @@ impl ArgoCd {
                 ];
                 return self.log(cluster, &parameters, redactor).await;
             }
+            Query::ChangedHooks { cluster, from, to } => {
+                let (before, after) = tokio::try_join!(self.hooks(cluster, from), self.hooks(cluster, to))?;
+                let changed = after.into_iter().filter(|(title, manifest)| before.get(title) != Some(manifest));
+                return Ok(Answer::Lines(changed.map(|(title, _)| title).collect()));
+            }
+            Query::SeesAllApplications => return Ok(Answer::Holds(self.sees_all().await)),
             _ => (query.scope().ok_or_else(out_of_sight)?, query.name().unwrap_or_default()),
         };
         let values = match &scope.cluster {
@@ -149,14 +155,37 @@ impl ArgoCd {
             Err(failure) if failure.cause == FailureKind::Forbidden && !name.is_empty() => Vec::new(),
             list => listed(list?)?,
         };
-        if found.is_empty() && !name.is_empty() {
-            let may_see_all = self.get("account/can-i/applications/get/*/*", &[]).await;
-            if !may_see_all.is_ok_and(|answer| answer["value"] == "yes") {
-                let why = "it does not exist, or this Argo CD login may not see it; Argo CD does not say which";
-                return Err(Failure::new(FailureKind::Forbidden, why));
-            }
+        if found.is_empty() && !name.is_empty() && !self.sees_all().await {
+            let why = "it does not exist, or this Argo CD login may not see it; Argo CD does not say which";
+            return Err(Failure::new(FailureKind::Forbidden, why));
         }
         Ok(found)
+    }
+
+    /// The manifests of the hooks that a sync of this revision runs, by `Kind/name`. They never leave this module.
+    async fn hooks(&self, cluster: &Cluster, revision: &str) -> Result<BTreeMap<String, Value>, Failure> {
+        let rendered = self.of_application(cluster, "/manifests", &[("revision", revision)]).await?;
+        let manifests =
+            items(&rendered["manifests"]).iter().filter_map(|json| serde_json::from_str::<Value>(json.as_str()?).ok());
+        let runs_in_sync =
+            |manifest: &Value| hook::phase(&manifest["metadata"]["annotations"]).is_some_and(|phase| phase.is_some());
+        let title = |manifest: &Value| {
+            format!(
+                "{}/{}{}",
+                text(&manifest["kind"]),
+                text(&manifest["metadata"]["name"]),
+                text(&manifest["metadata"]["generateName"])
+            )
+        };
+        if rendered.is_object() {
+            Ok(manifests.filter(runs_in_sync).map(|manifest| (title(&manifest), manifest)).collect())
+        } else {
+            Err(out_of_sight())
+        }
+    }
+
+    async fn sees_all(&self) -> bool {
+        self.get("account/can-i/applications/get/*/*", &[]).await.is_ok_and(|answer| answer["value"] == "yes")
     }
 
     /// A project, with the names of the global projects that apply to it in the form that `argocd-cm` has them in. The

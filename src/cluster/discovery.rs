@@ -60,7 +60,7 @@ impl Discovery {
             let list: Value = parse(&response.found()?.unwrap_or_default())?;
             let groups = list["items"].as_array().ok_or_else(|| {
                 Failure::new(
-                    FailureKind::Other,
+                    FailureKind::LeftOut,
                     "the server has no aggregated discovery, which came with Kubernetes 1.27: use --via kubectl",
                 )
             })?;
@@ -87,14 +87,20 @@ impl Discovery {
     /// In `version` if that is served.
     pub fn of_kind(&self, kind: &Kind, version: &str) -> Result<Option<&Api>, Failure> {
         match self.apis.iter().filter(|api| api.kind == *kind).min_by_key(|api| api.version != version) {
-            None if self.stale.iter().any(|group| *group == kind.group) => {
-                Err(Failure::new(FailureKind::Other, format!("the API {} is unavailable", kind.group)))
-            }
+            None if self.stale.iter().any(|group| *group == kind.group) => Err(unavailable(&kind.group)),
             api => Ok(api),
         }
     }
 
-    pub fn of_word(&self, word: &str) -> Option<&Api> {
-        self.apis.iter().find(|api| api.answers_to(word))
+    /// While a group is unavailable, a word that is not found may be one of its kinds.
+    pub fn of_word(&self, word: &str) -> Result<Option<&Api>, Failure> {
+        match (self.apis.iter().find(|api| api.answers_to(word)), self.stale.first()) {
+            (None, Some(group)) => Err(unavailable(group)),
+            (api, _) => Ok(api),
+        }
     }
+}
+
+fn unavailable(group: &str) -> Failure {
+    Failure::new(FailureKind::Other, format!("the API {group} is unavailable"))
 }

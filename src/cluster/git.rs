@@ -49,9 +49,15 @@ impl Git {
                 let show = ["show", "--no-patch", "--no-show-signature", "--format=%cI", "--end-of-options", commit];
                 ask(&show).await.map(|time| Answer::Lines(vec![time.trim().to_owned()]))
             }
+            Query::ChangedFiles { from, to, paths } => changed_files(from, to, paths).await.map(Answer::Lines),
             _ => Ok(Answer::Absent),
         };
-        answer.map_err(|why| Failure::new(FailureKind::Other, why))
+        match answer {
+            Ok(answer) => Ok(answer),
+            // Outside a clone, asking again will not help.
+            Err(why) if ask(&["rev-parse", "--git-dir"]).await.is_err() => Err(Failure::new(FailureKind::LeftOut, why)),
+            Err(why) => Err(Failure::new(FailureKind::Other, why)),
+        }
     }
 
     async fn is_ancestor(&self, ancestor: &str, descendant: &str, may_fetch: bool) -> Result<bool, String> {
@@ -125,6 +131,41 @@ async fn ask(arguments: &[&str]) -> Result<String, String> {
 
 fn complaint(output: &Output) -> String {
     output.stderr.lines().next().unwrap_or("git failed, and said nothing").trim_end_matches('.').to_owned()
+}
+
+async fn changed_files(from: &str, to: &str, paths: &[String]) -> Result<Vec<String>, String> {
+    let paths: Vec<_> =
+        paths.iter().map(|path| format!(":(top,literal){}", path.trim_start_matches('.').trim_matches('/'))).collect();
+    let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+    let diff = [
+        "diff",
+        "--numstat",
+        "--no-renames",
+        "--no-relative",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--ignore-blank-lines",
+        "-I^[[:space:]]*#",
+        "--end-of-options",
+        from,
+        to,
+        "--",
+    ];
+    let changed = ask(&[&diff[..], &paths].concat()).await?;
+    // git grep exits with 1 if it finds nothing.
+    let grep =
+        ["grep", "-lE", "--full-name", "(argocd.argoproj.io|helm.sh)/hook[\"']?:.*(Sync|install|upgrade)", to, "--"];
+    let hooks = ask(&[&grep[..], &paths].concat()).await.unwrap_or_default();
+    let files = changed.lines().filter(|line| !line.starts_with("0\t0\t")).filter_map(|line| line.rsplit('\t').next());
+    Ok(files
+        .map(|file| {
+            if hooks.lines().any(|line| line == format!("{to}:{file}")) {
+                format!("hook {file}")
+            } else {
+                file.to_owned()
+            }
+        })
+        .collect())
 }
 
 #[cfg(test)]

@@ -79,7 +79,7 @@ impl Route {
 
 impl Fetcher {
     /// `tell` is given a line when kubectl takes over.
-    pub async fn new(mut access: Access, tell: Box<dyn Fn(&str)>) -> Result<Self, String> {
+    pub async fn new(mut access: Access, redactor: Redactor, tell: Box<dyn Fn(&str)>) -> Result<Self, String> {
         access.flags.tidy()?;
         access.argocd.tidy()?;
         trace::set_tracing(access.flags.verbosity > 0);
@@ -102,7 +102,7 @@ impl Fetcher {
         Ok(Self {
             access,
             contexts,
-            redactor: Redactor::new()?,
+            redactor,
             git: Git::default(),
             manifests: Default::default(),
             links: BTreeMap::new(),

@@ -24,10 +24,13 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str
         let is_well = match workload::of_object(cluster, object, &trees) {
             Some(own) => {
                 assessment = own;
+                assessment.is_proved = true;
                 false
             }
             None => custom::assess(cluster, object, &mut assessment),
         };
+        assessment.is_proved |=
+            is_well || object.is_only_configuration() || trees.iter().any(|tree| tree.serves() && tree.is_complete());
         let serving = if let [only] = trees.as_slice() { only.serving() } else { None };
         assessment
             .symptoms
@@ -47,6 +50,9 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str
         custom::allow_for_new_spec(cluster, object, &mut assessment);
         custom::explain_missing_secrets(cluster, &mut assessment);
     }
+    if !assessment.is_proved && assessment.verdict() == Verdict::Healthy {
+        assessment.not_judged.push(object.title());
+    }
     assessment.templates = images::templates(cluster, object, &trees);
     let row = row(object, &trees, &assessment);
     (assessment, row)
@@ -57,7 +63,11 @@ pub fn row(object: &Object, trees: &[WorkloadTree<'_>], assessment: &Assessment)
     let has = |fits: &dyn Fn(&Symptom) -> bool| assessment.symptoms.iter().any(fits);
     // In Argo CD's words, by which a workload with failing pods is only Progressing.
     let health = match assessment.verdict() {
-        Verdict::Healthy if object.kind.is_plain_config() => None,
+        Verdict::Healthy
+            if object.kind.is_plain_config() || !assessment.is_proved && !assessment.not_judged.is_empty() =>
+        {
+            None
+        }
         Verdict::Healthy => Some(Health::Healthy),
         Verdict::Waiting => Some(Health::Suspended),
         Verdict::Unknown => Some(Health::Unknown),

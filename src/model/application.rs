@@ -10,6 +10,7 @@ pub use self::hydrator::{HYDRATE, Hydration, Hydrator};
 pub use self::operation::{Operation, OperationState, ResourceResult};
 use super::diff::same_but_for_defaults;
 use super::health::Health;
+use super::json::text;
 use super::{Condition, Kind, Stamp};
 
 /// This annotation is present from a request to look at the source until the controller has done so.
@@ -189,6 +190,18 @@ impl Application {
     /// The sources that people edit.
     pub fn sources(&self) -> &[Value] {
         self.spec.source_hydrator.get("drySource").map_or(self.spec.from.sources(), std::slice::from_ref)
+    }
+
+    /// Whether every source names one commit, digest or chart version, so that looking at it again can show nothing new.
+    pub fn is_pinned(&self) -> bool {
+        let is_fixed = |source: &Value| {
+            let revision = text(&source["targetRevision"]);
+            let is_version = revision.split('.').count() >= 3
+                && !revision.contains(['*', ' ', '^', '~', '<', '>', '|'])
+                && !revision.to_lowercase().ends_with(".x");
+            is_commit(revision.trim_start_matches("sha256:")) || source["chart"].is_string() && is_version
+        };
+        self.sources().iter().all(is_fixed)
     }
 
     pub fn compared(&self) -> &[String] {

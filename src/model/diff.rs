@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::quantity::quantity;
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Difference {
@@ -13,6 +15,9 @@ pub struct Difference {
     /// Null where the field is absent.
     pub from: Value,
     pub to: Value,
+    /// The field manager that set the live value, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writer: Option<String>,
 }
 
 /// Maps whose keys are the user's own, and may hold dots.
@@ -23,6 +28,42 @@ pub fn differences(from: &Value, to: &Value) -> Vec<Difference> {
     let mut found = Vec::new();
     walk("", from, to, &mut found);
     found
+}
+
+/// What a manifest declares and a live object does not hold. The live object may have more, such as defaults.
+pub fn lacking(manifest: &Value, live: &Value) -> Vec<Difference> {
+    let is_declared = |field: &str| {
+        !field.starts_with("status")
+            && (!field.starts_with("metadata")
+                || field.starts_with("metadata.labels")
+                || field.starts_with("metadata.annotations"))
+    };
+    // The API server fills an empty `caBundle` or `clusterIP` in, and so may any controller.
+    let counts = |found: &Difference| {
+        is_declared(&found.field) && !found.field.ends_with("caBundle") && !holds(&found.field, &found.from, &found.to)
+    };
+    differences(manifest, live).into_iter().filter(counts).collect()
+}
+
+fn holds(field: &str, declared: &Value, live: &Value) -> bool {
+    match (declared, live) {
+        _ if is_empty(declared) || same_but_for_defaults(declared, live) => true,
+        (Value::Object(fields), Value::Object(_)) => {
+            fields.iter().all(|(key, value)| holds(&format!("{field}.{key}"), value, &live[key]))
+        }
+        // Admission appends to lists such as `tolerations`. A list of plain values, such as `args`, has to be equal.
+        (Value::Array(items), Value::Array(others)) if items.iter().all(Value::is_object) => {
+            items.iter().all(|item| others.iter().any(|other| holds(field, item, other)))
+        }
+        // The API server writes a quantity in its own way: `0.5` as `500m`.
+        _ if ["resources.", "hard.", "limits[", "capacity.", "sizeLimit", "Value"]
+            .iter()
+            .any(|part| field.contains(part)) =>
+        {
+            quantity(declared).is_some_and(|amount| quantity(live) == Some(amount))
+        }
+        _ => false,
+    }
 }
 
 /// Like equality, but `false`, `0` and empty values equal absent ones.
@@ -66,7 +107,7 @@ fn walk(field: &str, from: &Value, to: &Value, found: &mut Vec<Difference>) {
             walk(&format!("{field}[{index}]"), from, to, found);
         }
     } else {
-        found.push(Difference { field: field.to_owned(), from: from.clone(), to: to.clone() });
+        found.push(Difference { field: field.to_owned(), from: from.clone(), to: to.clone(), writer: None });
     }
 }
 

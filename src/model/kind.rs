@@ -123,6 +123,11 @@ impl Kind {
         self.to_string().to_lowercase()
     }
 
+    /// For a sentence: `pods`, or `Widget objects` where the plural is not known.
+    pub fn plural(&self) -> String {
+        self.api().map_or_else(|| format!("{} objects", self.name), |api| api.plural.clone())
+    }
+
     /// An Application, or a set of them.
     pub fn is_application(&self) -> bool {
         *self == Self::APPLICATION || *self == Self::APPLICATION_SET

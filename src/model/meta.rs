@@ -27,6 +27,10 @@ pub struct Meta {
     pub deletion_timestamp: Stamp,
     /// Ours: the newest time in `managedFields`, which are dropped.
     pub(super) last_written: Stamp,
+    /// Ours: when the spec was last written, other than through the scale subresource. It is unknown without `managedFields`.
+    pub spec_written: Stamp,
+    /// Ours: the same for the status.
+    pub status_written: Stamp,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::diff::Difference;
 use super::json::{drop_nulls, items};
 use super::meta::{Condition, Meta, Owner};
 use super::{Application, Event, Kind, Pod, Workload};
@@ -100,6 +101,15 @@ impl Object {
 
     pub fn text_at(&self, pointer: &str) -> &str {
         self.at(pointer).as_str().unwrap_or_default()
+    }
+
+    /// The differences that were added to the object under this name when it was read.
+    pub fn differences(&self, name: &str) -> Vec<Difference> {
+        if self.json().contains(name) {
+            Vec::deserialize(&self.to_value()[name]).unwrap_or_default()
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn conditions(&self) -> Vec<Condition> {

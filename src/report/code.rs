@@ -27,6 +27,7 @@ codes! {
     ManifestError "manifest-error",
     RevisionPending "revision-pending",
     ImagePending "image-pending",
+    NotApplied "not-applied",
     DependencyNotReady "dependency-not-ready",
     SpecInvalid "spec-invalid",
     ClusterUnreachable "cluster-unreachable",

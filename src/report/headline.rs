@@ -17,6 +17,7 @@ pub(super) fn state(target: &Target, now: Time) -> String {
         (Verdict::Healthy, _) => rolled_out(target, now),
         (Verdict::Progressing, Some(Code::RevisionPending)) => "is not at the revision asked for".into(),
         (Verdict::Progressing, Some(Code::ImagePending)) => "does not run the image asked for".into(),
+        (Verdict::Progressing, Some(Code::NotApplied)) => "is not applied yet".into(),
         (Verdict::Progressing, Some(_)) => "is not rolled out yet".into(),
         (Verdict::Progressing, None) => "is under way, and nothing is wrong".into(),
         (Verdict::Waiting, _) => "is held on purpose".into(),
@@ -124,6 +125,8 @@ pub fn outcome(target: &Target) -> Option<String> {
     }
     let words = match (target.outcome?, target.verdict) {
         (Outcome::Reached(health), _) => return Some(format!("is {health}")),
+        (Outcome::Exists, _) => "exists; its kind has no status to judge",
+        (Outcome::AwaitsLook, _) => "may still be at the commit before",
         (Outcome::Deleted, _) => "is deleted",
         (Outcome::Hydrated, _) => "is hydrated",
         (Outcome::LeftOut, _) => "is left out",

@@ -36,7 +36,7 @@ impl<'a> Workloads<'a> {
 }
 
 impl Serving {
-    pub(super) fn is_down(self) -> bool {
+    pub fn is_down(self) -> bool {
         self.old == 0 && self.new == 0 && self.wanted > 0
     }
 

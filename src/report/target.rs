@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::finding::{Finding, Manager};
+use super::finding::{Finding, Manager, Reference};
 use super::next_step::NextStep;
 use super::resource::Resource;
 use super::verdict::Verdict;
@@ -47,6 +47,9 @@ pub struct Target {
     pub deployer: Option<Deployer>,
     #[serde(skip)]
     pub form: Form,
+    /// Set if its status may be of the commit before, until these deployers have looked at their sources.
+    #[serde(skip)]
+    pub next_looks: Vec<NextLook>,
     /// Set where the verdict's usual words would be wrong for the first line.
     #[serde(skip)]
     pub outcome: Option<Outcome>,
@@ -83,6 +86,8 @@ pub enum Outcome {
     /// It has the health that `--suspended` or `--degraded` waits for.
     Reached(Health),
     Hydrated,
+    /// It is plain configuration, of which nothing more can be told.
+    Exists,
     /// `--ignore` or `--resource` leaves out the target itself.
     LeftOut,
     /// Those flags leave nothing to judge.
@@ -95,6 +100,8 @@ pub enum Outcome {
     ImageReplaced,
     /// It is healthy, but not yet for as long as `--stable-for` asks.
     NotYetStable,
+    /// It is healthy, but its deployer has not looked at the source since the wait began.
+    AwaitsLook,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -183,4 +190,18 @@ impl Deployer {
             Self::Flux => "Flux",
         }
     }
+}
+
+/// A look at the source that a deployer takes by itself, at its own interval.
+#[derive(Clone, Debug)]
+pub struct NextLook {
+    pub deployer: Deployer,
+    /// The object that looks.
+    pub object: Reference,
+    /// The look has happened once this changes.
+    pub marker: String,
+    /// Or once this many seconds have passed, for a deployer whose status stays the same if it finds nothing new.
+    pub within: Option<i64>,
+    /// Why it could not be asked to look now.
+    pub refusal: String,
 }

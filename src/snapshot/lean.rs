@@ -1,17 +1,22 @@
-//! Parses an object without building its `managedFields`, which are most of it, and of which only the times are kept.
+//! Parses an object without building the field sets of its `managedFields`, which are most of it and are seldom needed.
 
 use std::fmt;
 
 use serde::de::{DeserializeSeed, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 pub struct Lean(pub Value);
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Manager {
-    #[serde(default)]
+    manager: Value,
+    subresource: Value,
     time: Value,
+    #[serde(rename = "fieldsV1")]
+    fields: Option<Box<RawValue>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,12 +53,20 @@ impl<'de> Visitor<'de> for Level {
                 (Self::Object, "metadata") => map.next_value_seed(Self::Metadata)?,
                 (Self::Metadata, "managedFields") => {
                     let managers = map.next_value::<Option<Vec<Manager>>>()?.unwrap_or_default();
-                    managers.into_iter().map(|manager| json!({"time": manager.time})).collect()
+                    managers.into_iter().map(Manager::into_value).collect()
                 }
                 _ => map.next_value()?,
             };
             fields.insert(key, value);
         }
         Ok(fields.into())
+    }
+}
+
+impl Manager {
+    /// The field set stays a text of JSON.
+    fn into_value(self) -> Value {
+        let fields = self.fields.map(|fields| String::from(Box::<str>::from(fields)));
+        json!({"manager": self.manager, "subresource": self.subresource, "time": self.time, "fieldsV1": fields})
     }
 }

@@ -13,7 +13,7 @@ mod state;
 pub mod yaml;
 
 pub use query::{Answer, Cluster, DryRun, Failure, FailureKind, PodReference, Query, Scope, Trial};
-pub use question::{Aspect, Awaited, Preflight, Question, Target, Via};
+pub use question::{Aspect, Awaited, Preflight, Question, RefreshMode, Target, Via};
 pub use redact::Redactor;
 pub use refresh::Refresh;
 pub use state::{Origin, Snapshot};

@@ -98,6 +98,19 @@ pub enum Query {
     CommitTime {
         commit: String,
     },
+    /// Asked of git in the working directory: the files under these paths that differ between two commits, other than in comments.
+    /// Each line is a path, after `hook ` if the file holds a hook.
+    ChangedFiles {
+        from: String,
+        to: String,
+        paths: Vec<String>,
+    },
+    /// Asked of Argo CD's API: `Kind/name` of each hook that is new or different in the second revision, as lines.
+    ChangedHooks {
+        cluster: Cluster,
+        from: String,
+        to: String,
+    },
     /// One of a preflight's manifests, redacted. The fetcher holds them, and no cluster is asked.
     Manifest {
         index: usize,
@@ -110,6 +123,8 @@ pub enum Query {
     UserName {
         cluster: Cluster,
     },
+    /// Whether the Argo CD login may see every Application.
+    SeesAllApplications,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -177,10 +192,11 @@ impl Query {
     /// The cluster that has the answer, if it is a cluster that has it.
     pub fn cluster(&self) -> Option<&Cluster> {
         match self {
-            Self::Log { cluster, .. } | Self::DryRun(DryRun { cluster, .. }) | Self::UserName { cluster } => {
-                Some(cluster)
-            }
-            Self::Kind { .. } => Some(&Cluster::Home),
+            Self::Log { cluster, .. }
+            | Self::DryRun(DryRun { cluster, .. })
+            | Self::UserName { cluster }
+            | Self::ChangedHooks { cluster, .. } => Some(cluster),
+            Self::Kind { .. } | Self::SeesAllApplications => Some(&Cluster::Home),
             _ => self.scope().map(|scope| &scope.cluster),
         }
     }
@@ -213,8 +229,21 @@ impl Query {
         }
     }
 
+    /// Whether this failure of the query may be over at the next try, and hides something that could change a verdict. A log is only
+    /// evidence, and git is no part of the cluster. A login to another cluster that has failed is like a forbidden read.
+    pub fn is_passing_fault(&self, failure: &Failure) -> bool {
+        match failure.cause {
+            _ if self.is_for_git() || matches!(self, Self::Log { .. }) => false,
+            FailureKind::Unreachable | FailureKind::Other => true,
+            FailureKind::Login | FailureKind::Kubeconfig => {
+                self.cluster().is_none_or(|cluster| *cluster == Cluster::Home)
+            }
+            FailureKind::Forbidden | FailureKind::LeftOut => false,
+        }
+    }
+
     pub fn is_for_git(&self) -> bool {
-        matches!(self, Self::IsAncestor { .. } | Self::CommitTime { .. })
+        matches!(self, Self::IsAncestor { .. } | Self::CommitTime { .. } | Self::ChangedFiles { .. })
     }
 }
 

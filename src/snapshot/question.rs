@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::Kind;
+use crate::model::{Kind, Time};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -35,6 +35,12 @@ pub struct Question {
     /// Set by `--preflight`. The targets are then at most the Application whose destination is meant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preflight: Option<Preflight>,
+    /// When the wait began. A wait is a gate for one deploy, so it treats failures from before that deploy differently.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_since: Option<Time>,
+    /// Whether the deployers are first asked to look at their sources.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refresh: Option<RefreshMode>,
 }
 
 /// The flags of `argocd app wait` that wait for another state than Synced and Healthy.
@@ -49,6 +55,8 @@ pub enum Awaited {
     Healthy,
     /// `--sync` was given beside one of the others.
     Synced,
+    /// `--operation` was given beside one of the others, so no sync may be running.
+    NoOperation,
 }
 
 /// Green means both synced and healthy. `--sync-only` and `--health-only` ask about one of the two.
@@ -116,7 +124,25 @@ pub enum Via {
     Argocd,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RefreshMode {
+    /// `--refresh`. If it is refused, the verdict is `unknown`.
+    Asked,
+    /// A wait without `--no-refresh`. If it is refused, the wait goes on until the deployer has looked by itself.
+    ByDefault,
+}
+
 impl Question {
+    /// Whether `--revision` or `--image` says which deploy is meant.
+    pub fn names_the_deploy(&self) -> bool {
+        !self.revisions.is_empty() || !self.images.is_empty()
+    }
+
+    pub fn refreshes_by_default(&self) -> bool {
+        self.refresh == Some(RefreshMode::ByDefault)
+    }
+
     /// Lays what is asked now over what a recording was made for.
     pub fn amend(&mut self, now: &Self) {
         // A preflight's answers hold only for the namespace and the Application that it was made for.

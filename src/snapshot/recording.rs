@@ -10,7 +10,7 @@ use super::{Answer, Origin, Query, Question, Refresh, Snapshot};
 use crate::model::Time;
 
 /// The format that this release writes, and the newest that it reads. Earlier formats are the same with fewer queries.
-const FORMAT: u64 = 3;
+const FORMAT: u64 = 4;
 const MARKER: &str = "rolloutWhyRecording";
 
 #[derive(Serialize)]

@@ -8,6 +8,7 @@ use chrono::TimeDelta;
 
 use super::images::Images;
 use super::keys::{FindingId, ObjectId};
+use super::next_look::NextLooks;
 use crate::model::{Health, Time};
 use crate::report::{Code, Evidence, Report, Target, Verdict};
 use crate::snapshot::Query;
@@ -18,6 +19,7 @@ const ABSENCE: TimeDelta = TimeDelta::seconds(10);
 #[derive(Default)]
 pub struct TargetHistory {
     past: BTreeMap<ObjectId, Past>,
+    next_looks: NextLooks,
     /// The targets that are not rolled out, and since when each is gone.
     unfinished: BTreeMap<ObjectId, Option<Time>>,
 }
@@ -49,6 +51,7 @@ impl TargetHistory {
             past.withdraw_blind_green(target, unreadable);
             past.keep_logs_of_jobs(target);
             past.images.weigh(target);
+            self.next_looks.weigh(target, now);
         }
         let ids = |is_wanted: fn(&Target) -> bool| {
             report.targets.iter().filter(move |target| is_wanted(target)).map(ObjectId::from)

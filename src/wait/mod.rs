@@ -8,6 +8,7 @@ mod journal;
 mod keys;
 mod live;
 mod narrator;
+mod next_look;
 mod stability;
 mod step;
 

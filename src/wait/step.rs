@@ -16,7 +16,7 @@ use crate::model::Time;
 use crate::report::render::progress::Line;
 use crate::report::words::{clock, name_of, span};
 use crate::report::{Code, Deployer, Ended, Finding, Outcome, Report, Target, Unread, Verdict};
-use crate::snapshot::{Cluster, Failure, FailureKind, Query, Snapshot};
+use crate::snapshot::{Failure, FailureKind, Query, Snapshot};
 
 /// For this long a read that fails is taken for a passing fault, and nothing is concluded without it.
 const GRACE: TimeDelta = TimeDelta::seconds(10);
@@ -88,20 +88,12 @@ pub struct State {
 impl Look {
     /// The snapshot must hold only what the report rests on.
     pub fn new(report: Report, snapshot: &Snapshot) -> Self {
-        let may_pass = |query: &Query, failure: &Failure| match (query, failure.cause) {
-            // A log is only evidence, and git is no part of the cluster.
-            (Query::Log { .. }, _) => false,
-            _ if query.is_for_git() => false,
-            (_, FailureKind::Unreachable | FailureKind::Other) => true,
-            (_, FailureKind::Login | FailureKind::Kubeconfig) => {
-                query.cluster().is_none_or(|cluster| *cluster == Cluster::Home)
-            }
-            (_, FailureKind::Forbidden | FailureKind::LeftOut) => false,
-        };
         let failures = snapshot.answers.iter().filter_map(|(query, answer)| Some((query, answer.failure()?)));
         let unreadable = Rc::new(failures.clone().map(|(query, _)| query.clone()).collect());
-        let trouble =
-            failures.clone().find(|(query, failure)| may_pass(query, failure)).map(|(_, failure)| failure.clone());
+        let trouble = failures
+            .clone()
+            .find(|(query, failure)| query.is_passing_fault(failure))
+            .map(|(_, failure)| failure.clone());
         Self { report, trouble, unreadable, broken_watches: Vec::new(), cost: 0 }
     }
 }
@@ -222,7 +214,8 @@ impl State {
 
     /// Whether the finding may be about an earlier commit, and the deployer has not compared since the wait began.
     fn awaits_comparison(&self, target: &Target, finding: &Finding) -> bool {
-        finding.may_be_outdated && self.first_compared.get(&target.into()) == Some(&target.reconciled_at)
+        !target.next_looks.is_empty()
+            || finding.may_be_outdated && self.first_compared.get(&target.into()) == Some(&target.reconciled_at)
     }
 
     fn gives_up_at(&self, target: &Target, finding: &Finding) -> Option<Time> {

@@ -130,7 +130,7 @@ fn health_of_whole(object: Option<&Object>, of_rows: Option<Health>, assessment:
 /// Says what green stands for, if the target is green.
 pub fn announce(outcome: Outcome, assessment: &mut Assessment, target: &mut report::Target) {
     if assessment.verdict() == Verdict::Healthy {
-        target.outcome = Some(outcome);
+        (target.outcome, assessment.is_proved) = (Some(outcome), true);
         assessment
             .notes
             .splice(0..0, headline::outcome(target).map(|words| format!("It {words}, which is what was awaited")));
@@ -159,15 +159,5 @@ pub fn being_deleted(meta: &Meta) -> String {
     match listed(&meta.finalizers, 3) {
         finalizers if finalizers.is_empty() => "It is being deleted".into(),
         finalizers => format!("It is being deleted, and waits for finalizer {finalizers}"),
-    }
-}
-
-/// Under `--delete`, makes green a target that the cluster has said does not exist. Never call this for one that could not
-/// be read. The summary, with its near names, stays as a note, since a mistyped name does not exist either.
-pub fn absent(question: &Question, target: &mut report::Target) {
-    if is_deletion(question) {
-        target.next.clear();
-        target.outcome = Some(Outcome::Deleted);
-        Assessment { notes: Vec::from_iter(target.summary.take()), ..Assessment::default() }.conclude(target);
     }
 }

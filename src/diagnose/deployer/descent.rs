@@ -63,6 +63,10 @@ impl<'a> Descent<'a> {
         namespace: &str,
     ) -> (Assessment, report::Resource) {
         let assess = |inclusion| (self.assess_member)(cluster, &Self { inclusion, ..self.clone() }, object, namespace);
+        let assess = |inclusion| match inclusion {
+            Inclusion::LeftOut => cluster.reader.for_information(|| assess(inclusion)),
+            _ => assess(inclusion),
+        };
         self.selection.apply(cluster.reader, self.inclusion, object, self.is_root(object), assess)
     }
 

@@ -5,6 +5,8 @@ pub mod argocd;
 pub mod awaited;
 mod descent;
 pub mod flux;
+mod older;
+mod refresh;
 pub mod revision;
 pub mod selection;
 
@@ -13,6 +15,7 @@ pub use descent::Descent;
 use super::finding::{Assessment, Need, fold};
 use super::read::{ClusterView, Reader};
 use super::resource;
+use crate::model::flux::{Flux, bare_revision};
 use crate::model::{Kind, Object};
 use crate::report;
 
@@ -45,8 +48,40 @@ fn assess_target_by_kind<'a>(cluster: &ClusterView<'a>, object: &'a Object, targ
 }
 
 /// The top of a target that is a group of objects: a sweep, a file of manifests or a Helm release.
-pub fn descent_of_group<'a>(cluster: &ClusterView<'a>) -> Descent<'a> {
-    Descent::new(cluster, None, assess_by_kind)
+pub fn descent_of_group<'a>(cluster: &ClusterView<'a>, is_sweep: bool) -> Descent<'a> {
+    Descent::new(cluster, None, if is_sweep { assess_in_sweep } else { assess_by_kind })
+}
+
+/// A sweep judges the workloads by themselves, so a deployer whose own status shows nothing wrong is not looked into.
+fn assess_in_sweep<'a>(
+    cluster: &ClusterView<'a>,
+    descent: &Descent<'a>,
+    object: &'a Object,
+    namespace: &str,
+) -> (Assessment, report::Resource) {
+    let is_well = match object.application() {
+        Some(app) => argocd::says_all_is_well(app),
+        None => flux::is_reconciled(object) && flux::says_all_is_well(cluster, descent, object),
+    };
+    if is_well {
+        (Assessment::proved(), resource::row(object, &[], &Assessment::proved()))
+    } else {
+        assess_by_kind(cluster, descent, object, namespace)
+    }
+}
+
+/// A deployer, with the revision that it has last applied.
+pub fn as_manager(deployer: &Object) -> report::Manager {
+    let revision = match deployer.application() {
+        Some(app) => Some(app.synced().join(", ")).filter(|revisions| !revisions.is_empty()),
+        None => Flux(deployer).applied().map(|revision| bare_revision(revision).to_owned()),
+    };
+    report::Manager {
+        kind: deployer.kind.name.to_string(),
+        namespace: deployer.meta.namespace.clone(),
+        name: deployer.meta.name.clone(),
+        revision,
+    }
 }
 
 fn assess_by_kind<'a>(
@@ -98,8 +133,10 @@ fn assess_child<'a>(
 
 /// Asks for what `--refresh` means for a target. An object that is no deployer has nothing to refresh.
 pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
-    if object.application().is_some() {
-        reader.want_refresh(object);
+    if let Some(app) = object.application() {
+        if !reader.question().refreshes_by_default() || !app.is_pinned() && !app.skips_reconcile() {
+            reader.want_refresh(object);
+        }
     } else if flux::is_reconciled(object) {
         flux::want_refreshes(reader, object);
     }

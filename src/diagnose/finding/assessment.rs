@@ -1,8 +1,9 @@
 //! All that is known about one resource or Application, and the verdict that follows from it.
 
 use super::Symptom;
+use crate::diagnose::read::FailedReads;
 use crate::report::words::{instant, listed, printable};
-use crate::report::{NextStep, Reference, Target, Verdict};
+use crate::report::{Deployer, NextLook, NextStep, Outcome, Reference, Target, Unread, Verdict};
 
 #[derive(Debug, Default)]
 pub struct Assessment {
@@ -11,9 +12,16 @@ pub struct Assessment {
     pub under_way: Vec<String>,
     /// What could not be checked, and so may be wrong. Any of it makes the verdict at least `unknown`.
     pub unverified: Vec<String>,
+    /// Whether something that was read shows that at least one member is well. Without that, the absence of symptoms is no green.
+    pub is_proved: bool,
+    /// The members of which nothing shows whether they are well. They do not count, and the report names them.
+    pub not_judged: Vec<String>,
     pub notes: Vec<String>,
     /// The steps that would clear up what is unverified.
     pub next: Vec<NextStep>,
+    /// Whether something is unverified for a reason that trying again will not change.
+    pub is_fatal: bool,
+    pub next_looks: Vec<NextLook>,
     /// The workloads that count, for `--image`. Empty without that flag.
     pub templates: Vec<Template>,
 }
@@ -35,10 +43,18 @@ impl Assessment {
         Self { symptoms: symptoms.into_iter().collect(), ..Self::default() }
     }
 
+    pub fn proved() -> Self {
+        Self { is_proved: true, ..Self::default() }
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.symptoms.extend(other.symptoms);
         self.under_way.extend(other.under_way);
         self.unverified.extend(other.unverified);
+        self.is_fatal |= other.is_fatal;
+        self.next_looks.extend(other.next_looks);
+        self.is_proved |= other.is_proved;
+        self.not_judged.extend(other.not_judged);
         self.notes.extend(other.notes);
         self.templates.extend(other.templates);
         if self.next.is_empty() {
@@ -50,6 +66,7 @@ impl Assessment {
         self.symptoms.iter().any(|symptom| symptom.finding.verdict.is_failure())
     }
 
+    /// The worst that is known. Only `conclude` decides whether `Healthy` is proved.
     pub fn verdict(&self) -> Verdict {
         let unverified = (!self.unverified.is_empty()).then_some(Verdict::Unknown);
         let under_way = (!self.under_way.is_empty()).then_some(Verdict::Progressing);
@@ -58,8 +75,40 @@ impl Assessment {
     }
 
     /// Gives the target its verdict, which nothing else does. The symptoms must have been folded.
-    pub fn conclude(self, target: &mut Target) {
+    ///
+    /// Green needs proof: a member that is known to be well, no member that is failing or under way, and no read that failed for
+    /// a passing reason where it could have shown a failure.
+    pub fn conclude(mut self, reads: &FailedReads, target: &mut Target) {
+        let not_judged = listed(std::mem::take(&mut self.not_judged), 5);
+        if self.verdict() == Verdict::Healthy {
+            if let Some(Unread { what, why }) = reads.passing.first() {
+                self.unverified.push(format!("A failure may be in {what}, which could not be read ({why})"));
+                self.next = vec!["Try again. With --wait, it is read again until it answers.".into()];
+                target.unread.extend(
+                    reads
+                        .passing
+                        .iter()
+                        .filter(|fault| !target.unread.iter().any(|told| told.why == fault.why))
+                        .cloned()
+                        .collect::<Vec<_>>(),
+                );
+            } else if !self.is_proved {
+                self.unverified.push(match not_judged.is_empty() {
+                    true => "Nothing that was read shows that it is well".into(),
+                    false => format!("Nothing in the status of {not_judged} says whether it is well"),
+                });
+            } else if reads.is_any_forbidden && !target.unread.is_empty() {
+                let witness = target.deployer.map_or("the objects that could be read", Deployer::name);
+                self.notes.push(format!("This rests on the status given by {witness}. What is unread may show more"));
+            }
+            target.outcome.take_if(|outcome| !self.unverified.is_empty() && *outcome != Outcome::Preflight);
+        }
+        if self.is_proved && !not_judged.is_empty() {
+            self.notes.push(format!("Not judged, since no status says whether it is well: {not_judged}"));
+        }
         target.verdict = self.verdict();
+        target.is_fatal |= self.is_fatal;
+        target.next_looks = self.next_looks;
         let reasons = match target.verdict {
             Verdict::Unknown => self.unverified,
             Verdict::Progressing if self.symptoms.is_empty() => self.under_way,

@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
-use crate::model::json::plain;
+use crate::model::diff::Difference;
+use crate::model::json::{plain, text};
 use crate::model::{Condition, Event};
 use crate::report::{Evidence, EvidenceSource};
+use crate::snapshot::redact::HIDDEN;
 
 pub fn from_event(event: &Event) -> Evidence {
     let evidence = Evidence::new(format!("event {}", event.reason), &event.message);
@@ -27,4 +29,21 @@ pub fn from_fields<'f>(from: &str, fields: impl IntoIterator<Item = (&'f str, Va
     let set = fields.into_iter().filter(|(_, value)| !value.is_null() && *value != "");
     let lines: Vec<_> = set.map(|(name, value)| format!("{name}: {}", plain(&value))).collect();
     Evidence::new(from, lines.join("\n")).of(EvidenceSource::Fields)
+}
+
+/// How a live object differs from a manifest. `verb` says what was done with the manifest's value, such as "applied".
+pub fn from_differences(origin: &str, verb: &str, differences: &[Difference]) -> Evidence {
+    const MOST_FIELDS: usize = 6;
+    let describe = |Difference { field, from, to, writer }: &Difference| {
+        let how = match (from, to) {
+            (_, Value::Null) => format!("{verb}, but not in the live object"),
+            (Value::Null, _) => format!("no longer {verb}, but still in the live object"),
+            _ if text(from).starts_with(HIDDEN) => format!("the live value is not the {verb} one"),
+            _ => format!("{verb} {}, live {}", plain(from), plain(to)),
+        };
+        let writer = writer.as_ref().map(|writer| format!(", set by {writer}")).unwrap_or_default();
+        format!("{field}: {how}{writer}")
+    };
+    let lines: Vec<_> = differences.iter().take(MOST_FIELDS).map(describe).collect();
+    Evidence::new(origin, lines.join("\n")).of(EvidenceSource::Fields)
 }

@@ -60,6 +60,10 @@ pub enum Situation<'s> {
     GoalNotSeen { deployer: &'s Reference, is_error_older: bool },
     /// Some workloads do not yet have an image that `--image` asks for. The `updated` resources have it.
     ImageNotSeen { updated: &'s BTreeSet<Reference> },
+    /// The object does not yet hold what `-f` declares, so the manifest may be the fix.
+    BeforeTheManifest,
+    /// The failure was there before the deploy that a wait judges, which did not touch its object, and it stops no serving.
+    OlderThanDeploy,
     /// A sweep has found a pod that failed, and that nothing deploys or will run again.
     Finished,
     /// This child deployer follows the target's branch, and has not looked at the newest commit.
@@ -85,6 +89,7 @@ fn relevance(symptom: &Symptom, situation: Situation<'_>) -> Relevance {
         Situation::RunOf { owner, is_well: true } if code == Code::JobFailed => {
             Relevance::Note(format!("{owner} says that it is well"))
         }
+        Situation::OlderThanDeploy => note("From before this deploy"),
         Situation::Ignored => note("Does not count"),
         Situation::NotAskedAbout => note("Not asked about"),
         Situation::WillRetry if code == Code::JobFailed && !symptom.is_inherited => Relevance::MayBeCured,
@@ -96,6 +101,7 @@ fn relevance(symptom: &Symptom, situation: Situation<'_>) -> Relevance {
         Situation::ImageNotSeen { updated } if updated.contains(&symptom.finding.resource) => Relevance::Counts,
         Situation::ImageNotSeen { .. } if BEFORE_THE_SOURCE.contains(&code) => Relevance::MayBeCured,
         Situation::ImageNotSeen { .. } => note("Before the image asked for"),
+        Situation::BeforeTheManifest if symptom.finding.verdict.is_failure() => Relevance::MayBeCured,
         Situation::Finished if code != Code::DeletionStuck => note("Has finished"),
         Situation::ChildIsBehind { deployer } if !is_before_source(deployer) => note("Of an earlier commit"),
         Situation::GoalNotSeen { is_error_older: true, .. } | Situation::ChildIsBehind { .. }
@@ -148,18 +154,20 @@ impl Assessment {
         });
         // Where a failure would not count, neither does the possibility of one.
         match situation {
-            Situation::Finished => self.under_way.clear(),
+            Situation::Finished | Situation::OlderThanDeploy => self.under_way.clear(),
             Situation::LeftOver => {
                 self.unverified.clear();
                 self.templates.clear();
             }
             Situation::Ignored | Situation::NotAskedAbout => {
-                *self = Self { notes: std::mem::take(&mut self.notes), ..Self::default() };
+                // What the user has left out needs no proof.
+                *self = Self { is_proved: true, notes: std::mem::take(&mut self.notes), ..Self::default() };
             }
             Situation::RunOf { .. } | Situation::GoalNotSeen { .. } | Situation::ChildIsBehind { .. } => {
                 self.unverified.clear()
             }
             Situation::ImageNotSeen { .. }
+            | Situation::BeforeTheManifest
             | Situation::RolloutComplete
             | Situation::WillRetry
             | Situation::Deleting

@@ -21,6 +21,10 @@ pub enum SourceError {
     /// No plugin answered, so nothing was rendered.
     NoPlugin,
     Manifest,
+    /// Helm or Kustomize has failed, in words that are not recognised. The cause may be the source or the repo server.
+    ToolFailed,
+    /// The project demands signed commits, and this one is not signed with one of its keys.
+    Unsigned,
     Unrecognised,
 }
 
@@ -43,6 +47,7 @@ const PASSING: &[&str] = &[
     "exit status 143",
     "no space left",
     "cannot allocate memory",
+    "out of memory",
     "too many open files",
     "resource temporarily unavailable",
     "unable to access",
@@ -80,16 +85,23 @@ const INVALID: &[&str] = &[
     "yaml: line",
     "yaml: unmarshal",
     "yaml parse error",
-    "`helm template",
-    "`kustomize build",
-    "/kustomize build",
-    "kustomize edit",
     "failed to evaluate jsonnet",
     "static error: ",
     "execution error at (",
     "parse error at (",
     "error: template: ",
     "invalid kustomization",
+    "no such file or directory",
+    "no matches for id",
+    "already registered id",
+    "must build at directory",
+    "unable to find one of",
+    "values don't meet the specifications",
+    "file is missing",
+    "found in chart.yaml, but missing",
+    "json: unknown field",
+    "cannot unmarshal ",
+    "no resource matches",
     "accumulating resources",
     "is missing in",
     "out-of-bounds symlink",
@@ -111,6 +123,16 @@ impl SourceError {
         let says = |markers: &[&str]| markers.iter().any(|marker| lower.contains(marker));
         match () {
             () if says(CLUSTER) => Self::Cluster,
+            // https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/state.go
+            () if says(&[
+                "but a signature is required",
+                "failed verifying revision",
+                "but this key is not allowed",
+                "but verification result was invalid",
+            ]) =>
+            {
+                Self::Unsigned
+            }
             // https://github.com/argoproj/argo-cd/blob/v2.13.0/util/app/discovery/discovery.go
             () if says(&["find cmp-server plugin", "find plugin supporting"]) => Self::NoPlugin,
             // Helm, Kustomize and plugins fetch too, so a passing fault is looked for before their own errors.
@@ -121,6 +143,9 @@ impl SourceError {
             // Jsonnet writes this in capitals. In small letters it is a Go program's panic.
             () if says(INVALID) || message.contains("RUNTIME ERROR: ") => Self::Manifest,
             () if points_into_jsonnet(lower) => Self::Manifest,
+            () if says(&["`helm template", "`kustomize build", "/kustomize build", "kustomize edit"]) => {
+                Self::ToolFailed
+            }
             () => Self::Unrecognised,
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::obstacles::Obstacles;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::json::{items, text};
-use crate::model::{Application, Kind, Object, Typed};
+use crate::model::{Application, Kind, Object, Typed, hook};
 use crate::report::Reference;
 use crate::snapshot::Query;
 use crate::snapshot::preflight::is_secret;
@@ -144,10 +144,8 @@ impl<'a> Manifest<'a> {
         let namespace = if object.meta.namespace.is_empty() { default_namespace } else { &object.meta.namespace };
         let (value, namespace) = (object.to_value(), namespace.to_owned());
         let mut manifest = Self { index, object, value, namespace, is_hook: false, is_applied: true, order: (0, 0) };
-        // Argo CD ignores Helm's hook annotation on an object that has its own.
-        let hooks = ["argocd.argoproj.io/hook", "helm.sh/hook"].map(|key| manifest.annotation(key));
-        let hooks = hooks.into_iter().find(|text| !text.is_empty() && *text != "crd-install");
-        let phase = hooks.map_or(Some(0), |hooks| words(hooks).filter_map(phase).min());
+        let hooks = hook::phase(&manifest.value["metadata"]["annotations"]);
+        let phase = hooks.unwrap_or(Some(0));
         let waves = ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"].map(|key| manifest.annotation(key));
         let wave = waves.into_iter().find_map(|text| text.trim().parse().ok());
         (manifest.is_hook, manifest.is_applied) = (hooks.is_some(), phase.is_some());
@@ -191,14 +189,4 @@ fn has_namespaces(kind: &Kind) -> bool {
 
 fn words(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim)
-}
-
-/// When a hook runs, relative to the plain objects. `None` for one that runs only for a test, a deletion or a failure.
-fn phase(hook: &str) -> Option<i8> {
-    match hook {
-        "PreSync" | "pre-install" | "pre-upgrade" => Some(-1),
-        "Sync" => Some(0),
-        "PostSync" | "post-install" | "post-upgrade" => Some(1),
-        _ => None,
-    }
 }

@@ -18,6 +18,7 @@ use self::obstacles::Obstacles;
 use self::quota::Demand;
 use self::trial::Attempt;
 use super::BadQuestion;
+use super::read::FailedReads;
 use super::subject::{Subject, named_target, resolve};
 use crate::diagnose::deployer::argocd;
 use crate::diagnose::finding::fold;
@@ -35,7 +36,7 @@ pub(super) fn judge<'a>(reader: &'a Reader<'a>, preflight: &Preflight) -> Result
     let mut subjects = if question.targets.is_empty() { Vec::new() } else { resolve(reader)? };
     let application = match (subjects.pop(), subjects.is_empty()) {
         (None, _) => None,
-        (Some(Subject::Unknown(target)), true) => return Ok(*target),
+        (Some(Subject::Unknown(target) | Subject::Absent(target)), true) => return Ok(*target),
         (Some(Subject::Object(object)), true) if object.application().is_some() => object.application(),
         _ => return Err(BadQuestion("beside its manifests, --preflight takes at most one Application".into())),
     };
@@ -59,7 +60,9 @@ pub(super) fn judge<'a>(reader: &'a Reader<'a>, preflight: &Preflight) -> Result
     if assessment.verdict() == Verdict::Healthy {
         assessment.notes.insert(0, CANNOT_KNOW.into());
     }
-    assessment.conclude(&mut target);
+    // Whatever was not tried or not read is among the obstacles.
+    assessment.is_proved = true;
+    assessment.conclude(&FailedReads::default(), &mut target);
     target.outcome = Some(Outcome::Preflight);
     target.unread = cluster.unread();
     Ok(target)

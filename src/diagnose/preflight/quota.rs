@@ -9,10 +9,12 @@ use super::obstacles::Obstacles;
 use super::plan::Plan;
 use super::refusal::full_quota;
 use super::trial::Sent;
-use super::usage::{self, Usage, written};
+use super::usage;
+use super::usage::Usage;
 use crate::diagnose::finding::Symptom;
 use crate::diagnose::messages::between;
 use crate::model::json::text;
+use crate::model::quantity::{quantity, written};
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, PodTemplate};
 use crate::report::words::counted;
@@ -151,7 +153,7 @@ fn measure<'d>(change: &ChangeSet<'_>, demand: &'d Demand<'d>, obstacles: &mut O
     // A refusal gives the true amounts, with what webhooks have added to the pod.
     let requested = demand.refusal().and_then(|message| between(message, "requested: ", ", used: "));
     for (name, amount) in requested.unwrap_or_default().split(',').filter_map(|text| text.split_once('=')) {
-        each.extend(usage::quantity(&amount.into()).map(|amount| (name.to_owned(), amount)));
+        each.extend(quantity(&amount.into()).map(|amount| (name.to_owned(), amount)));
     }
     Some(Measured { demand, pod: Some(pod), each, old: old? })
 }

@@ -108,8 +108,7 @@ impl<'a> ClusterView<'a> {
     }
 
     pub(super) fn note_unread_kind(&self, scope: &Scope, failure: Failure) {
-        let plural = scope.kind.api().map_or_else(|| format!("{} objects", scope.kind.name), |api| api.plural.clone());
-        self.note_unread(self.place(&plural, &scope.namespace), failure.why);
+        self.note_unread(self.place(&scope.kind.plural(), &scope.namespace), failure.why);
     }
 
     /// Reads an object whose kind may have no namespaces. In a cluster, discovery settles that. A file does not say.

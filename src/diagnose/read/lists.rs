@@ -56,7 +56,7 @@ impl<'a> ClusterView<'a> {
 
     /// Whether a kind is read one owner at a time, so that each look costs a request.
     pub(super) fn reads_narrowly(&self, kind: Kind, namespace: &str) -> bool {
-        self.whole(&self.scope(kind, namespace)).is_none()
+        self.reader.for_information(|| self.whole(&self.scope(kind, namespace))).is_none()
     }
 
     /// Whether the events about each object of a namespace need a request of their own. The API server answers it by scanning
@@ -143,7 +143,7 @@ impl<'a> ClusterView<'a> {
             (Kind::EVENT, !seems_well && !kind.is_plain_config() && !kind.is_application()),
         ];
         for (kind, _) in likely.into_iter().filter(|(_, is_likely)| *is_likely && !namespace.is_empty()) {
-            self.whole(&self.scope(kind, namespace));
+            self.reader.for_information(|| self.whole(&self.scope(kind, namespace)));
         }
     }
 

@@ -3,6 +3,7 @@
 mod cluster_view;
 mod commands;
 mod custom;
+mod failed;
 mod index;
 mod lists;
 mod reader;
@@ -11,4 +12,5 @@ mod search;
 pub use cluster_view::{ClusterView, Extent, STALL_SECONDS};
 pub use commands::command;
 pub use custom::lists_under_custom;
+pub use failed::FailedReads;
 pub use reader::{Lookup, Reader};

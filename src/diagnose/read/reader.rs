@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use super::failed::FailedReads;
 use super::index::Memo;
 use crate::model::kind::well_known;
 use crate::model::selector::Selector;
@@ -14,6 +15,7 @@ pub struct Reader<'a> {
     wants: RefCell<BTreeSet<Query>>,
     refreshes: RefCell<BTreeSet<Refresh>>,
     used: RefCell<BTreeSet<&'a Query>>,
+    failed: RefCell<FailedReads>,
     pub(super) memos: Memo,
 }
 
@@ -77,6 +79,7 @@ impl<'a> Reader<'a> {
             wants: RefCell::default(),
             refreshes: RefCell::default(),
             used: RefCell::default(),
+            failed: RefCell::default(),
             memos: Memo::default(),
         }
     }
@@ -92,6 +95,19 @@ impl<'a> Reader<'a> {
     /// The queries whose answers were looked at.
     pub fn used(&self) -> BTreeSet<Query> {
         self.used.borrow().iter().copied().cloned().collect()
+    }
+
+    /// The reads that have failed since this was last called.
+    pub fn take_failed(&self) -> FailedReads {
+        self.failed.take()
+    }
+
+    /// Runs `read` for something that cannot hold a failure, such as the name of a deployer. Its faults do not withhold green.
+    pub fn for_information<T>(&self, read: impl FnOnce() -> T) -> T {
+        let before = self.failed.take();
+        let found = read();
+        self.failed.replace(before);
+        found
     }
 
     pub fn now(&self) -> Time {
@@ -257,7 +273,10 @@ impl<'a> Reader<'a> {
     fn ask<T>(&self, query: Query, expected: impl FnOnce(&'a Answer) -> Option<T>) -> Lookup<T> {
         match self.answer(&query) {
             Some(Answer::Absent) => Lookup::Absent,
-            Some(Answer::Unreadable(failure)) => Lookup::Unread(failure.clone()),
+            Some(Answer::Unreadable(failure)) => {
+                self.failed.borrow_mut().note(&query, failure);
+                Lookup::Unread(failure.clone())
+            }
             Some(answer) => expected(answer).map_or(Lookup::Pending, Lookup::Found),
             None if self.is_file() && !query.is_for_git() => left_out(),
             None => {

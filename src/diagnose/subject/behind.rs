@@ -23,7 +23,7 @@ pub(super) fn assess<'a>(
     let services = traffic::services_behind(cluster, object);
     let selected = services.iter().chain([&object]).flat_map(|service| traffic::selected_by(cluster, service));
     let workloads: Vec<_> = selected.map(|object| workload_of(cluster, object)).collect();
-    let (descent, mut seen) = (deployer::descent_of_group(cluster), BTreeSet::new());
+    let (descent, mut seen) = (deployer::descent_of_group(cluster, false), BTreeSet::new());
     for behind in services.into_iter().chain(workloads).filter(|object| seen.insert(cluster.reference(object))) {
         cluster.prefetch(&behind.kind, &behind.meta.namespace, false);
         let (mut assessment, row) = descent.assess(cluster, behind, &behind.meta.namespace);

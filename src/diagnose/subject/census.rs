@@ -6,6 +6,7 @@ use super::found::Member;
 use super::owners;
 use crate::diagnose::finding::Situation;
 use crate::diagnose::read::{ClusterView, Lookup};
+use crate::model::application::is_commit;
 use crate::model::{Event, Kind, Object, Stamp, Typed};
 use crate::snapshot::{Failure, FailureKind};
 
@@ -151,14 +152,21 @@ fn latest_runs<'a>(running: &[&'a Object]) -> BTreeMap<(&'a str, &'a str), Stamp
     latest
 }
 
-/// Jobs that nothing owns are runs of one thing if they have one `generateName`, or if their names differ only in last
-/// parts that hold a digit: a revision, a hash or a time, as in `migrate-41` and `migrate-42`.
+/// Jobs that nothing owns are runs of one thing if they have one `generateName`, or if their names differ only in last parts that
+/// number the run, as in `migrate-41` and `migrate-42`.
 fn series(job: &Object) -> Option<(&str, &str)> {
     let mut name = job.meta.generate_name.strip_suffix('-').unwrap_or(&job.meta.name);
-    while let Some((rest, _)) =
-        name.rsplit_once('-').filter(|(_, last)| last.contains(|character: char| character.is_ascii_digit()))
-    {
+    while let Some((rest, _)) = name.rsplit_once('-').filter(|(_, last)| is_run_number(last)) {
         name = rest;
     }
     (job.kind == Kind::JOB && job.meta.owner_references.is_empty()).then_some((&job.meta.namespace, name))
+}
+
+/// A number, a version, a hash or a random suffix. A word that ends in a digit, such as `s3` or `oauth2`, is none.
+fn is_run_number(part: &str) -> bool {
+    let turns = part.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()).count();
+    let is_number = part.trim_start_matches(['v', 'r']).split('.').all(|digits| digits.parse::<u64>().is_ok());
+    is_number
+        || is_commit(part)
+        || part.len() >= 5 && (turns >= 4 || turns >= 2 && !part.contains(['a', 'e', 'i', 'o', 'u']))
 }

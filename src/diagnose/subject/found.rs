@@ -16,6 +16,8 @@ pub enum Subject<'a> {
     Group(Box<Group<'a>>),
     /// There is nothing to diagnose, and this target says why.
     Unknown(Box<report::Target>),
+    /// The cluster has said that there is no such object, and this target says so.
+    Absent(Box<report::Target>),
     /// A Secret of this name, which is never read.
     Secret(String),
 }

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::found::{Assessed, Group, Member};
-use super::owners;
+use super::{deployers, owners};
 use crate::diagnose::deployer::{self, Descent, argocd, flux};
 use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, fold};
 use crate::diagnose::read::{ClusterView, Extent};
-use crate::model::Object;
-use crate::report::{Manager, Reference, Verdict};
+use crate::model::{Kind, Object};
+use crate::report::{Form, Manager, Reference, Verdict};
 
 impl<'a> Group<'a> {
     pub fn assess(self) -> Assessed<'a> {
@@ -24,18 +24,43 @@ impl<'a> Group<'a> {
             false => Extent::Listed(Rc::new(members.iter().map(id).collect())),
         };
         let (descent, mut managers, mut listed) =
-            (deployer::descent_of_group(&cluster), BTreeMap::new(), BTreeSet::new());
+            (deployer::descent_of_group(&cluster, target.is_sweep()), BTreeMap::new(), BTreeSet::new());
+        let mut told = BTreeSet::new();
         for member in &members {
             let (mut assessment, mut row) = descent.assess(&cluster, member.object, &member.namespace);
+            if target.is_sweep() && member.object.kind.has_revisions() {
+                deployers::keep_to(
+                    if target.form == Form::Namespace { &target.name } else { "" },
+                    member.object,
+                    &mut assessment,
+                );
+                for finding in assessment.symptoms.iter().map(|symptom| &symptom.finding) {
+                    told.extend(finding.resources().map(|resource| (finding.code, resource.clone())));
+                    let deployer = finding.path.iter().rfind(|step| step.is_deployer);
+                    let manager = deployer.and_then(|step| {
+                        cluster
+                            .reader
+                            .get(&cluster.scope(Kind::new(&step.group, &step.kind), &step.namespace), &step.name)
+                            .found()
+                    });
+                    managers.extend(
+                        finding.resources().map(|resource| (resource.clone(), manager.map(deployer::as_manager))),
+                    );
+                }
+            } else {
+                // The deployers come first, and know more about a failure that they have found too.
+                assessment
+                    .symptoms
+                    .retain(|symptom| !told.contains(&(symptom.finding.code, symptom.finding.resource.clone())));
+            }
             if let Some(situation) = member.situation {
                 assessment.apply(situation);
                 row.ignored |= matches!(situation, Situation::Ignored | Situation::Finished);
             }
-            if target.is_sweep() && assessment.verdict() != Verdict::Healthy {
-                managers.insert(
-                    cluster.reference(member.object),
-                    deployed_by(&cluster, &descent, member.object, &mut assessment),
-                );
+            if target.is_sweep() && !member.object.kind.has_revisions() && assessment.verdict() != Verdict::Healthy {
+                let manager =
+                    cluster.reader.for_information(|| deployed_by(&cluster, &descent, member.object, &mut assessment));
+                managers.extend(manager.map(|manager| (cluster.reference(member.object), Some(manager))));
             }
             all.absorb(assessment);
             target.resources.extend(listed.insert(id(member)).then_some(row));

@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use super::found::{Group, Member, secret_note};
 use super::search::Search;
 use super::{Subject, named_target};
-use crate::diagnose::finding::{Assessment, Need, Symptom, from_fields};
+use crate::diagnose::finding::{Assessment, Need, Situation, Symptom, from_differences, from_fields};
 use crate::diagnose::read::{ClusterView, Lookup, Reader};
+use crate::model::diff::Difference;
 use crate::model::{Kind, Object};
-use crate::report::{Cause, Code, Form, MergeScope};
+use crate::report::{Cause, Code, Form, MergeScope, Verdict};
 use crate::snapshot::FailureKind;
 use crate::snapshot::question::Declared;
+use crate::snapshot::redact::UNAPPLIED;
 
 /// `namespace` is that of the manifests that name none.
 pub(super) fn declared<'a>(reader: &'a Reader<'a>, name: &str, objects: &[Declared], namespace: &str) -> Subject<'a> {
@@ -29,7 +31,12 @@ pub(super) fn declared<'a>(reader: &'a Reader<'a>, name: &str, objects: &[Declar
         } else if seen.insert((kind, namespace, &object.name)) {
             cluster.prefetch(kind, namespace, false);
             match find(&cluster, object, namespace) {
-                Lookup::Found(found) => members.push(Member { namespace: namespace.to_owned(), ..Member::of(found) }),
+                Lookup::Found(found) => {
+                    let unapplied = (!object.is_hook).then(|| not_applied(&cluster, found)).flatten();
+                    let situation = unapplied.is_some().then_some(Situation::BeforeTheManifest);
+                    own.symptoms.extend(unapplied);
+                    members.push(Member { situation, namespace: namespace.to_owned(), ..Member::of(found) });
+                }
                 Lookup::Absent if object.is_hook => {
                     own.notes.push(format!("The hook {title} is not in the cluster, which it need not be"))
                 }
@@ -75,4 +82,32 @@ fn missing(cluster: &ClusterView<'_>, object: &Declared, namespace: &str) -> Sym
         .withholds([Need::Existence(reference.clone())])
         .step("Apply the manifests, and check that the apply succeeded, with this context and namespace.")
         .on(reference)
+}
+
+/// The live object does not hold what its manifest declares. `--health-only` and `--delete` do not ask about that.
+fn not_applied(cluster: &ClusterView<'_>, live: &Object) -> Option<Symptom> {
+    let question = cluster.reader.question();
+    let mut differences = live.differences(UNAPPLIED);
+    differences.retain(|found| {
+        question.only.is_none()
+            && question.awaited.is_empty()
+            && (found.field != "spec.replicas" || !is_autoscaled(cluster, live, found))
+    });
+    let summary =
+        format!("{} does not hold what its manifest declares in {}", live.title(), differences.first()?.field);
+    let symptom = Symptom::new(Code::NotApplied, Verdict::Progressing, summary)
+        .evidence(from_differences("manifest and live object", "declared", &differences))
+        .step("Apply the manifests, and check that the apply succeeded, with this context and namespace.")
+        .step("If something else rewrites this field, take it out of the manifest, or give --health-only.");
+    Some(symptom.on(cluster.reference(live)))
+}
+
+/// Where autoscalers cannot be read, the field's manager still shows whether one has scaled the workload.
+fn is_autoscaled(cluster: &ClusterView<'_>, workload: &Object, replicas: &Difference) -> bool {
+    let scales_it = |autoscaler: &Object| {
+        let target = autoscaler.at("/spec/scaleTargetRef");
+        target["kind"] == *workload.kind.name && target["name"] == workload.meta.name
+    };
+    matches!(replicas.writer.as_deref(), Some("kube-controller-manager" | "keda"))
+        || cluster.search(Kind::AUTOSCALER, &workload.meta.namespace).iter().any(scales_it)
 }

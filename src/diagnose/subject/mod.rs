@@ -2,6 +2,7 @@
 
 mod behind;
 mod census;
+mod deployers;
 mod file;
 mod found;
 mod group;
@@ -21,38 +22,51 @@ pub use resolve::resolve;
 
 use self::found::{Assessed, secret_note};
 use super::deployer::{self, awaited, selection};
-use super::read::{ClusterView, Extent, Reader};
-use crate::model::{Kind, Object};
+use super::finding::Assessment;
+use super::read::{ClusterView, Extent, FailedReads, Reader};
+use crate::model::{Health, Kind, Object};
 use crate::report;
+use crate::report::{Form, Outcome, Verdict};
 
 pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQuestion> {
     let (question, subjects) = (reader.question(), resolve::resolve(reader)?);
-    let (count, mut assessed, mut targets, mut secrets) = (subjects.len(), Vec::new(), Vec::new(), Vec::new());
+    let (count, while_resolving) = (subjects.len(), reader.take_failed());
+    let (mut assessed, mut targets, mut secrets) = (Vec::new(), Vec::new(), Vec::new());
     for subject in subjects {
-        match subject {
-            Subject::Object(object) => assessed.push(assess(ClusterView::home(reader).sized_for(count), object)),
-            Subject::Group(group) => assessed.push(group.assess()),
-            Subject::Unknown(target) => targets.push(*target),
-            Subject::Secret(name) => secrets.push(name),
-        }
+        let one = match subject {
+            Subject::Object(object) => assess(ClusterView::home(reader).sized_for(count), object),
+            Subject::Group(group) => group.assess(),
+            Subject::Absent(target) if awaited::is_deletion(question) => {
+                targets.push(deleted(*target, &while_resolving));
+                continue;
+            }
+            Subject::Unknown(target) | Subject::Absent(target) => {
+                targets.push(*target);
+                continue;
+            }
+            Subject::Secret(name) => {
+                secrets.push(name);
+                continue;
+            }
+        };
+        assessed.push((one, reader.take_failed().and(&while_resolving)));
     }
+    let templates = assessed.iter().map(|(one, _)| &one.assessment.templates);
     let used_images: BTreeSet<_> =
-        assessed.iter().flat_map(|it| image::used_by(&question.images, &it.assessment.templates)).cloned().collect();
-    for Assessed { mut target, cluster, object, mut assessment } in assessed {
+        templates.flat_map(|templates| image::used_by(&question.images, templates)).cloned().collect();
+    // The objects of a file that comes with no target are members of one whole, and none of them was asked about by itself.
+    let is_file_proved = question.targets.is_empty() && assessed.iter().any(|(one, _)| one.assessment.is_proved);
+    for (Assessed { mut target, cluster, object, mut assessment }, reads) in assessed {
         let kind = object.map_or_else(|| Kind::new("", &target.kind), |object| object.kind.clone());
-        image::demand(
-            &question.images,
-            &cluster.reference_to(&kind, &target.namespace, &target.name),
-            &used_images,
-            &mut assessment,
-        );
+        let reference = cluster.reference_to(&kind, &target.namespace, &target.name);
+        image::demand(&question.images, &reference, &used_images, &mut assessment);
         // `deployer::assess_target` has applied these flags to a single object.
         if object.is_none() {
             awaited::apply(question, None, &mut assessment, &mut target);
         }
-        assessment.conclude(&mut target);
-
+        assessment.is_proved |= is_file_proved;
         target.unread = cluster.unread();
+        assessment.conclude(&reads, &mut target);
         targets.push(target);
     }
     skip_secrets(&secrets, &mut targets);
@@ -60,15 +74,24 @@ pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQ
     Ok(targets)
 }
 
+/// Under `--delete`. The summary, with its near names, stays as a note, since a mistyped name does not exist either.
+fn deleted(mut target: report::Target, reads: &FailedReads) -> report::Target {
+    (target.next, target.outcome) = (Vec::new(), Some(Outcome::Deleted));
+    Assessment { notes: Vec::from_iter(target.summary.take()), ..Assessment::proved() }.conclude(reads, &mut target);
+    target
+}
+
 /// Asks for a refresh of each target that is a deployer, and of each deployer in a file of manifests.
 pub fn want_refreshes<'a>(reader: &'a Reader<'a>) {
     for subject in resolve::resolve(reader).unwrap_or_default() {
         match subject {
             Subject::Object(object) => deployer::want_refreshes(reader, object),
+            Subject::Group(group)
+                if group.target.form != Form::Manifests && reader.question().refreshes_by_default() => {}
             Subject::Group(group) => {
                 group.members.iter().for_each(|member| deployer::want_refreshes(reader, member.object))
             }
-            Subject::Unknown(_) | Subject::Secret(_) => {}
+            Subject::Unknown(_) | Subject::Absent(_) | Subject::Secret(_) => {}
         }
     }
 }
@@ -78,12 +101,19 @@ fn assess<'a>(mut cluster: ClusterView<'a>, object: &'a Object) -> Assessed<'a> 
     cluster.extent = if question.targets.is_empty() { Extent::Everything } else { Extent::Named };
     let mut target = named_target(&object.kind, &object.meta.namespace, &object.meta.name);
     if !object.kind.has_revisions() {
-        target.managed_by = owners::managers(&cluster, object);
+        target.managed_by = cluster.reader.for_information(|| owners::managers(&cluster, object));
     }
     let mut assessment = deployer::assess_target(&cluster, object, &mut target);
     behind::assess(&cluster, object, &mut target, &mut assessment);
     if numbered::has_numbers(&object.kind) {
         numbered::demand(&cluster, object, &mut assessment);
+    }
+    if assessment.verdict() == Verdict::Healthy && (object.kind.is_plain_config() || object.is_only_configuration()) {
+        target.outcome.get_or_insert(if object.kind.has_own_health() {
+            Outcome::Reached(Health::Healthy)
+        } else {
+            Outcome::Exists
+        });
     }
     Assessed { target, cluster, object: Some(object), assessment }
 }

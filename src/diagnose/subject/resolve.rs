@@ -7,8 +7,9 @@ use super::{BadQuestion, Subject, file, helm, manifests, numbered, sweep};
 use crate::diagnose::deployer::{argocd, awaited};
 use crate::diagnose::read::{ClusterView, Lookup, Reader};
 use crate::model::Kind;
+use crate::model::kind::{Api, well_known};
 use crate::report;
-use crate::snapshot::{Aspect, Failure, FailureKind, Query, Question, Target};
+use crate::snapshot::{Aspect, Cluster, Failure, FailureKind, Query, Question, Scope, Target};
 
 pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuestion> {
     let question = reader.question();
@@ -42,7 +43,7 @@ pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuesti
             }
             Subject::Object(object) => check_flags(question, &object.kind, &object.title())?,
             Subject::Group(group) => check_flags(question, &Kind::default(), &group.target.title())?,
-            Subject::Unknown(_) | Subject::Secret(_) => {}
+            Subject::Unknown(_) | Subject::Absent(_) | Subject::Secret(_) => {}
         }
         subjects.push(subject);
     }
@@ -102,7 +103,18 @@ fn kind_in_front<'a>(reader: &'a Reader<'a>, targets: &[Target]) -> Result<Optio
             kind => Ok(kind.found()),
         },
         [Target::Named { prefix: None, name }, _, ..] if targets.iter().all(is_bare) => {
-            Ok(applications(reader, name).look()?.is_ruled_out().then(|| reader.kind(name).found()).flatten())
+            let kind = applications(reader, name).look()?.is_ruled_out().then(|| reader.kind(name));
+            let is_near = |api: &&Api| {
+                strsim::damerau_levenshtein(api.plural.trim_end_matches('s'), name.trim_end_matches('s')) == 1
+                    && name.len() > 5
+            };
+            match (kind, well_known().iter().find(is_near)) {
+                // Under --delete, the words would otherwise be taken for Applications that are gone.
+                (Some(Lookup::Absent), Some(near)) if awaited::is_deletion(reader.question()) => Err(BadQuestion(
+                    format!("{name} is no kind. For {}, correct it; for an Application, write app/{name}", near.plural),
+                )),
+                (kind, _) => Ok(kind.and_then(Lookup::found)),
+            }
         }
         _ => Ok(None),
     }
@@ -145,7 +157,12 @@ fn bare<'a>(reader: &'a Reader<'a>, name: &str) -> Result<Subject<'a>, BadQuesti
 fn named<'a>(reader: &'a Reader<'a>, prefix: &str, name: &str) -> Result<Subject<'a>, BadQuestion> {
     let application = Search { namespace: prefix.to_owned(), ..applications(reader, name) };
     let namesake = if prefix.contains('.') { Lookup::Absent } else { reader.get(&application.scope(prefix), name) };
-    match reader.kind(prefix) {
+    let kind = if namesake.clone().found().is_some() {
+        reader.for_information(|| reader.kind(prefix))
+    } else {
+        reader.kind(prefix)
+    };
+    match kind {
         Lookup::Found((kind, _)) if matches!(namesake, Lookup::Found(_)) => Err(BadQuestion(format!(
             "{prefix}/{name} is ambiguous: {prefix} is the kind {kind}, and also a namespace with an Application {name}. \
              Write app/{name} -n {prefix} for the Application, or {}/{name} for the other",
@@ -157,8 +174,27 @@ fn named<'a>(reader: &'a Reader<'a>, prefix: &str, name: &str) -> Result<Subject
         Lookup::Pending if namesake.clone().found().is_none() => {
             Ok(application.unknown("The kind could not be looked up", []))
         }
-        _ => application.run(),
+        _ => Ok(match application.run()? {
+            Subject::Absent(_) if awaited::is_deletion(reader.question()) && !is_namespace(reader, prefix) => {
+                let summary = format!(
+                    "{prefix} is neither a kind that the cluster serves nor a namespace that is known to exist"
+                );
+                application.unknown(
+                    &summary,
+                    [format!("Check its spelling. For an Application, write app/{name} -n {prefix}.").into()],
+                )
+            }
+            subject => subject,
+        }),
     }
+}
+
+/// A mistyped kind must not pass for the namespace of an Application that is gone.
+fn is_namespace(reader: &Reader<'_>, word: &str) -> bool {
+    let names = || reader.names(&Scope::new(&Cluster::Home, Kind::APPLICATION, word));
+    word == argocd::access::USUAL_NAMESPACE
+        || reader.get(&Scope::new(&Cluster::Home, Kind::NAMESPACE, ""), word).found().is_some()
+        || !names().is_empty()
 }
 
 fn labelled<'a>(search: &Search<'a>, selector: Option<&String>) -> Vec<Subject<'a>> {
@@ -170,12 +206,11 @@ fn labelled<'a>(search: &Search<'a>, selector: Option<&String>) -> Vec<Subject<'
     match list(&search.namespace) {
         Lookup::Found(found) if !found.is_empty() => found.into_iter().map(Subject::Object).collect(),
         Lookup::Found(_) => {
-            let mut none = search.unknown(&format!("No {} matches", search.kind.name), search.how_to_list());
+            let none = search.target(&format!("No {} matches", search.kind.name), search.how_to_list());
             // Argo CD's API leaves out of a list what the login may not see.
-            if let (Subject::Unknown(target), false) = (&mut none, argocd::access::is_route(reader)) {
-                awaited::absent(reader.question(), target);
-            }
-            vec![none]
+            let may_be_hidden =
+                argocd::access::is_route(reader) && reader.holds(Query::SeesAllApplications).found() != Some(true);
+            vec![if may_be_hidden { Subject::Unknown(none) } else { Subject::Absent(none) }]
         }
         seen => vec![search.unread(seen.failure())],
     }

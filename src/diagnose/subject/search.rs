@@ -3,7 +3,7 @@
 use super::found::named_target;
 use super::{BadQuestion, Subject};
 use crate::diagnose::deployer::argocd::access::{self, USUAL_NAMESPACE};
-use crate::diagnose::deployer::{awaited, flux};
+use crate::diagnose::deployer::flux;
 use crate::diagnose::read::{ClusterView, Lookup, Reader, command};
 use crate::model::{Kind, Object};
 use crate::report::words::{listed, printable};
@@ -137,7 +137,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn missing(&self) -> Subject<'a> {
-        let names = self.reader.names(&self.scope(if self.kind.is_application() { "" } else { &self.namespace }));
+        let everywhere = if self.kind.is_application() { "" } else { &self.namespace };
+        let names = self.reader.for_information(|| self.reader.names(&self.scope(everywhere)));
         let distance = |qualified: &str| {
             let name = qualified.rsplit('/').next().unwrap_or(qualified);
             let distance = strsim::damerau_levenshtein(name, &self.name);
@@ -149,10 +150,9 @@ impl<'a> Search<'a> {
         let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
         let place = if self.namespace.is_empty() { String::new() } else { format!(" in {}", self.namespace) };
         let hint = if near.is_empty() { String::new() } else { format!(". Near names: {}", near.join(", ")) };
-        let mut target =
-            self.target(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list());
-        awaited::absent(self.reader.question(), &mut target);
-        Subject::Unknown(target)
+        Subject::Absent(
+            self.target(&format!("There is no {} {}{place}{hint}", self.kind.name, self.name), self.how_to_list()),
+        )
     }
 
     pub fn how_to_list(&self) -> Vec<NextStep> {
@@ -222,7 +222,7 @@ impl<'a> Search<'a> {
         Subject::Unknown(self.target(summary, next))
     }
 
-    fn target(&self, summary: &str, next: impl IntoIterator<Item = NextStep>) -> Box<report::Target> {
+    pub fn target(&self, summary: &str, next: impl IntoIterator<Item = NextStep>) -> Box<report::Target> {
         Box::new(report::Target {
             summary: Some(printable(summary)),
             next: next.into_iter().collect(),

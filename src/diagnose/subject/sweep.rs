@@ -3,7 +3,7 @@
 use super::census::Census;
 use super::found::{Group, Member};
 use super::search::Search;
-use super::{Subject, named_target, owners};
+use super::{Subject, deployers, named_target, owners};
 use crate::diagnose::deployer::argocd;
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::read::{ClusterView, Lookup, Reader};
@@ -25,7 +25,7 @@ pub(super) fn namespace<'a>(reader: &'a Reader<'a>, name: &str, is_named: bool) 
     let own = own.found();
     group.members.extend(own.filter(|object| object.meta.is_deleting()).map(Member::of));
     if group.members.is_empty() && group.own.unverified.is_empty() {
-        group.target.outcome = Some(Outcome::Empty);
+        (group.target.outcome, group.own.is_proved) = (Some(Outcome::Empty), true);
         if !is_named || own.is_none() {
             group.own.unverified.push(format!("Namespace {name} is empty, so there is nothing to judge"));
             let next = group.cluster.kubectl("", &["rollout-why", "-A"]).filter(|_| !reader.is_file());
@@ -56,7 +56,10 @@ fn sweep<'a>(cluster: ClusterView<'a>, mut target: report::Target, namespace: &s
         return unreadable;
     }
     let own = Assessment { unverified: unlisted(&census).into_iter().collect(), ..Assessment::default() };
-    let members = census.members.into_iter().filter(|member| is_worth_judging(member.object));
+    let deployers = deployers::of_namespace(&cluster, namespace).into_iter().map(Member::of);
+    let members = deployers
+        .chain(census.members.into_iter().filter(|member| !member.object.kind.has_revisions()))
+        .filter(|member| is_worth_judging(member.object));
     let members: Vec<_> = members
         .map(|member| Member { situation: situation(&cluster, member.object).or(member.situation), ..member })
         .collect();

@@ -30,12 +30,7 @@ pub struct Dump {
 
 /// Reads one file. Plain objects are judged as of `taken`; a recording has a time of its own.
 pub fn read(text: &str, taken: Time) -> Result<Snapshot, String> {
-    let mut dump = Dump::new()?;
-    dump.add(text)?;
-    match dump.is_empty() && text.trim().is_empty() {
-        true => Err("it is empty".into()),
-        false => dump.into_snapshot(taken),
-    }
+    Dump::new(Redactor::new()?).read(text, taken)
 }
 
 /// The objects of a manifest as they are written, not redacted, with lists flattened. No error quotes a value.
@@ -65,8 +60,14 @@ fn each_object<'t>(text: &'t str, keep: &mut dyn FnMut(Value)) -> Result<Vec<Log
 }
 
 impl Dump {
-    pub fn new() -> Result<Self, String> {
-        Ok(Self { redactor: Redactor::new()?, objects: Vec::new(), recordings: Vec::new(), logs: BTreeMap::new() })
+    pub fn new(redactor: Redactor) -> Self {
+        Self { redactor, objects: Vec::new(), recordings: Vec::new(), logs: BTreeMap::new() }
+    }
+
+    /// For a dump that is one file.
+    pub fn read(mut self, text: &str, taken: Time) -> Result<Snapshot, String> {
+        self.add(text)?;
+        if self.is_empty() && text.trim().is_empty() { Err("it is empty".into()) } else { self.into_snapshot(taken) }
     }
 
     pub fn is_empty(&self) -> bool {

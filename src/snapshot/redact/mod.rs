@@ -1,25 +1,30 @@
 //! Hides env values, arguments, Helm values and credentials as objects are read, so that a live run and the replay of
 //! its recording see the same data.
 
+mod declared;
 pub mod hosts;
 mod known;
 mod last_applied;
 mod logs;
 mod names;
 mod repeats;
+mod writers;
 
 use std::cell::RefCell;
 
+pub use declared::UNAPPLIED;
 pub use names::HIDDEN;
 use ring::hmac;
 use serde_json::{Map, Value, json};
 
+use self::declared::Manifests;
 use self::names::{ends_with_any, is_message, names_credential};
 use self::repeats::Repeats;
+use self::writers::Writers;
 use super::credentials::scrub;
 use super::{Snapshot, yaml};
-use crate::model::json::{drop_nulls, items};
-use crate::model::{Object, Stamp};
+use crate::model::Object;
+use crate::model::json::drop_nulls;
 
 /// A field that we add: how an object differs from its last applied configuration.
 pub const DRIFT: &str = "differsFromLastApplied";
@@ -37,30 +42,41 @@ const LONGEST_ANNOTATION: usize = 200;
 pub struct Redactor {
     salt: hmac::Key,
     repeats: RefCell<Repeats>,
+    manifests: Manifests,
 }
 
 impl Redactor {
     pub fn new() -> Result<Self, String> {
         let salt = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new());
-        Ok(Self { salt: salt.map_err(|_| "the system gives no random numbers")?, repeats: RefCell::default() })
+        Ok(Self {
+            salt: salt.map_err(|_| "the system gives no random numbers")?,
+            repeats: RefCell::default(),
+            manifests: Manifests::default(),
+        })
+    }
+
+    /// Has each live object that is read from now on compared with its manifest.
+    pub fn compare_with(&mut self, manifests: Vec<Value>) {
+        self.manifests = Manifests::new(manifests);
     }
 
     /// Redacts one object by itself. Call [`Self::finish`] once it is in a snapshot.
     pub fn object(&self, mut value: Value) -> Object {
         let applied = last_applied::take(&mut value);
-        summarize_managed_fields(&mut value);
+        let writers = Writers::take(&mut value);
+        let unapplied = self.manifests.unapplied(&value, applied.as_ref(), &writers);
+        // Most objects are as they were applied, which is quicker to check than to compare field by field.
+        let drift = applied
+            .filter(|applied| !last_applied::is_contained(applied, &value))
+            .map(|applied| last_applied::drift(&applied, &value))
+            .unwrap_or_default();
         drop_bulk(&mut value);
         let (global_projects, hosts) = (global_projects(&value), hosts::fields(&value, |text| self.hash(text)));
-        // Most objects are as they were applied, and then the applied copy need not be redacted and compared.
-        let applied = applied.filter(|applied| !last_applied::is_contained(applied, &value));
         self.hide_in_object(&mut value);
-        let drift = applied.map(|mut applied| {
-            drop_bulk(&mut applied);
-            self.hide_in_object(&mut applied);
-            last_applied::drift(&applied, &value)
-        });
         if let Some(fields) = value.as_object_mut() {
-            fields.extend(drift.filter(|drift| !drift.is_empty()).map(|drift| (DRIFT.into(), json!(drift))));
+            for (name, differences) in [(DRIFT, drift), (UNAPPLIED, unapplied)] {
+                fields.extend(last_applied::kept(differences, &writers).map(|kept| (name.into(), kept)));
+            }
             fields.extend(global_projects.map(|projects| (GLOBAL_PROJECTS.into(), projects)));
             fields.extend(hosts);
         }
@@ -164,15 +180,6 @@ impl Redactor {
 
 fn is_document(annotation: &str) -> bool {
     annotation.starts_with(['{', '[']) || annotation.len() > LONGEST_ANNOTATION && annotation.contains([' ', '='])
-}
-
-/// Replaces `managedFields` with `lastWritten`, the newest time in them.
-fn summarize_managed_fields(object: &mut Value) {
-    let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) else { return };
-    let managers = metadata.remove("managedFields").unwrap_or_default();
-    if let Some(time) = items(&managers).iter().map(|manager| &manager["time"]).max_by_key(|time| Stamp::of(time)) {
-        metadata.insert("lastWritten".into(), time.clone());
-    }
 }
 
 /// Drops the large parts of a Node and of a CRD that no rule reads: the list of images, and the schema.

@@ -184,6 +184,17 @@ impl<'a> AppContext<'a> {
             || self.app.skips_commits() && self.app.automated().is_some() && self.app.last_sync().is_some()
     }
 
+    /// Whether the Application is Synced at a revision that no sync has applied, since nothing in it differed.
+    pub fn has_moved_without_sync(&self) -> bool {
+        let app = self.app;
+        app.is_synced()
+            && self.is_fresh()
+            && !app.has_operation()
+            && !app.synced().is_empty()
+            && app.synced() != app.compared()
+            && self.failed_sync().is_none()
+    }
+
     /// Whether a dry run, or a sync of chosen resources, has left differences that automatic sync takes as attempted.
     pub fn was_synced_in_part(&self) -> bool {
         let is_selective = |state: &OperationState| !state.operation.sync.resources.is_empty() && !state.is_self_heal();

@@ -32,13 +32,15 @@ pub fn find<'a>(
         home.reader.question().via == Some(Via::Argocd) || matches!(home.id, Cluster::ArgoCd { .. });
     let mut obstacles = Vec::new();
     for way in if is_through_argocd { vec![ways[0], ways[4]] } else { ways.to_vec() } {
-        match way() {
+        match home.reader.for_information(way) {
             Lookup::Found(cluster) => return home.elsewhere(cluster, name),
-            Lookup::Unread(failure) => obstacles.push(failure.why),
+            Lookup::Unread(failure) => obstacles.push((way, failure.why)),
             Lookup::Absent => {}
             Lookup::Pending => break,
         }
     }
+    // No other way has made up for these, so their faults count.
+    let mut obstacles: Vec<_> = obstacles.into_iter().inspect(|(way, _)| drop(way())).map(|(_, why)| why).collect();
     if obstacles.is_empty() {
         obstacles.push(
             if home.reader.is_file() { "not in the file" } else { "no kubeconfig context is known to lead there" }

@@ -7,11 +7,12 @@ use super::context::AppContext;
 use super::hydrator::Stage;
 use super::managed::ManagedResource;
 use super::rules::hydration;
+use crate::diagnose::deployer::refresh;
 use crate::diagnose::finding::{Assessment, Need, Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::model::{Health, Kind};
 use crate::report::words::{counted, instant, listed, short_revisions};
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Code, Deployer, Evidence, NextLook, Verdict};
 use crate::snapshot::Aspect;
 
 /// Argo CD compares every three minutes unless it is set otherwise.
@@ -19,6 +20,8 @@ const LONG_UNCOMPARED: i64 = 15 * 60;
 
 pub fn demand_proof(context: &AppContext<'_>, assessment: &mut Assessment) {
     let needs_sync = context.needs_sync();
+    // Whatever in its status is not Synced and Healthy withholds green below.
+    assessment.is_proved = true;
     // Before a hydrator's first push an Application has no resources, and Argo CD calls that Healthy.
     let is_empty = context.hydration().is_some() && context.resources.is_empty();
     assessment
@@ -68,15 +71,19 @@ fn hook_in_doubt(context: &AppContext<'_>, assessment: &mut Assessment) {
 
 /// Withholds green if `--refresh` failed for the target. A child that cannot be refreshed is waited for instead.
 pub fn not_refreshed(context: &AppContext<'_>, assessment: &mut Assessment) {
-    let refresh = context.home.reader.refresh(context.app.object).filter(|_| context.descent.is_at_target());
-    if let Some(Err(failure)) = refresh {
-        context.home.note_unread("the source as it is now (--refresh)", &failure.why);
-        // A revision is proof enough of which commit the status is about.
-        if !context.asked_revisions().is_empty() {
-            return;
-        }
-        assessment.unverified.push("Argo CD could not be asked to look at the source, so its status may be old".into());
-        assessment.next = vec!["--refresh needs the right to patch the Application. --revision needs none.".into()];
+    let (home, app) = (&context.home, context.app);
+    if let Some(Err(failure)) =
+        home.reader.refresh(app.object).filter(|_| context.descent.is_at_target() || context.descent.root.is_none())
+    {
+        let marker = app.status.reconciled_at.0.map(instant).unwrap_or_default();
+        let look = NextLook {
+            deployer: Deployer::ArgoCd,
+            object: home.reference(app.object),
+            marker,
+            within: None,
+            refusal: failure.why.clone(),
+        };
+        refresh::not_refreshed(home, failure, look, assessment);
     }
 }
 

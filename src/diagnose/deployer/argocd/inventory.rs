@@ -9,12 +9,15 @@ use crate::report::{Change, Resource};
 
 pub fn list(mut context: AppContext<'_>) -> Vec<Resource> {
     let has_hooks = context.resources.iter().any(ManagedResource::is_hook);
+    let are_hooks_old = context.has_moved_without_sync()
+        || context.newer_is_waiting() && !context.app.has_operation() && context.failed_sync().is_none();
     let has_waves = context.app.status.resources.iter().any(|resource| resource.sync_wave != 0);
     let rows: Vec<_> = context.resources.iter_mut().map(|managed| managed.row.take()).collect();
     let complete = |(managed, row): (&ManagedResource<'_>, Option<Resource>)| {
         let kept = managed.argocd_health();
         let missing = (matches!(managed.live, Some(Lookup::Absent)) && !managed.is_hook()).then_some(Health::Missing);
         let row = row.unwrap_or(Resource { health: missing.or(kept), ..Resource::default() });
+        let is_of_earlier_sync = managed.is_hook() && are_hooks_old;
         let phase =
             managed.outcome.map(|outcome| outcome.sync_phase.clone()).or((!managed.is_hook()).then(|| "Sync".into()));
         Resource {
@@ -23,13 +26,13 @@ pub fn list(mut context: AppContext<'_>) -> Vec<Resource> {
             namespace: managed.id.namespace.clone(),
             name: managed.id.name.clone(),
             sync: managed.resource.map(|resource| resource.status.clone()).filter(|status| !status.is_empty()),
-            change: Some(change(&context, managed)),
+            change: Some(change(&context, managed)).filter(|_| !is_of_earlier_sync),
             phase: phase.filter(|phase| has_hooks && !phase.is_empty()),
             wave: managed.resource.map(|resource| resource.sync_wave).filter(|_| has_waves),
             hook: managed.is_hook(),
             hook_phase: managed
                 .outcome
-                .filter(|result| result.is_hook() && !result.hook_phase.is_empty())
+                .filter(|result| result.is_hook() && !result.hook_phase.is_empty() && !is_of_earlier_sync)
                 .map(|result| result.hook_phase.clone()),
             ignored: row.ignored || managed.is_left_out || context.is_left_behind(managed),
             ..row

@@ -20,7 +20,7 @@ pub mod tracking;
 use context::AppContext;
 pub use rules::appset::{assess as assess_set_alone, members};
 
-use self::rules::{drift, hold, hydration, prune, reconcile, source, stalled, sync};
+use self::rules::{drift, hold, hooks, hydration, prune, reconcile, source, stalled, sync};
 use super::{Descent, awaited, selection};
 use crate::diagnose::finding::{Assessment, Need, Situation, Symptom, fold};
 use crate::diagnose::read::ClusterView;
@@ -28,7 +28,7 @@ use crate::diagnose::workload::rules::deletion;
 use crate::model::{Application, Health, Object, Typed};
 use crate::report::words::listed;
 use crate::report::{self, Code, Outcome};
-use crate::snapshot::{Aspect, Awaited, FailureKind};
+use crate::snapshot::{Aspect, Awaited};
 
 pub(super) fn assess_target<'a>(
     home: &ClusterView<'a>,
@@ -38,10 +38,9 @@ pub(super) fn assess_target<'a>(
 ) -> Assessment {
     let Assessed { mut assessment, resources, outcome } = assess(home, descent, app);
     describe::describe(app, target);
-    let is_refused =
-        matches!(home.reader.refresh(app.object), Some(Err(failure)) if failure.cause == FailureKind::Forbidden);
+
     let cannot_be_hydrated = home.reader.question().awaited.contains(&Awaited::Hydrated) && app.hydrator().is_none();
-    target.is_fatal = is_refused && descent.revisions().is_empty() || cannot_be_hydrated;
+    target.is_fatal = cannot_be_hydrated;
     target.resources = resources;
     if let Some(outcome) = outcome {
         awaited::announce(outcome, &mut assessment, target);
@@ -144,6 +143,7 @@ fn add_own_symptoms(context: &AppContext<'_>, source_errors: Vec<Symptom>, asses
 /// notes, so `--revision` comes last.
 fn demand_goals(context: &AppContext<'_>, assessment: &mut Assessment) -> Option<Outcome> {
     health::demand_proof(context, assessment);
+    hooks::demand_run(context, assessment);
     let outcome = other_states::demand(context, assessment);
     health::not_refreshed(context, assessment);
     revision::demand(context, assessment);
@@ -184,4 +184,16 @@ fn being_deleted(context: &AppContext<'_>, assessment: &mut Assessment) {
     };
     assessment.symptoms.extend(hold::deletion_unconfirmed(context).or_else(stuck));
     assessment.notes.push("The Application is being deleted".into());
+}
+
+/// Whether the Application's own status shows nothing wrong, and nothing under way.
+pub fn says_all_is_well(app: Typed<'_, Application>) -> bool {
+    let has_error = app.status.conditions.iter().any(|condition| condition.r#type.ends_with("Error"));
+    let is_at_rest = !app.has_operation()
+        && !app.is_after_dry_run()
+        && app.last_sync().is_none_or(|state| state.has_succeeded())
+        && !app.meta().is_deleting();
+    let is_current =
+        app.status_is_of_spec() && !app.awaits_refresh() && !app.skips_reconcile() && app.hydrator().is_none();
+    app.is_synced() && app.health() == Some(Health::Healthy) && !has_error && is_at_rest && is_current
 }

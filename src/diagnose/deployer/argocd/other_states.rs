@@ -29,6 +29,9 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) -> Option<O
             None
         }
     };
+    if question.awaited.contains(&Awaited::NoOperation) && app.has_operation() {
+        assessment.under_way.push("A sync is still running, and --operation waits for its end".into());
+    }
     if awaits_hydration(context) {
         if context.asks_only_for_hydration() {
             set_aside(assessment);

@@ -3,6 +3,8 @@
 use super::context::AppContext;
 use super::managed::ManagedResource;
 use super::tracking;
+use crate::diagnose::deployer::older;
+use crate::diagnose::deployer::older::Deploy;
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::read::Lookup;
 use crate::model::{Health, Kind, Object};
@@ -99,6 +101,14 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
         assessment.apply(Situation::Ignored);
     } else if managed.is_extraneous() || is_old_hook {
         assessment.apply(Situation::LeftOver);
+    }
+    if context.descent.root.is_some() && !managed.is_hook() {
+        let began =
+            app.last_sync().filter(|_| app.last_sync_is_current()).map(|state| state.started_at).unwrap_or_default();
+        let deploy = Deploy { began, is_healthy: app.health() == Some(Health::Healthy) };
+        let was_left_unchanged =
+            began.0.is_none() || managed.outcome.is_some_and(|result| result.message.ends_with(" unchanged"));
+        older::weigh(&context.destination, &deploy, object, was_left_unchanged, &mut assessment);
     }
     if app.running_sync().is_some_and(|state| state.will_retry()) {
         assessment.apply(Situation::WillRetry);

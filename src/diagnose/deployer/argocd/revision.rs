@@ -4,7 +4,7 @@ use super::context::AppContext;
 use super::hydrator;
 use super::hydrator::Stage;
 use super::rules::hydration;
-use crate::diagnose::deployer::revision::{is_descendant, is_same};
+use crate::diagnose::deployer::revision::{demand_a_clone, is_descendant, is_same};
 use crate::diagnose::finding::{Assessment, Situation, Symptom, from_fields};
 use crate::diagnose::read::ClusterView;
 use crate::model::application::{Hydrator, is_commit};
@@ -45,6 +45,10 @@ pub fn demand(context: &AppContext<'_>, assessment: &mut Assessment) {
     let has_manifest_error = assessment.symptoms.iter().any(|symptom| symptom.finding.code == Code::ManifestError);
     let is_error_older = has_manifest_error && unseen.iter().any(|asked| is_newer_than_error(context, asked));
     assessment.apply(Situation::GoalNotSeen { deployer: &context.home.reference(app.object), is_error_older });
+    let has_looked = context.is_fresh()
+        && context.home.reader.refresh(app.object).is_some_and(Result::is_ok)
+        && app.hydrator().is_none();
+    demand_a_clone(&context.home, &unseen, app.compared().first().map_or("", String::as_str), has_looked, assessment);
     let staged = asked.iter().find(|text| unseen.contains(&text.0) && is_hydrated(&context.home, app, **text));
     let unpromoted = staged.and_then(|(id, _)| hydration::not_promoted(&app, short_revision(id)));
     let pending =

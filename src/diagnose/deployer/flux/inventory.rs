@@ -7,10 +7,12 @@ use std::rc::Rc;
 use super::context::FluxContext;
 use super::hooks;
 use super::status::{waiting_for_dependency, waits_for_health};
+use crate::diagnose::deployer::older;
+use crate::diagnose::deployer::older::Deploy;
 use crate::diagnose::finding::{Assessment, Need, Situation, Symptom};
 use crate::diagnose::read::{ClusterView, Extent, Lookup};
 use crate::model::flux::{Flux, Id};
-use crate::model::{Health, Kind, Object};
+use crate::model::{Health, Kind, Object, Stamp};
 use crate::report::words::{counted, listed};
 use crate::report::{self, Cause, Code, Evidence, MergeScope};
 use crate::snapshot::Aspect;
@@ -167,7 +169,18 @@ fn judge<'a>(
 ) -> (Assessment, report::Resource) {
     let namespace =
         Some(&*object.meta.namespace).filter(|text| !text.is_empty()).unwrap_or(context.flux.target_namespace());
-    context.descent.assess(&inventory.cluster, object, namespace)
+    let (mut assessment, row) = context.descent.assess(&inventory.cluster, object, namespace);
+    if context.descent.root.is_some() && !hooks::is_hook(object) {
+        let released = context
+            .flux
+            .history()
+            .first()
+            .filter(|_| context.flux.is_release())
+            .map(|release| Stamp::of(&release["lastDeployed"]));
+        let deploy = Deploy { began: released.unwrap_or(context.latest_since()), is_healthy: context.is_ready() };
+        older::weigh(&inventory.cluster, &deploy, object, false, &mut assessment);
+    }
+    (assessment, row)
 }
 
 fn not_found(

@@ -48,7 +48,7 @@ pub(super) fn assess_target<'a>(
     let context = FluxContext::new(home, descent, Flux(object));
     let (mut assessment, resources) = assess(&context);
     describe::describe(&context, target);
-    target.is_fatal = refresh::allow_for_failure(&context, &mut assessment);
+    refresh::allow_for_failure(&context, &mut assessment);
     target.resources = resources;
     assessment
 }
@@ -72,6 +72,8 @@ fn assess(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resource>) {
     } else {
         assess_deployer(context)
     };
+    // Whatever in its status is not Ready at the latest revision has withheld green.
+    assessment.is_proved = true;
     assessment.symptoms = fold(home, assessment.symptoms);
     let own = home.reference(flux.0);
     for symptom in assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.resource != own) {
@@ -112,4 +114,16 @@ fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resour
     assessment.absorb(context.weigh(Aspect::Sync, Assessment::of(invalid_spec)));
     assessment.symptoms.extend(flux.is_suspended().then(|| context.suspended(flux)));
     (assessment, rows)
+}
+
+/// Whether the object is Ready at its source's latest revision, and its sources are well too.
+pub(super) fn says_all_is_well<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, object: &'a Object) -> bool {
+    let context = FluxContext::new(home, descent, Flux(object));
+    // A user who may not read the sources still gets an answer.
+    let of_sources = source::assess(&context);
+    object.kind.is_flux_deployer()
+        && context.is_ready()
+        && !context.flux.is_suspended()
+        && progress::newer(&context).is_none()
+        && of_sources.symptoms.is_empty()
 }

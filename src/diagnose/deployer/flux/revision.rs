@@ -4,7 +4,7 @@
 use super::context::{FluxContext, Source, read_sources, short};
 use super::manager::{applier, live_revision};
 use super::progress;
-use crate::diagnose::deployer::revision::{is_descendant, is_same, repository_key};
+use crate::diagnose::deployer::revision::{demand_a_clone, is_descendant, is_same, repository_key};
 use crate::diagnose::finding::{Assessment, Situation, Symptom, from_fields};
 use crate::model::application::is_commit;
 use crate::model::flux::{Flux, bare_revision, split_revision};
@@ -38,6 +38,10 @@ pub fn demand(context: &FluxContext<'_>, assessment: &mut Assessment) {
         .filter(|symptom| symptom.finding.code == Code::ManifestError)
         .for_each(Symptom::at_most_retrying);
     assessment.apply(Situation::GoalNotSeen { deployer: &Default::default(), is_error_older: true });
+    let has_looked = context.source().is_some_and(|source| {
+        !source.has_open_request() && context.home.reader.refresh(source.0).is_some_and(Result::is_ok)
+    });
+    demand_a_clone(&context.home, &unseen, context.latest().map_or("", bare_revision), has_looked, assessment);
     let pending = pending(context, &unseen);
     if of_sources.is_empty() {
         assessment.symptoms.push(pending);

@@ -58,7 +58,7 @@ pub fn since_it_worked(past: Past<'_>, workload: Option<Typed<'_, Workload>>) ->
     (Some(format!("{nothing}since {}, {which}", object.title())), changed)
 }
 
-fn describe(Difference { field, from, to }: Difference) -> Changed {
+fn describe(Difference { field, from, to, .. }: Difference) -> Changed {
     let field = field.strip_prefix("spec.").unwrap_or(&field);
     let field = field.strip_suffix("].value").map_or(field.to_owned(), |variable| format!("{variable}]"));
     let show = |value: &Value, absent: &str| match printable(&plain(value)) {

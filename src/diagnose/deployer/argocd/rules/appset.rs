@@ -15,7 +15,7 @@ pub fn members<'a>(cluster: &ClusterView<'a>, set: &Object) -> Vec<&'a Object> {
 /// Assesses the set itself, and not its `members`. Its conditions are written in
 /// <https://github.com/argoproj/argo-cd/blob/v3.4.0/applicationset/controllers/applicationset_controller.go>.
 pub fn assess(cluster: &ClusterView<'_>, set: &Object, members: &[&Object]) -> Assessment {
-    let mut assessment = Assessment::default();
+    let mut assessment = Assessment::proved();
     let (title, conditions) = (set.title(), set.conditions());
     assessment.symptoms.extend(
         error(cluster, set, &conditions)

@@ -1,20 +1,12 @@
 //! A resource differs from the source again after a good sync.
 
-use serde::Deserialize;
-use serde_json::Value;
-
 use crate::diagnose::deployer::argocd::context::AppContext;
 use crate::diagnose::deployer::argocd::managed::ManagedResource;
-use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_differences, from_fields};
 use crate::diagnose::read::Lookup;
-use crate::model::Object;
-use crate::model::diff::Difference;
-use crate::model::json::plain;
 use crate::report::words::short_revisions;
-use crate::report::{Cause, Code, Evidence, MergeScope};
-use crate::snapshot::redact::{DRIFT, HIDDEN};
-
-const FIELDS: usize = 6;
+use crate::report::{Cause, Code, MergeScope};
+use crate::snapshot::redact::DRIFT;
 
 /// `is_held` says that a hold already accounts for the differences.
 pub fn differences(context: &AppContext<'_>, is_held: bool) -> Vec<Symptom> {
@@ -73,7 +65,11 @@ fn drift(context: &AppContext<'_>, managed: &ManagedResource<'_>, heals: u32) ->
         ("self-heals so far", Some(heals).filter(|it| *it > 0).into()),
     ];
     let symptom = Symptom::retrying(Code::Drift, summary)
-        .evidence(managed.object().map(drifting_fields))
+        .evidence(
+            managed
+                .object()
+                .map(|object| from_differences("last applied configuration", "applied", &object.differences(DRIFT))),
+        )
         .evidence(from_fields(&format!("status at {}", short_revisions(app.compared())), state))
         .withholds([Need::Existence(context.reference(managed.id))])
         .step(step)
@@ -84,16 +80,4 @@ fn drift(context: &AppContext<'_>, managed: &ManagedResource<'_>, heals: u32) ->
         (!heals_itself).then(|| context.argocd("sync", &[])),
     );
     symptom.on(context.reference(managed.id))
-}
-
-fn drifting_fields(object: &Object) -> Evidence {
-    let fields = Vec::<Difference>::deserialize(&object.to_value()[DRIFT]).unwrap_or_default();
-    let is_hidden = |value: &Value| value.as_str().is_some_and(|text| text.starts_with(HIDDEN));
-    let describe = |Difference { field, from, to }: &Difference| match (is_hidden(from), to) {
-        (_, Value::Null) => format!("{field}: applied, but not in the live object"),
-        (true, _) => format!("{field}: the live value is not the applied one"),
-        (false, _) => format!("{field}: applied {}, live {}", plain(from), plain(to)),
-    };
-    let lines: Vec<_> = fields.iter().take(FIELDS).map(describe).collect();
-    Evidence::new("last applied configuration", lines.join("\n"))
 }

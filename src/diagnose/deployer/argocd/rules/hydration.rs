@@ -43,7 +43,9 @@ pub fn fault(context: &AppContext<'_>) -> Option<Symptom> {
 
 fn failed(run: &Hydration) -> Symptom {
     let (code, step) = match SourceError::classify(&run.message) {
-        SourceError::Manifest | SourceError::NoPath => (Code::ManifestError, "Correct the dry source."),
+        SourceError::Manifest | SourceError::ToolFailed | SourceError::NoPath => {
+            (Code::ManifestError, "Correct the dry source.")
+        }
         SourceError::NoPlugin => (Code::ManifestError, "Check the plugin's sidecar on the repo server."),
         _ => (Code::RepoError, "Check the dry source, the commit server, and Argo CD's right to push."),
     };

@@ -3,6 +3,7 @@
 pub mod appset;
 pub mod drift;
 pub mod hold;
+pub mod hooks;
 pub mod hydration;
 pub mod prune;
 pub mod reconcile;

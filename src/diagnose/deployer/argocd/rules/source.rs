@@ -12,6 +12,9 @@ use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::{Application, Condition, Typed};
 use crate::report::{Cause, Code, MergeScope};
 
+/// An error that is not recognised counts as lasting once a comparison this many seconds later has met it again.
+const SEEN_AGAIN: i64 = 30;
+
 pub fn errors(home: &ClusterView<'_>, app: Typed<'_, Application>) -> Vec<Symptom> {
     let stage = Stage::of(home, app);
     let is_error = |condition: &&Condition| {
@@ -123,11 +126,23 @@ fn comparison(app: Typed<'_, Application>, condition: &Condition) -> Symptom {
             Symptom::blocked(Code::ManifestError, "Argo CD cannot make manifests from the source")
                 .step(format!("Correct it in {repository}."))
         }
-        SourceError::Unrecognised if condition.message.contains("generate manifest") => {
+        SourceError::Unsigned => Symptom::blocked(
+            Code::ManifestError,
+            format!("Project {} does not accept the signature of the commit", app.spec.project),
+        )
+        .step("Push a commit that is signed with one of the project's signatureKeys."),
+        // The condition keeps its time while its message stays the same, so a later comparison has met the same error.
+        SourceError::ToolFailed
+            if condition.last_transition_time.plus(SEEN_AGAIN).is_before(app.status.reconciled_at) =>
+        {
+            Symptom::blocked(Code::ManifestError, "Argo CD cannot make manifests from the source")
+                .step(format!("Correct it in {repository}."))
+        }
+        SourceError::ToolFailed | SourceError::Unrecognised if condition.message.contains("generate manifest") => {
             Symptom::retrying(Code::ManifestError, "Argo CD cannot make manifests from the source")
                 .step("Check the source, and the repo server's log.")
         }
-        SourceError::Unrecognised => {
+        SourceError::ToolFailed | SourceError::Unrecognised => {
             Symptom::retrying(Code::RepoError, "Argo CD cannot compare the source with the cluster")
                 .step("Check the application controller's log.")
         }
