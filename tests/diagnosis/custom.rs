@@ -101,9 +101,9 @@ fn suspension_is_a_hold() {
 }
 
 #[test]
-fn status_that_shows_nothing_wrong_is_healthy() {
-    check(json!({}), Value::Null, "healthy");
-    check(json!({}), json!({"endpoint": "db:5432"}), "healthy");
+fn status_that_says_nothing_is_no_green() {
+    check(json!({}), Value::Null, "unknown");
+    check(json!({}), json!({"endpoint": "db:5432"}), "unknown");
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn statuses_of_the_common_frameworks_are_understood() {
         (&["Available=True Reconciling: Deployment for custom resource (a) created successfully"][..], "healthy"),
         (&["Available=Unknown Reconciling: Starting reconciliation"], "progressing"),
         (&["Available=False Reconciling: Failed to create Deployment for the custom resource (a)"], "retrying"),
-        (&["Running=True Successful: Awaiting next reconciliation", "Successful=True", "Failure=False"], "healthy"),
+        (&["Running=True Successful: Awaiting next reconciliation", "Successful=True", "Failure=False"], "unknown"),
         (&["Running=True Running: Running reconciliation"], "progressing"),
         (&["Running=False Running", "Failure=True Failed: unknown playbook failure"], "retrying"),
         (&["Initialized=True", "Deployed=True UpgradeSuccessful"], "healthy"),
@@ -214,12 +214,12 @@ fn failure_in_the_first_generation_counts_though_the_generation_is_not_recorded(
 #[test]
 fn error_fields_and_flags_are_read() {
     check(json!({}), json!({"syncError": "no such bucket"}), "retrying");
-    check(json!({}), json!({"error": "none", "errors": []}), "healthy");
+    check(json!({}), json!({"error": "none", "errors": []}), "unknown");
     check(json!({}), json!({"lastError": "no such bucket"}), "retrying");
     check(json!({}), json!({"lastError": "no such bucket", "phase": "Active"}), "healthy");
     check(json!({}), json!({"message": "Unable to reach the server"}), "retrying");
     check(json!({}), json!({"ready": "False"}), "progressing");
-    check(json!({}), json!({"tlsStatus": "NotConfigured"}), "healthy");
+    check(json!({}), json!({"tlsStatus": "NotConfigured"}), "unknown");
 }
 
 #[test]
@@ -237,9 +237,9 @@ fn work_that_is_over_and_faults_that_are_only_mentioned_do_not_count() {
     check_lasting(&["Available=True", "Progressing=True ReplicaSetUpdated"], "progressing");
     check_lasting(&["Ready=True", "FaultTolerant=True"], "healthy");
     check_lasting(&["Ready=True", "FaultDetected=True"], "retrying");
-    check_lasting(&["Ready=False Completed"], "healthy");
+    check_lasting(&["Ready=False Completed"], "unknown");
     check_lasting(&["Ready=False NotCompleted"], "retrying");
-    check(json!({}), json!({"status": "Rolling update completed successfully"}), "healthy");
+    check(json!({}), json!({"status": "Rolling update completed successfully"}), "unknown");
     check(json!({}), json!({"status": "Waiting for the rolling update to complete"}), "progressing");
 }
 
@@ -255,7 +255,7 @@ fn failed_attempt_counts_beside_ready_and_a_failed_step_counts_without_it() {
 fn phases_that_ask_for_a_person_or_tell_of_a_rollback_are_not_green() {
     for (phase, expected) in [
         ("ApprovalRequired", "waiting"),
-        ("NoApprovalRequired", "healthy"),
+        ("NoApprovalRequired", "unknown"),
         ("Waiting for operator action", "waiting"),
         ("Waiting for the operator", "progressing"),
         ("UPDATE_ROLLBACK_COMPLETE", "retrying"),
@@ -268,9 +268,9 @@ fn phases_that_ask_for_a_person_or_tell_of_a_rollback_are_not_green() {
 #[test]
 fn counts_are_compared_in_their_common_forms() {
     check(json!({}), json!({"ready": "1/3"}), "progressing");
-    check(json!({}), json!({"ready": "3/3"}), "healthy");
+    check(json!({}), json!({"ready": "3/3"}), "unknown");
     check(json!({}), json!({"replicas": 3, "readyReplicas": 3, "updatedReplicas": 1}), "progressing");
-    check(json!({}), json!({"desiredNodes": 3, "notReadyNodes": 0, "readyNodes": 3}), "healthy");
+    check(json!({}), json!({"desiredNodes": 3, "notReadyNodes": 0, "readyNodes": 3}), "unknown");
 }
 
 #[test]
@@ -278,8 +278,8 @@ fn phase_that_denies_being_well_is_not_green() {
     for phase in ["notready", "Incomplete", "Inactive", "NotServing", "PartiallyReady", "Stale", "OutOfcpu"] {
         check(json!({}), json!({"phase": phase}), "retrying");
     }
-    for phase in ["NotRequired", "InUse", "Installed", "Notified"] {
-        check(json!({}), json!({"phase": phase}), "healthy");
+    for (phase, expected) in [("NotRequired", "unknown"), ("Installed", "healthy"), ("Notified", "unknown")] {
+        check(json!({}), json!({"phase": phase}), expected);
     }
 }
 

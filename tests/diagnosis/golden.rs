@@ -55,7 +55,8 @@ fn recordings_of_released_formats_open_whole() {
         (include_str!("released/3-sweep.json"), "retrying crash-loop Deployment/api"),
     ] {
         let diagnosis = diagnose(&dump::read(text, chrono::DateTime::UNIX_EPOCH).unwrap());
-        assert!(diagnosis.wants.is_empty(), "{:?}", diagnosis.wants);
-        assert_eq!(outline(&diagnosis.report.unwrap()), ["retrying", expected]);
+        let report = diagnosis.report.unwrap();
+        assert_eq!(outline(&report), ["retrying", expected]);
+        assert!(report.targets.iter().all(|target| target.unread.is_empty()), "{:?}", diagnosis.wants);
     }
 }

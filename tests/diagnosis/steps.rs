@@ -159,10 +159,10 @@ fn outage_is_said_once_and_the_last_diagnosis_outlives_it() {
 }
 
 #[test]
-fn argo_cds_green_stands_only_once_a_failed_read_has_been_tried_for_a_while() {
+fn argo_cds_green_does_not_stand_while_a_read_keeps_failing() {
     let (mut wait, partly) = (Wait::new(Limits::default()), load("sidecar-healthy").fail("Deployment.apps", "other"));
     let nexts = [0, 9, 10, 11].map(|second| wait.see(second, &partly));
-    assert_eq!(nexts, [Next::Retry, Next::Retry, Next::Confirm, Next::End(Ended::Healthy)]);
+    assert_eq!(nexts, [Next::Retry, Next::Retry, Next::Wait, Next::Wait]);
 }
 
 #[test]

@@ -93,6 +93,8 @@ const INVALID: &[&str] = &[
     "invalid kustomization",
     "no such file or directory",
     "no matches for id",
+    "trouble configuring builtin",
+    "unable to parse sm or json patch",
     "already registered id",
     "must build at directory",
     "unable to find one of",

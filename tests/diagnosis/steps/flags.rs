@@ -1,9 +1,8 @@
 //! `--stable-for`, `--fail-on` and `--image` in the step function.
 
-use rollout_why::testing::Cause;
 use std::time::Duration;
 
-use rollout_why::testing::{Code, Ended, Limits, Look, Next, Resource, Verdict};
+use rollout_why::testing::{Cause, Code, Ended, Limits, Look, Next, Resource, Verdict};
 
 use super::{GREEN, MISSING, Wait, cut_off, later, look, starting};
 use crate::recorded::{load, plain_text};
