@@ -35,7 +35,7 @@ impl Manifests {
         let mut missing = lacking(manifest, live);
         // GKE Autopilot changes the resources of a workload's template, and says so.
         let adjusts_resources = !live["metadata"]["annotations"]["autopilot.gke.io/resource-adjustment"].is_null();
-        missing.retain(|found| !is_same_image(found) && !(adjusts_resources && found.field.contains(".resources.")));
+        missing.retain(|found| !(is_same_image(found) || adjusts_resources && found.field.contains(".resources.")));
         let Some(applied) = applied else { return missing };
         // What kubectl has sent and still owns can only have been changed by admission.
         let unsent: BTreeSet<_> = lacking(manifest, applied).into_iter().map(|found| found.field).collect();
