@@ -21,6 +21,7 @@ use crate::snapshot::{Aspect, Awaited, Question, RefreshMode, Target, Via};
 use crate::survey::now;
 use crate::wait::Limits;
 
+const A_YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 const TARGETS: &str = "Choosing what to diagnose";
 const GREEN: &str = "Saying what counts as green";
@@ -188,9 +189,10 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
-    // The aliases are the text formats of `argocd app wait`.
-    #[value(aliases = ["wide", "tree", "tree=detailed"])]
+    // `wide` and the aliases are the text formats of `argocd app wait`.
+    #[value(aliases = ["tree", "tree=detailed"])]
     Text,
+    Wide,
     Json,
     Yaml,
     Markdown,
@@ -300,6 +302,8 @@ impl Arguments {
             (self.degraded, Awaited::Degraded),
             (self.hydrated, Awaited::Hydrated),
         ];
+        let timeout = Some(self.timeout.unwrap_or(DEFAULT_TIMEOUT)).filter(|timeout| !timeout.is_zero());
+        let waiting_until = self.wait.then(|| now() + timeout.map_or(A_YEAR, |timeout| timeout.min(A_YEAR)));
         let is_usual = states.iter().all(|(is_given, _)| !is_given);
         let beside = [
             (self.health || self.health_only, Awaited::Healthy),
@@ -327,6 +331,7 @@ impl Arguments {
             awaited,
             images: self.image,
             waiting_since: self.wait.then(now),
+            waiting_until,
             refresh: match (self.refresh, self.wait && !self.no_refresh && !self.delete) {
                 (true, _) => Some(RefreshMode::Asked),
                 (false, by_default) => by_default.then_some(RefreshMode::ByDefault),

@@ -84,6 +84,7 @@ pub fn columns(stream: impl io::IsTerminal) -> Option<usize> {
 fn render(report: &Report, format: Format, columns: Option<usize>) -> Result<String, String> {
     Ok(match format {
         Format::Text => text::render_for(report, columns),
+        Format::Wide => text::render_wide(report, columns),
         Format::Markdown => markdown::render(report),
         // Some CI runners take `##[...]` in a job's output for a command. The escape hides it, and parses to the same
         // text.

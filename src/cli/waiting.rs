@@ -16,7 +16,10 @@ use crate::wait::{self, Audience, Limits, Live, State};
 
 pub async fn run(options: &Options, survey: Survey, limits: Limits) -> Result<u8, String> {
     let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let console = Console { is_on_stdout: options.format_of_stdout() == Format::Text, color: options.color };
+    let console = Console {
+        is_on_stdout: matches!(options.format_of_stdout(), Format::Text | Format::Wide),
+        color: options.color,
+    };
     let state = RefCell::new(State::new(limits.clone(), console.now()));
     let limit = limits
         .timeout

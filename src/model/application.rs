@@ -15,6 +15,7 @@ use super::{Condition, Kind, Stamp};
 
 /// This annotation is present from a request to look at the source until the controller has done so.
 pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+pub const GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
 pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
 /// What Argo CD calls the cluster that it runs in.
 pub const IN_CLUSTER: &str = "in-cluster";
@@ -96,6 +97,8 @@ pub struct Status {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Deployed {
+    /// What `argocd app rollback` takes.
+    pub id: u64,
     #[serde(flatten)]
     pub at: Sources,
     pub deployed_at: Stamp,
@@ -244,7 +247,7 @@ impl Application {
             && same_but_for_defaults(&self.spec.ignore_differences, &compared.ignore_differences)
     }
 
-    fn has_sources_of(&self, other: &Sources) -> bool {
+    pub fn has_sources_of(&self, other: &Sources) -> bool {
         let (ours, theirs) = (self.spec.from.sources(), other.sources());
         match self.hydrator() {
             Some(hydrator) => theirs.iter().all(|source| hydrator.syncs_from(source)),

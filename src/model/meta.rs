@@ -31,6 +31,15 @@ pub struct Meta {
     pub spec_written: Stamp,
     /// Ours: the same for the status.
     pub status_written: Stamp,
+    /// Ours: who has written to it since Argo CD applied it.
+    pub later_writer: Option<Box<Writer>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Writer {
+    pub manager: String,
+    pub fields: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! What can be told only from a view together with the metadata of its object.
 
+use super::application::GENERATE_PATHS;
 use super::application::{Application, REFRESH, SKIP_RECONCILE};
 use super::event::Event;
 use super::kind::Kind;
@@ -20,7 +21,7 @@ impl Typed<'_, Application> {
 
     /// Whether Argo CD passes over commits that touch none of the Application's paths.
     pub fn skips_commits(&self) -> bool {
-        self.meta().annotation("argocd.argoproj.io/manifest-generate-paths").is_some()
+        self.meta().annotation(GENERATE_PATHS).is_some()
     }
 
     pub fn skips_reconcile(&self) -> bool {

@@ -49,10 +49,25 @@ pub enum EvidenceSource {
     Message,
     /// We put it together from fields of a spec or a status.
     Fields,
+    /// As `Fields`, where the first line is the cause, and belongs in the finding's summary.
+    FieldAtFault,
     /// The program in a container wrote it to its log.
     Log,
     /// It says how a container ended, and may hold the termination message that the program wrote.
     Termination,
     /// It names the objects through which the target depends on the failing one. That differs for each dependent.
     DependencyChain,
+}
+
+/// The log of a pod that a wait is still waiting for.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunningLog {
+    #[serde(flatten)]
+    pub tail: Evidence,
+    /// All the lines that were read.
+    #[serde(skip)]
+    pub lines: Vec<String>,
+    /// Whether the wait prints its lines as they come.
+    #[serde(skip)]
+    pub is_streamed: bool,
 }

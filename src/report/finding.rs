@@ -1,5 +1,6 @@
 //! One root cause, and the objects that it is about.
 
+use super::way_back::{LastGood, WayBack};
 use serde::{Serialize, Serializer};
 
 use super::code::Code;
@@ -7,7 +8,7 @@ use super::evidence::{Evidence, EvidenceSource};
 use super::next_step::NextStep;
 use super::verdict::Verdict;
 use super::words::short_revision;
-use crate::model::{Kind, Time};
+use crate::model::{Kind, Stamp, Time};
 
 /// The name of the cluster that the connection flags lead to. Argo CD gives its own cluster the same name.
 pub const HOME_CLUSTER: &str = "in-cluster";
@@ -34,13 +35,27 @@ pub struct Finding {
     pub since: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub serving: Option<Serving>,
+    /// The cause in one line: the rule's sentence, and then `quoted`.
     pub summary: String,
+    /// The words of the evidence that end the summary.
+    #[serde(skip)]
+    pub quoted: Option<String>,
+    /// The summary, without anything from a log or a termination message.
+    #[serde(skip)]
+    pub public_summary: String,
     pub evidence: Vec<Evidence>,
     pub changed: Vec<Changed>,
     /// The revision that `changed` compares with, or why there is none to compare with.
     #[serde(rename = "changedSince", skip_serializing_if = "Option::is_none")]
     pub changed_since: Option<String>,
     pub next: Vec<NextStep>,
+    #[serde(rename = "wayBack", skip_serializing_if = "Option::is_none")]
+    pub way_back: Option<WayBack>,
+    #[serde(skip)]
+    pub last_good: Option<LastGood>,
+    /// When the resource was made. It is unknown for a Job or a pod, which may be made anew for each deploy.
+    #[serde(skip)]
+    pub created: Stamp,
     #[serde(skip)]
     pub cause: Cause,
     /// Where findings with this code and cause are one finding.
@@ -118,9 +133,9 @@ impl Finding {
         [&self.resource].into_iter().chain(&self.also)
     }
 
-    /// The evidence that says most about the cause: the program's own log, or else the first.
-    pub fn telling_evidence(&self) -> Option<&Evidence> {
-        self.evidence.iter().find(|evidence| evidence.is_log()).or(self.evidence.first())
+    /// The cause where there is little room, and the resource is named beside it.
+    pub fn brief(&self) -> String {
+        self.quoted.as_ref().map_or_else(|| self.summary.clone(), |quoted| format!("[{}] {quoted}", self.code.name()))
     }
 }
 

@@ -2,32 +2,42 @@
 
 use std::collections::BTreeSet;
 
+use super::impact::{self, Workloads};
 use super::target::Outcome;
 use super::words::{counted, listed, short_revisions, span};
 use super::{Code, Finding, Manager, Source, Target, Verdict};
 use crate::model::{Health, Time};
 
-/// The words that follow the target's title in the first line.
+/// The words that follow the target's title in the first line, with the space or colon before them. For a failure they
+/// start with its impact.
 pub(super) fn state(target: &Target, now: Time) -> String {
     if let Some(words) = outcome(target).or_else(|| state_of_sweep(target)) {
-        return words;
+        return format!(" {words}");
     }
     let first = target.findings.first();
-    match (target.verdict, first.map(|finding| finding.code)) {
+    let words = match (target.verdict, first.map(|finding| finding.code)) {
         (Verdict::Healthy, _) => rolled_out(target, now),
         (Verdict::Progressing, Some(Code::RevisionPending)) => "is not at the revision asked for".into(),
         (Verdict::Progressing, Some(Code::ImagePending)) => "does not run the image asked for".into(),
         (Verdict::Progressing, Some(Code::NotApplied)) => "is not applied yet".into(),
         (Verdict::Progressing, Some(_)) => "is not rolled out yet".into(),
-        (Verdict::Progressing, None) => "is under way, and nothing is wrong".into(),
+        (Verdict::Progressing, None) => "is under way, and no failure shows yet".into(),
         (Verdict::Waiting, _) => "is held on purpose".into(),
         (Verdict::Unknown, _) if !target.was_read() => "could not be diagnosed".into(),
-        (Verdict::Unknown, _) => "is not known to be rolled out: too little could be read".into(),
+        (Verdict::Unknown, _) => "is not known to be rolled out".into(),
         (Verdict::Retrying, _) => match first.and_then(|finding| finding.since) {
-            Some(since) => format!("has been failing for {}; it may yet get through", age(since, now)),
-            None => "is failing; it may yet get through".into(),
+            Some(since) => format!("has been failing for {}", age(since, now)),
+            None => "is failing".into(),
         },
         (Verdict::Blocked, _) => "will not roll out until someone acts".into(),
+    };
+    let affected = first.map(|finding| Workloads::of(target).affected_through(finding, &target.findings));
+    match impact::describe(affected.unwrap_or_default()).filter(|_| target.verdict.is_failure()) {
+        Some(impact) => match impact.strip_prefix(&format!("{}/{} ", target.kind, target.name)) {
+            Some(own) => format!(" {own}, and {words}"),
+            None => format!(": {impact}; it {words}"),
+        },
+        None => format!(" {words}"),
     }
 }
 
@@ -45,11 +55,11 @@ fn state_of_sweep(target: &Target) -> Option<String> {
         .iter()
         .filter(|resource| blamed.contains(&(&resource.kind, &resource.namespace, &resource.name)))
         .count();
-    let (all, causes) = (counted(workloads.len(), "workload"), counted(failures.len(), "cause"));
+    let (all, causes) = (counted(workloads.len(), "workload"), counted(target.findings.len(), "cause"));
     match (target.verdict, failing) {
         (Verdict::Waiting, _) => Some("has a rollout that is held on purpose".into()),
         (Verdict::Progressing, _) if target.findings.is_empty() => {
-            Some("has a rollout under way, and nothing is wrong".into())
+            Some("has a rollout under way, and no failure shows yet".into())
         }
         (Verdict::Healthy | Verdict::Progressing | Verdict::Unknown, _) => None,
         (_, 0) => Some(format!("has failures, from {causes}")),

@@ -1,7 +1,8 @@
 //! What a failure means for the users of a workload: whether any of its pods still serves, and which.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::words::counted;
 use super::{Finding, Reference, Resource, Serving, Target};
 
 /// The kinds that are known to keep serving pods even where the report has no row for them, as under a child deployer.
@@ -33,6 +34,42 @@ impl<'a> Workloads<'a> {
         let others = others.filter(|reference| first.is_none_or(|(first, _)| first != *reference));
         first.into_iter().chain(others.filter_map(|reference| Some((reference, self.get(reference)?)))).collect()
     }
+
+    /// The workloads that a finding is about, and those whose failure follows from it.
+    pub fn affected_through<'f>(&self, finding: &'f Finding, all: &'f [Finding]) -> Vec<(&'f Reference, Serving)> {
+        let effects = all.iter().filter(|effect| effect.follows_from.as_ref() == Some(&finding.resource));
+        [finding].into_iter().chain(effects).flat_map(|finding| self.affected_by(finding)).collect()
+    }
+}
+
+/// Moves the failures that leave a workload with nothing serving to the front, each after the failure that it follows from.
+pub(super) fn put_outages_first(target: &mut Target) {
+    let workloads = Workloads::of(target);
+    let is_down = |finding: &Finding| {
+        finding.verdict.is_failure() && workloads.affected_by(finding).iter().any(|(_, serving)| serving.is_down())
+    };
+    let down: Vec<bool> = target.findings.iter().map(is_down).collect();
+    let effects = target.findings.iter().zip(&down).filter(|(_, is_down)| **is_down);
+    let causes: BTreeSet<Reference> = effects.filter_map(|(effect, _)| effect.follows_from.clone()).collect();
+    let (outages, others): (Vec<_>, Vec<_>) = std::mem::take(&mut target.findings)
+        .into_iter()
+        .zip(down)
+        .partition(|(finding, is_down)| *is_down || causes.contains(&finding.resource));
+    target.findings = outages.into_iter().chain(others).map(|(finding, _)| finding).collect();
+}
+
+/// The worst that is true of these workloads, as a clause. `None` if there are none.
+pub(super) fn describe<'r>(affected: impl IntoIterator<Item = (&'r Reference, Serving)>) -> Option<String> {
+    let affected = Vec::from_iter(BTreeMap::from_iter(affected));
+    let down: Vec<_> = affected.iter().filter(|(_, serving)| serving.is_down()).collect();
+    Some(match (down.as_slice(), affected.as_slice()) {
+        ([], []) => return None,
+        ([], [(only, Serving { old: 1.., new: 0, .. })]) => format!("{} still serves the old version", only.title()),
+        ([], [(only, serving)]) => format!("{} has {}", only.title(), serving.describe()),
+        ([], all) => format!("{} are affected, and each still serves", counted(all.len(), "workload")),
+        ([(only, _)], _) => format!("{} serves nothing", only.title()),
+        (down, _) => format!("{} serve nothing", counted(down.len(), "workload")),
+    })
 }
 
 impl Serving {

@@ -20,7 +20,9 @@ pub(super) struct Row<'a> {
     /// What has this cause: targets, or the resources of a sweep.
     pub names: Vec<String>,
     pub managers: BTreeSet<&'a Manager>,
-    pub serving: Vec<Serving>,
+    pub affected: Vec<(&'a Reference, Serving)>,
+    /// Whether a workload serves nothing because of it, or of a failure that follows from it.
+    is_outage: bool,
     pub since: Option<Time>,
 }
 
@@ -39,6 +41,8 @@ pub fn causes(targets: &[Target]) -> Vec<Row<'_>> {
     let (mut causes, mut places) = (Vec::<Row<'_>>::new(), BTreeMap::new());
     for target in targets.iter().filter(|target| target.verdict != Verdict::Healthy) {
         let (workloads, mut repeats) = (Workloads::of(target), BTreeMap::new());
+        let down_effects = target.findings.iter().filter(|finding| finding.serving.is_some_and(Serving::is_down));
+        let behind_outages: BTreeSet<_> = down_effects.filter_map(|effect| effect.follows_from.as_ref()).collect();
         let is_explained = target.findings.iter().any(|finding| finding.verdict == target.verdict);
         // A sweep is the only target of its report, and its summary has a line of its own.
         let has_own_row = !is_explained && targets.len() > 1;
@@ -49,8 +53,8 @@ pub fn causes(targets: &[Target]) -> Vec<Row<'_>> {
                 Key::Finding(finding.shared_cause(), *repeat)
             });
             let place = *places.entry(key).or_insert_with(|| {
-                let (names, managers, serving) = Default::default();
-                causes.push(Row { verdict, finding, target, names, managers, serving, since: None });
+                let (names, managers, affected) = Default::default();
+                causes.push(Row { verdict, finding, target, names, managers, affected, is_outage: false, since: None });
                 causes.len() - 1
             });
             let cause = &mut causes[place];
@@ -58,17 +62,14 @@ pub fn causes(targets: &[Target]) -> Vec<Row<'_>> {
                 (cause.verdict, cause.finding, cause.target) = (verdict, finding, target);
             }
             cause.add(target, finding, &workloads);
+            cause.is_outage |= finding.is_some_and(|finding| behind_outages.contains(&finding.resource));
         }
     }
     if has_table(targets) {
-        // Among causes of one verdict, an outage comes first, and a failure that follows from another comes last.
+        // An outage comes first. A failure that follows from another comes after the causes of its verdict.
         causes.sort_by_cached_key(|cause| {
             let is_effect = cause.finding.is_some_and(|finding| finding.follows_from.is_some());
-            (
-                Reverse(cause.verdict),
-                is_effect,
-                Reverse(cause.serving.iter().filter(|serving| serving.is_down()).count()),
-            )
+            (Reverse(cause.is_outage), Reverse(cause.verdict), is_effect, Reverse(cause.down()))
         });
     }
     causes
@@ -89,8 +90,18 @@ impl<'a> Row<'a> {
             false => self.names.push(target.title()),
         }
         self.managers.extend(&finding.managed_by);
-        self.serving.extend(workloads.affected_by(finding).into_iter().map(|(_, serving)| serving));
+        let affected = workloads.affected_by(finding);
+        self.is_outage |= finding.verdict.is_failure() && affected.iter().any(|(_, serving)| serving.is_down());
+        self.affected.extend(affected);
         self.since = self.since.into_iter().chain(finding.since).min();
+    }
+
+    pub fn serving(&self) -> Vec<Serving> {
+        self.affected.iter().map(|(_, serving)| *serving).collect()
+    }
+
+    fn down(&self) -> usize {
+        self.affected.iter().filter(|(_, serving)| serving.is_down()).count()
     }
 
     pub fn words(&self) -> String {

@@ -1,5 +1,6 @@
 //! What the report says of one target.
 
+use super::evidence::RunningLog;
 use std::cmp::Reverse;
 
 use serde::Serialize;
@@ -36,7 +37,9 @@ pub struct Target {
     pub resources: Vec<Resource>,
     pub notes: Vec<String>,
     pub unread: Vec<Unread>,
-    /// What to do about an `unknown` verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub logs: Vec<RunningLog>,
+    /// What to do about an `unknown` or `progressing` verdict that no finding explains.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub next: Vec<NextStep>,
     /// Whether the target could not be read for a reason that trying again will not change, such as a refused login.

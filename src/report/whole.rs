@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::cut;
 use super::next_step::NextStep;
 use super::target::Target;
 use super::verdict::{Ended, Verdict};
+use super::{cut, impact};
 use crate::model::Time;
 
 #[derive(Debug, Serialize)]
@@ -27,6 +27,7 @@ pub struct Report {
 impl Report {
     pub fn new(mut targets: Vec<Target>, time: Time, context: String) -> Self {
         targets.iter_mut().for_each(shorten_texts);
+        targets.iter_mut().for_each(impact::put_outages_first);
         targets.sort_by_cached_key(|target| (std::cmp::Reverse(target.verdict), target.title()));
         let verdict = targets.first().map(|target| target.verdict).unwrap_or_default();
         Self { schema: 1, verdict, ended: None, targets, time, context }
@@ -49,6 +50,7 @@ fn shorten_texts(target: &mut Target) {
     let mut sentences: Vec<_> = target.summary.iter_mut().chain(&mut target.notes).collect();
     let mut steps: Vec<_> = target.next.iter_mut().collect();
     sentences.extend(target.unread.iter_mut().flat_map(|unread| [&mut unread.what, &mut unread.why]));
+    target.logs.iter_mut().for_each(|log| shorten(&mut log.tail.text, LONGEST_EVIDENCE));
     for finding in &mut target.findings {
         for evidence in &mut finding.evidence {
             shorten(&mut evidence.text, LONGEST_EVIDENCE);

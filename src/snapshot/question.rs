@@ -38,6 +38,9 @@ pub struct Question {
     /// When the wait began. A wait is a gate for one deploy, so it treats failures from before that deploy differently.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_since: Option<Time>,
+    /// When the wait will time out. It is far in the future for a wait without a timeout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_until: Option<Time>,
     /// Whether the deployers are first asked to look at their sources.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refresh: Option<RefreshMode>,

@@ -1,6 +1,7 @@
 //! Corrects a report with what earlier looks have shown, which a single diagnosis cannot know. Above all, a failure that
 //! can no longer be read is not over.
 
+use super::journal::LULL;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -28,6 +29,8 @@ pub struct TargetHistory {
 struct Past {
     hidden: Option<HiddenFailure>,
     images: Images,
+    /// When each failure began, and when it was last seen. A controller's retry resets the times in its status.
+    starts: BTreeMap<FindingId, (Time, Time)>,
     /// The log of each Job that is failing, since its pods may be deleted before the wait ends.
     logs: BTreeMap<FindingId, Evidence>,
 }
@@ -50,6 +53,7 @@ impl TargetHistory {
             let past = self.past.entry((&*target).into()).or_default();
             past.withdraw_blind_green(target, unreadable);
             past.keep_logs_of_jobs(target);
+            past.keep_starts(target, now);
             past.images.weigh(target);
             self.next_looks.weigh(target, now);
         }
@@ -88,6 +92,16 @@ impl Past {
             let why = format!("Part of it can no longer be read, and until then: {}", hidden.summary);
             target.withhold_green(Verdict::Unknown, why, None);
             self.hidden = Some(hidden);
+        }
+    }
+
+    fn keep_starts(&mut self, target: &mut Target, now: Time) {
+        self.starts.retain(|_, (_, seen)| now - *seen <= LULL);
+        for finding in target.findings.iter_mut().filter(|finding| finding.verdict.is_failure()) {
+            let Some(since) = finding.since else { continue };
+            let (start, seen) = self.starts.entry((&*finding).into()).or_insert((since, now));
+            (*start, *seen) = (since.min(*start), now);
+            finding.since = Some(*start);
         }
     }
 

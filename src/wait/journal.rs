@@ -11,7 +11,7 @@ use crate::report::words::clock;
 use crate::report::{Cause, Finding, Report, SharedCause, Target, Verdict};
 
 /// A failure that is back within this time has not been over: a crashing container can be ready between crashes.
-const LULL: TimeDelta = TimeDelta::seconds(60);
+pub const LULL: TimeDelta = TimeDelta::seconds(60);
 /// Some controllers word each try differently. At most this many wordings of a finding are printed for one revision.
 const WORDINGS: usize = 3;
 

@@ -18,6 +18,8 @@ pub struct Live<'a> {
     jobs: Jobs,
     /// Whether the last verdict was `unknown`.
     is_unknown: bool,
+    /// Whether the last report had the log of a pod that is still at work. No watch tells of a new line.
+    follows_logs: bool,
     /// Is called with each snapshot that shows a change or leads to an ending, so that `--record` can save it.
     on_change: Box<dyn FnMut(&Snapshot) + 'a>,
 }
@@ -25,7 +27,15 @@ pub struct Live<'a> {
 impl<'a> Live<'a> {
     pub fn new(survey: Survey, on_change: impl FnMut(&Snapshot) + 'a) -> Self {
         let (watches, jobs) = Default::default();
-        Self { survey, watches, jobs, accepted: None, is_unknown: true, on_change: Box::new(on_change) }
+        Self {
+            survey,
+            watches,
+            jobs,
+            accepted: None,
+            is_unknown: true,
+            follows_logs: false,
+            on_change: Box::new(on_change),
+        }
     }
 
     /// Diagnoses what has been read so far, for a wait that ends in the middle of its first look.
@@ -46,6 +56,7 @@ impl<'a> Live<'a> {
             Some(FailureKind::Unreachable | FailureKind::Other) => true,
             Some(FailureKind::LeftOut) => false,
             Some(FailureKind::Forbidden | FailureKind::Login | FailureKind::Kubeconfig) => self.is_unknown,
+            None if matches!(query, Query::Log { previous: false, .. }) => self.follows_logs,
             None => {
                 query.scope().is_some() && !matches!(answer, Answer::Holds(_)) && !self.watches.covers(query, fetcher)
             }
@@ -86,6 +97,7 @@ impl<'a> Live<'a> {
             report = Report::new(report.targets, report.time, report.context);
         }
         self.is_unknown = report.verdict == Verdict::Unknown;
+        self.follows_logs = report.targets.iter().any(|target| !target.logs.is_empty());
         self.survey.snapshot.answers.retain(|query, _| diagnosis.used.contains(query));
         let (broken_watches, cost) = (self.watches.take_failures(), self.survey.cost - earlier_cost);
         Ok(Look { broken_watches, cost, ..Look::new(report, &self.survey.snapshot) })

@@ -11,6 +11,7 @@ mod narrator;
 mod next_look;
 mod stability;
 mod step;
+mod stream;
 
 use std::cell::RefCell;
 use std::time::Duration;

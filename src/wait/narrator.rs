@@ -15,7 +15,6 @@ const MOST: usize = 10;
 /// The most findings of one look whose evidence is printed.
 const MOST_QUOTED: usize = 3;
 const MOST_ROWS_AT_FIRST: usize = 20;
-const WIDEST_NAME: usize = 48;
 
 #[derive(Default)]
 pub struct Narrator {
@@ -114,8 +113,11 @@ impl Narrator {
             }
             if *has_new_cause && index < MOST_QUOTED {
                 let evidence = finding.evidence.iter().enumerate();
-                let telling =
-                    evidence.filter(|(at, it)| it.is_log() || *at == 0 && finding.verdict > Verdict::Progressing);
+                // The summary has the words that matter, and the final report has the rest.
+                let is_quoted = finding.quoted.is_none() && finding.verdict > Verdict::Progressing;
+                let telling = evidence.filter(|(at, evidence)| {
+                    evidence.is_log() && evidence.text.contains('\n') || *at == 0 && is_quoted
+                });
                 lines.extend(telling.map(|(_, evidence)| Line::Quote(evidence.clone())));
             }
         }
@@ -175,9 +177,9 @@ impl Told {
             .then(|| (format!("{} {}/{}", target.kind, target.namespace, target.name), deployer_state(target)));
         let rows: Vec<_> =
             own.into_iter().chain(reached.iter().map(|resource| (name(resource), resource_state(resource)))).collect();
-        let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(WIDEST_NAME);
+
         let prefix = if names_target { format!("{}: ", target.name) } else { String::new() };
-        let lines = rows.into_iter().map(|(name, state)| Line::Detail(format!("{prefix}{name:width$}  {state}")));
+        let lines = rows.into_iter().map(|(name, state)| Line::Detail(format!("{prefix}{name}: {state}")));
         at_most(if is_first { MOST_ROWS_AT_FIRST } else { MOST }, lines)
     }
 }
@@ -196,12 +198,18 @@ fn milestone(resource: &Resource) -> Option<Milestone> {
     }
 }
 
+fn health(health: Health) -> String {
+    format!("health {health}")
+}
+
 fn deployer_state(target: &Target) -> String {
     let at = |word: &str, revisions: String| (!revisions.is_empty()).then(|| format!("{word} {revisions}"));
     let sources = || target.sources.iter();
     let synced = at("synced", short_revisions(sources().filter_map(|source| source.synced.as_ref())));
     let attempted = at("attempted", short_revisions(sources().filter_map(|source| source.attempted.as_ref())));
-    state([target.sync.clone(), target.health.map(name_of), attempted.or(synced)])
+    let sync =
+        target.sync.as_ref().map(|sync| format!("{} {sync}", if target.is_application() { "sync" } else { "status" }));
+    state([sync, target.health.map(health), attempted.or(synced)])
 }
 
 fn resource_state(resource: &Resource) -> String {
@@ -210,10 +218,15 @@ fn resource_state(resource: &Resource) -> String {
     let pods = resource.ready_pods();
     state([
         resource.hook.then_some(hook),
-        resource.sync.clone(),
-        resource.health.map(name_of).filter(|_| !resource.hook),
-        resource.change.filter(|_| !resource.hook).map(name_of),
-        resource.wave.map(|wave| format!("wave {wave}")),
+        // A workload's ready pods say more than its health, and the sync's change says more than `Synced`.
+        resource.sync.clone().filter(|sync| sync != "Synced").map(|sync| format!("sync {sync}")),
+        resource.health.filter(|_| !resource.hook && pods.is_none()).map(health),
+        resource.change.filter(|_| !resource.hook).map(|change| match change {
+            Change::Failed => "failed to apply".into(),
+            Change::Pending => "not yet applied".into(),
+            change => format!("{} by the last sync", name_of(change)),
+        }),
+        resource.wave.filter(|wave| *wave != 0).map(|wave| format!("wave {wave}")),
         pods.map(|pods| pods.describe()),
         resource.ignored.then(|| "does not count".into()),
     ])

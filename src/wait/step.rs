@@ -1,6 +1,7 @@
 //! The wait's step function. From its state, a report and the time, it decides what to print and what to do next. It does
 //! no I/O.
 
+use super::stream::Streams;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
@@ -73,6 +74,7 @@ pub struct State {
     journal: Journal,
     history: TargetHistory,
     stability: Stability,
+    streams: Streams,
     /// The ending that the last look called for, and that the next must confirm.
     ending: Option<Ended>,
     /// Since when reads have been failing, and the latest failure.
@@ -142,6 +144,7 @@ impl State {
         let ending = if is_fatal { Some(Ended::Error) } else { self.ending_of(&report, now) };
         // The final report, which is about to follow, has the evidence.
         news.retain(|line| ending.is_none() || !matches!(line, Line::Quote(_)));
+        news.extend(self.streams.news(&report));
         let next = match ending {
             Some(ended) if self.ending == ending || ended == Ended::Error => Next::End(ended),
             Some(_) => Next::Confirm,
@@ -241,7 +244,7 @@ impl State {
             (_, Some((_, failure))) if self.is_behind => format!("{left}cannot read: {}", failure.why),
             (Some(report), _) => match self.stability.shortfall(now).filter(|_| report.verdict == Verdict::Healthy) {
                 Some(shortfall) => format!("{left}{shortfall}"),
-                None => format!("{left}{}: {}", name_of(report.verdict), report.gist()),
+                None => format!("{left}{}: {}", name_of(report.verdict), report.status()),
             },
             (None, _) => format!("{left}no answer yet"),
         }

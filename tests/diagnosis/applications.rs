@@ -53,7 +53,7 @@ fn error_of_a_spec_that_was_since_edited_does_not_block() {
 #[test]
 fn argo_cds_word_withholds_green() {
     let recorded = |health| load("sidecar-healthy").set(APP, "/status/health/status", health);
-    recorded("Progressing").check(&["progressing"]);
+    recorded("Progressing").check(&["retrying", "retrying not-reconciled Application/sidecar-healthy"]);
     recorded("Degraded").check(&["retrying", "retrying resource-failing Application/sidecar-healthy"]);
 }
 

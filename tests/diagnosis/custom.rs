@@ -239,7 +239,7 @@ fn work_that_is_over_and_faults_that_are_only_mentioned_do_not_count() {
     check_lasting(&["Ready=True", "FaultDetected=True"], "retrying");
     check_lasting(&["Ready=False Completed"], "unknown");
     check_lasting(&["Ready=False NotCompleted"], "retrying");
-    check(json!({}), json!({"status": "Rolling update completed successfully"}), "unknown");
+    check(json!({}), json!({"status": "Rolling update completed successfully"}), "healthy");
     check(json!({}), json!({"status": "Waiting for the rolling update to complete"}), "progressing");
 }
 

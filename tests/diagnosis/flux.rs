@@ -179,7 +179,11 @@ fn other_cluster_is_unread_and_its_namesakes_are_not_asked_for() {
 
 #[test]
 fn nothing_of_flux_is_asked_for_where_no_object_leads_to_it() {
-    check_each(samples::fixtures().iter().filter(|sample| !sample.name.starts_with("fixtures/flux-")), |sample| {
+    // A sweep looks for Flux's objects, since it judges the deployers too.
+    let has_no_flux = |sample: &&samples::Sample| {
+        !["fixtures/flux-", "fixtures/sweep-"].iter().any(|start| sample.name.starts_with(start))
+    };
+    check_each(samples::fixtures().iter().filter(has_no_flux), |sample| {
         let kinds = sample.diagnosis().used.iter().filter_map(|query| Some(&query.scope()?.kind));
         kinds.filter(|kind| kind.is_flux()).map(|kind| format!("it reads {kind}")).collect()
     });

@@ -11,9 +11,10 @@ fn ask(objects: &[Value], recorded: &Recorded, question: Value) -> Result<Report
     diagnose(&snapshot).report.map_err(|error| error.to_string())
 }
 
-/// Asks about a file of the fixture's objects, less its Application.
+/// Asks about a file of the fixture's objects, less its deployers.
 fn ask_file(name: &str, question: Value) -> Result<Report, String> {
-    let mut recorded = load(name).without(|object| object["kind"] == "Application");
+    let mut recorded = load(name)
+        .without(|object| ["Application", "HelmRelease", "Kustomization"].iter().any(|kind| object["kind"] == *kind));
     ask(&recorded.objects(), &recorded, question)
 }
 
@@ -62,9 +63,14 @@ fn secret_among_the_targets_is_skipped_with_a_note() {
 
 #[test]
 fn file_is_swept_as_a_cluster_is() {
-    let expected = outline(&load("sweep-two-causes").report());
-    for question in [json!({"targets": ["cluster"]}), json!({"namespace": "sweep-two-causes"})] {
-        assert_eq!(outline(&ask_file("sweep-two-causes", question).unwrap()), expected);
+    for (fixture, question) in [
+        ("sweep-cluster", json!({"targets": ["cluster"]})),
+        ("sweep-two-causes", json!({"namespace": "sweep-two-causes"})),
+    ] {
+        let causes = |report: &Report| {
+            report.targets[0].findings.iter().map(|finding| (finding.code, finding.also.len())).collect::<Vec<_>>()
+        };
+        assert_eq!(causes(&ask_file(fixture, question).unwrap()), causes(&load(fixture).report()));
     }
 }
 

@@ -9,7 +9,8 @@ const DENIED: [&str; 2] = ["blocked", "blocked admission-denied Deployment/api"]
 #[test]
 fn denial_is_quoted_once() {
     let text = load("policy-denies-deployment").text();
-    assert_eq!(text.matches("no approved execution matches this pod").count(), 1, "{text}");
+    let quoted = text.lines().filter(|line| line.starts_with("  |") && line.contains("no approved execution"));
+    assert_eq!(quoted.count(), 1, "{text}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod older;
 mod refresh;
 pub mod revision;
 pub mod selection;
+pub mod way_back;
 
 pub use descent::Descent;
 
@@ -28,6 +29,9 @@ pub fn of_kind(kind: &Kind) -> Option<report::Deployer> {
 /// Assesses a target, and fills in its resources and what its deployer says of it. The symptoms come back folded.
 pub fn assess_target<'a>(cluster: &ClusterView<'a>, object: &'a Object, target: &mut report::Target) -> Assessment {
     let mut assessment = assess_target_by_kind(cluster, object, target);
+    if object.kind.has_revisions() {
+        way_back::add(cluster, object, &mut assessment);
+    }
     awaited::apply(cluster.reader.question(), Some(object), &mut assessment, target);
     selection::apply_to_target(cluster.reader, object, &mut assessment, target);
     assessment
@@ -120,7 +124,13 @@ fn assess_child<'a>(
         return Assessment { unverified: vec![why], ..Assessment::default() };
     };
     let mut assessment = assess(&below);
+    way_back::add(cluster, child, &mut assessment);
     for symptom in &mut assessment.symptoms {
+        // A rule's sentence about a deployer's own failure does not name the deployer.
+        let is_of_child = symptom.finding.resource == cluster.reference(child) && descent.root.is_some();
+        if is_of_child && !symptom.finding.summary.contains(&child.title()) {
+            symptom.finding.summary.insert_str(0, &format!("{}: ", child.title()));
+        }
         symptom.needs.clear();
         symptom.is_inherited = true;
         symptom.withholds.push(Need::Health(cluster.reference(child)));

@@ -1,6 +1,7 @@
 //! All that is known about one resource or Application, and the verdict that follows from it.
 
-use super::Symptom;
+use super::at_work::AtWork;
+use super::{Symptom, cause_line};
 use crate::diagnose::read::FailedReads;
 use crate::report::words::{instant, listed, printable};
 use crate::report::{Deployer, NextLook, NextStep, Outcome, Reference, Target, Unread, Verdict};
@@ -10,6 +11,8 @@ pub struct Assessment {
     pub symptoms: Vec<Symptom>,
     /// What is still under way. Any of it withholds green.
     pub under_way: Vec<String>,
+    /// The pods that it is waiting for.
+    pub at_work: Vec<AtWork>,
     /// What could not be checked, and so may be wrong. Any of it makes the verdict at least `unknown`.
     pub unverified: Vec<String>,
     /// Whether something that was read shows that at least one member is well. Without that, the absence of symptoms is no green.
@@ -17,7 +20,7 @@ pub struct Assessment {
     /// The members of which nothing shows whether they are well. They do not count, and the report names them.
     pub not_judged: Vec<String>,
     pub notes: Vec<String>,
-    /// The steps that would clear up what is unverified.
+    /// The steps that would clear up what is unverified, or show more of what is under way.
     pub next: Vec<NextStep>,
     /// Whether something is unverified for a reason that trying again will not change.
     pub is_fatal: bool,
@@ -50,6 +53,7 @@ impl Assessment {
     pub fn absorb(&mut self, other: Self) {
         self.symptoms.extend(other.symptoms);
         self.under_way.extend(other.under_way);
+        self.at_work.extend(other.at_work);
         self.unverified.extend(other.unverified);
         self.is_fatal |= other.is_fatal;
         self.next_looks.extend(other.next_looks);
@@ -103,7 +107,7 @@ impl Assessment {
             }
             target.outcome.take_if(|outcome| !self.unverified.is_empty() && *outcome != Outcome::Preflight);
         }
-        if self.is_proved && !not_judged.is_empty() {
+        if self.is_proved && !not_judged.is_empty() && !self.has_failure() {
             self.notes.push(format!("Not judged, since no status says whether it is well: {not_judged}"));
         }
         target.verdict = self.verdict();
@@ -119,9 +123,11 @@ impl Assessment {
         let summary = reasons.into_iter().take(2).collect::<Vec<_>>().join("; ");
         target.summary = (!summary.is_empty()).then(|| printable(&listed([summary].into_iter().chain(more), 2)));
         target.notes = self.notes.iter().map(|note| printable(note)).collect();
-        if target.verdict == Verdict::Unknown {
-            target.next = self.next;
-        }
+        target.next = match target.verdict {
+            Verdict::Unknown => self.next,
+            Verdict::Progressing if self.symptoms.is_empty() => self.at_work.first().map_or(self.next, AtWork::steps),
+            _ => std::mem::take(&mut target.next),
+        };
         for Symptom { mut finding, deadline, outlook, .. } in self.symptoms {
             finding.next.extend(outlook);
             let deadline = deadline.0.filter(|_| finding.verdict == Verdict::Retrying);
@@ -129,7 +135,7 @@ impl Assessment {
                 deadline.map(|time| format!("This turns BLOCKED at its progress deadline, {}.", instant(time)).into()),
             );
             finding.next.iter_mut().for_each(NextStep::make_printable);
-            finding.summary = printable(&finding.summary);
+            cause_line::complete(&mut finding);
             target.findings.push(finding);
         }
     }

@@ -45,5 +45,5 @@ pub fn from_differences(origin: &str, verb: &str, differences: &[Difference]) ->
         format!("{field}: {how}{writer}")
     };
     let lines: Vec<_> = differences.iter().take(MOST_FIELDS).map(describe).collect();
-    Evidence::new(origin, lines.join("\n")).of(EvidenceSource::Fields)
+    Evidence::new(origin, lines.join("\n")).of(EvidenceSource::FieldAtFault)
 }

@@ -1,6 +1,8 @@
 //! What rules return, whether it counts, and how it becomes the findings of a report.
 
 mod assessment;
+pub mod at_work;
+mod cause_line;
 mod evidence;
 mod fold;
 mod log;

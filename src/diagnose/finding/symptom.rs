@@ -2,7 +2,7 @@
 
 use super::Log;
 use crate::diagnose::read::ClusterView;
-use crate::model::{Object, Stamp};
+use crate::model::{Kind, Object, Stamp};
 use crate::report::{Cause, Code, Evidence, Finding, MergeScope, NextStep, Reference, Verdict};
 
 #[derive(Debug)]
@@ -62,10 +62,15 @@ impl Symptom {
             since: None,
             serving: None,
             summary: summary.into(),
+            quoted: None,
+            public_summary: String::new(),
             evidence: Vec::new(),
             changed: Vec::new(),
             changed_since: None,
             next: Vec::new(),
+            way_back: None,
+            last_good: None,
+            created: Stamp(None),
             cause: Cause::Unnamed,
             scope: MergeScope::Resource,
             may_be_outdated: false,
@@ -157,6 +162,9 @@ impl Symptom {
     /// Sets where the symptom is. The first object is what the user would edit, and the last holds the evidence.
     pub fn at(mut self, cluster: &ClusterView<'_>, chain: &[&Object]) -> Self {
         self.finding.resource = chain.first().map(|root| cluster.reference(root)).unwrap_or_default();
+        let lasting =
+            chain.first().filter(|root| !root.kind.is_deployer() && ![Kind::JOB, Kind::POD].contains(&root.kind));
+        self.finding.created = lasting.map(|root| root.meta.creation_timestamp).unwrap_or_default();
         self.finding.path = chain.iter().map(|object| cluster.reference(object)).collect();
         self.withholds(chain.iter().map(|object| Need::Health(cluster.reference(object))))
     }

@@ -4,6 +4,7 @@
 mod api_server;
 pub mod argocd;
 pub mod autoscalers;
+pub mod essence;
 mod faults;
 pub mod flux;
 pub mod helm;

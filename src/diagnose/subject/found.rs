@@ -13,6 +13,7 @@ pub struct BadQuestion(pub String);
 
 pub enum Subject<'a> {
     Object(&'a Object),
+    StandIn(StandIn<'a>),
     Group(Box<Group<'a>>),
     /// There is nothing to diagnose, and this target says why.
     Unknown(Box<report::Target>),
@@ -20,6 +21,32 @@ pub enum Subject<'a> {
     Absent(Box<report::Target>),
     /// A Secret of this name, which is never read.
     Secret(String),
+}
+
+/// An object that is diagnosed in the place of one that does not exist.
+pub struct StandIn<'a> {
+    pub object: &'a Object,
+    /// What does not exist, as a sentence.
+    pub why: String,
+    /// Whether an Application may have been meant. That the object is well then proves nothing about what was asked.
+    pub is_namesake: bool,
+}
+
+impl StandIn<'_> {
+    /// The words that name an object on the command line.
+    pub fn arguments(object: &Object) -> String {
+        format!("{}/{} -n {}", object.kind.name.to_lowercase(), object.meta.name, object.meta.namespace)
+    }
+
+    pub fn explain(&self, assessment: &mut Assessment) {
+        let (why, title) = (&self.why, self.object.title());
+        if self.is_namesake && assessment.verdict() == report::Verdict::Healthy {
+            assessment.unverified.push(format!("{why}. {title} is rolled out, but may not be what was meant"));
+            assessment.next = vec![format!("If it is, name it so: {}", Self::arguments(self.object)).into()];
+        } else {
+            assessment.notes.insert(0, format!("{why}, so {title} was taken"));
+        }
+    }
 }
 
 /// A target whose symptoms are folded, and that has no verdict yet.

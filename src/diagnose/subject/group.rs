@@ -34,6 +34,8 @@ impl<'a> Group<'a> {
                     member.object,
                     &mut assessment,
                 );
+                // Its workloads are members of the sweep too.
+                assessment.templates.clear();
                 for finding in assessment.symptoms.iter().map(|symptom| &symptom.finding) {
                     told.extend(finding.resources().map(|resource| (finding.code, resource.clone())));
                     let deployer = finding.path.iter().rfind(|step| step.is_deployer);

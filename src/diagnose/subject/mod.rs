@@ -13,6 +13,7 @@ mod numbered;
 mod owners;
 mod resolve;
 mod search;
+mod stand_in;
 mod sweep;
 
 use std::collections::BTreeSet;
@@ -22,11 +23,14 @@ pub use resolve::resolve;
 
 use self::found::{Assessed, secret_note};
 use super::deployer::{self, awaited, selection};
-use super::finding::Assessment;
+use super::finding::{Assessment, at_work};
 use super::read::{ClusterView, Extent, FailedReads, Reader};
 use crate::model::{Health, Kind, Object};
 use crate::report;
 use crate::report::{Form, Outcome, Verdict};
+
+/// A wait for more targets than this reads no log of a pod that is not failing.
+const MOST_TARGETS_WITH_LOGS: usize = 10;
 
 pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQuestion> {
     let (question, subjects) = (reader.question(), resolve::resolve(reader)?);
@@ -35,6 +39,11 @@ pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQ
     for subject in subjects {
         let one = match subject {
             Subject::Object(object) => assess(ClusterView::home(reader).sized_for(count), object),
+            Subject::StandIn(stand_in) => {
+                let mut one = assess(ClusterView::home(reader).sized_for(count), stand_in.object);
+                stand_in.explain(&mut one.assessment);
+                one
+            }
             Subject::Group(group) => group.assess(),
             Subject::Absent(target) if awaited::is_deletion(question) => {
                 targets.push(deleted(*target, &while_resolving));
@@ -65,6 +74,9 @@ pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQ
             awaited::apply(question, None, &mut assessment, &mut target);
         }
         assessment.is_proved |= is_file_proved;
+        if count <= MOST_TARGETS_WITH_LOGS && assessment.verdict() != Verdict::Healthy {
+            target.logs = at_work::logs(reader, &assessment.at_work);
+        }
         target.unread = cluster.unread();
         assessment.conclude(&reads, &mut target);
         targets.push(target);
@@ -91,7 +103,7 @@ pub fn want_refreshes<'a>(reader: &'a Reader<'a>) {
             Subject::Group(group) => {
                 group.members.iter().for_each(|member| deployer::want_refreshes(reader, member.object))
             }
-            Subject::Unknown(_) | Subject::Absent(_) | Subject::Secret(_) => {}
+            Subject::StandIn(_) | Subject::Unknown(_) | Subject::Absent(_) | Subject::Secret(_) => {}
         }
     }
 }
@@ -105,6 +117,10 @@ fn assess<'a>(mut cluster: ClusterView<'a>, object: &'a Object) -> Assessed<'a> 
     }
     let mut assessment = deployer::assess_target(&cluster, object, &mut target);
     behind::assess(&cluster, object, &mut target, &mut assessment);
+    if !object.kind.has_revisions() && assessment.has_failure() {
+        let reverts = cluster.reader.for_information(|| owners::source_of_template(&cluster, object));
+        reverts.inspect(|deployer| deployer::way_back::add(&cluster, deployer, &mut assessment));
+    }
     if numbered::has_numbers(&object.kind) {
         numbered::demand(&cluster, object, &mut assessment);
     }

@@ -80,3 +80,13 @@ pub(super) fn helm_release(object: &Object) -> Option<Manager> {
         revision: meta.label("helm.sh/chart").or(meta.label("chart")).map(str::to_owned),
     })
 }
+
+/// The object through which a workload's template is changed: its Application, or the workload itself if nothing deploys it.
+/// `None` for other deployers, which would undo a change to the workload.
+pub(super) fn source_of_template<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Option<&'a Object> {
+    let top = chain(cluster, object).pop()?;
+    match deployer(cluster, top) {
+        Some(_) => argocd::tracking::application(cluster, top).map(|app| app.object),
+        None => Some(top),
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::search::{Search, SearchResult};
-use super::{BadQuestion, Subject, file, helm, manifests, numbered, sweep};
+use super::{BadQuestion, Subject, file, helm, manifests, numbered, stand_in, sweep};
 use crate::diagnose::deployer::{argocd, awaited};
 use crate::diagnose::read::{ClusterView, Lookup, Reader};
 use crate::model::Kind;
@@ -43,7 +43,7 @@ pub fn resolve<'a>(reader: &'a Reader<'a>) -> Result<Vec<Subject<'a>>, BadQuesti
             }
             Subject::Object(object) => check_flags(question, &object.kind, &object.title())?,
             Subject::Group(group) => check_flags(question, &Kind::default(), &group.target.title())?,
-            Subject::Unknown(_) | Subject::Absent(_) | Subject::Secret(_) => {}
+            Subject::StandIn(_) | Subject::Unknown(_) | Subject::Absent(_) | Subject::Secret(_) => {}
         }
         subjects.push(subject);
     }
@@ -75,9 +75,19 @@ fn check_flags(question: &Question, kind: &Kind, title: &str) -> Result<(), BadQ
 fn of_target<'a>(reader: &'a Reader<'a>, target: &Target) -> Result<Vec<Subject<'a>>, BadQuestion> {
     let namespace = reader.question().namespace.as_deref().unwrap_or(reader.default_namespace());
     Ok(match target {
-        Target::Named { prefix: None, name } => vec![bare(reader, name)?],
-        Target::Named { prefix: Some(prefix), name } => vec![named(reader, prefix, name)?],
-        Target::Selector(selector) => labelled(&applications(reader, &format!("-l {selector}")), Some(selector)),
+        Target::Named { prefix: None, name } => application_or_pod(applications(reader, name))?,
+        Target::Named { prefix: Some(prefix), name } => named(reader, prefix, name)?,
+        Target::Selector(selector) => {
+            let search = applications(reader, &format!("-l {selector}"));
+            let mut found = labelled(&search, Some(selector));
+            let is_ruled_out =
+                SearchResult::of(reader.list_labelled(&search.scope(&search.namespace), selector), false)
+                    .is_ruled_out();
+            match found.pop_if(|last| is_ruled_out && !matches!(last, Subject::Object(_))) {
+                Some(missing) => stand_in::for_selector(reader, &search.namespace, selector, missing),
+                None => found,
+            }
+        }
         Target::All => labelled(&applications(reader, "--all"), None),
         Target::Namespace if !namespace.is_empty() => vec![sweep::namespace(reader, namespace, false)],
         Target::Namespace | Target::Cluster => vec![sweep::whole_cluster(reader)],
@@ -140,21 +150,22 @@ fn of_kind<'a>(reader: &'a Reader<'a>, kind: &(Kind, bool), name: &str) -> Resul
     }
 }
 
-/// A name alone is an Application's, or else a pod's, as an alert gives it.
-fn bare<'a>(reader: &'a Reader<'a>, name: &str) -> Result<Subject<'a>, BadQuestion> {
-    let application = applications(reader, name);
-    let outcome = application.look()?;
-    if outcome.is_ruled_out()
-        && !argocd::access::is_route(reader)
-        && let SearchResult::Found(pod) = (Search { kind: Kind::POD, ..applications(reader, name) }).look()?
-    {
-        return Ok(Subject::Object(pod));
+/// A name without a kind is an Application's, or else a pod's or a workload's, as an alert gives it.
+fn application_or_pod(application: Search<'_>) -> Result<Vec<Subject<'_>>, BadQuestion> {
+    let (reader, outcome) = (application.reader, application.look()?);
+    if !outcome.is_ruled_out() || argocd::access::is_route(reader) {
+        return Ok(vec![application.conclude(outcome)]);
     }
-    Ok(application.conclude(outcome))
+    let missing = application.conclude(outcome);
+    let pod = Search { kind: Kind::POD, ..application };
+    Ok(match pod.look()? {
+        SearchResult::Found(pod) => vec![Subject::Object(pod)],
+        _ => stand_in::for_name(reader, &pod.namespace, &pod.name, missing),
+    })
 }
 
 /// `prefix` is a kind, or else an Application's namespace.
-fn named<'a>(reader: &'a Reader<'a>, prefix: &str, name: &str) -> Result<Subject<'a>, BadQuestion> {
+fn named<'a>(reader: &'a Reader<'a>, prefix: &str, name: &str) -> Result<Vec<Subject<'a>>, BadQuestion> {
     let application = Search { namespace: prefix.to_owned(), ..applications(reader, name) };
     let namesake = if prefix.contains('.') { Lookup::Absent } else { reader.get(&application.scope(prefix), name) };
     let kind = if namesake.clone().found().is_some() {
@@ -170,12 +181,18 @@ fn named<'a>(reader: &'a Reader<'a>, prefix: &str, name: &str) -> Result<Subject
                 .map_or_else(|| kind.to_string(), |api| format!("{}.{}.{}", api.plural, api.version, kind.group))
                 .to_lowercase(),
         ))),
-        Lookup::Found(kind) => of_kind(reader, &kind, name),
+        Lookup::Found(kind) => Ok(match of_kind(reader, &kind, name)? {
+            Subject::Absent(target) if kind.0 == Kind::POD => {
+                stand_in::for_name(reader, &target.namespace.clone(), name, Subject::Absent(target))
+            }
+            subject => vec![subject],
+        }),
         Lookup::Pending if namesake.clone().found().is_none() => {
-            Ok(application.unknown("The kind could not be looked up", []))
+            Ok(vec![application.unknown("The kind could not be looked up", [])])
         }
-        _ => Ok(match application.run()? {
-            Subject::Absent(_) if awaited::is_deletion(reader.question()) && !is_namespace(reader, prefix) => {
+        _ if !awaited::is_deletion(reader.question()) => application_or_pod(application),
+        _ => Ok(vec![match application.run()? {
+            Subject::Absent(_) if !is_namespace(reader, prefix) => {
                 let summary = format!(
                     "{prefix} is neither a kind that the cluster serves nor a namespace that is known to exist"
                 );
@@ -185,7 +202,7 @@ fn named<'a>(reader: &'a Reader<'a>, prefix: &str, name: &str) -> Result<Subject
                 )
             }
             subject => subject,
-        }),
+        }]),
     }
 }
 

@@ -32,7 +32,7 @@ pub enum SearchResult<'a> {
 
 impl SearchResult<'_> {
     /// For a lookup that has not given the object. `is_absent` says that a read of the object itself found none.
-    fn of<T>(lookup: Lookup<T>, is_absent: bool) -> Self {
+    pub fn of<T>(lookup: Lookup<T>, is_absent: bool) -> Self {
         match lookup {
             Lookup::Absent => Self::NotServed,
             Lookup::Unread(failure) if !is_absent => Self::Unread(failure),

@@ -2,6 +2,7 @@
 
 use super::rules::{self, address, autoscaler, deletion, job, volume};
 use super::tree::{PodContext, WorkloadTree};
+use crate::diagnose::finding::at_work::AtWork;
 use crate::diagnose::finding::{Assessment, Situation, Symptom};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Kind, Object, Pod, Typed};
@@ -58,6 +59,10 @@ pub fn of_tree(tree: &WorkloadTree<'_>) -> Assessment {
     let pod_contexts = || tree.current().filter(|pod| pod.is_active()).map(|pod| PodContext { tree, pod });
     if !tree.is_complete() {
         assessment.under_way.push(progress(tree));
+        let awaited = tree.current().find(|pod| pod.is_active() && !(tree.serves() && pod.is_ready()));
+        assessment.at_work.extend(
+            awaited.filter(|_| assessment.symptoms.is_empty()).map(|pod| AtWork::new(cluster, pod, !tree.serves())),
+        );
         let cannot_see_refusal = tree.lacks_pods()
             && tree.of_kind(&Kind::DEPLOYMENT).is_none()
             && cluster.try_events(tree.object()).is_none();

@@ -97,6 +97,14 @@ impl OperationState {
         self.phase == "Running" && self.finished_at.0.is_some()
     }
 
+    /// Whether it has failed, and only waits for its SyncFail hooks before it says so.
+    pub fn runs_failure_hooks(&self) -> bool {
+        let results = || self.sync_result.resources.iter();
+        self.phase == "Running"
+            && results().any(|result| result.hook_type == "SyncFail")
+            && results().any(|result| result.has_failed() && result.hook_type != "SyncFail")
+    }
+
     /// Whether a failure now would be followed by another try.
     pub fn will_retry(&self) -> bool {
         let limit = self.operation.retry.limit;

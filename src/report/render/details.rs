@@ -26,6 +26,10 @@ pub(super) fn render(screen: &mut Screen, view: &FindingView<'_>) {
     screen.block("Changed", finding.changed_since.clone());
     changes(screen, &finding.changed);
     screen.steps(&finding.next);
+    if let Some(way_back) = &finding.way_back {
+        screen.labelled("Way back", &way_back.headline());
+        screen.steps_under("", &way_back.steps);
+    }
 }
 
 fn changes(screen: &mut Screen, changes: &[Changed]) {

@@ -8,9 +8,6 @@ use crate::report::evidence::Evidence;
 use crate::report::verdict::Verdict;
 use crate::report::words::{clock, name_of};
 
-/// The width of the longest word, PROGRESSING.
-const WORD_WIDTH: usize = 11;
-
 #[derive(Debug)]
 pub enum Line {
     /// Starts with a word in capitals, in the verdict's colour.
@@ -41,11 +38,11 @@ impl Line {
         let (mut screen, time) = (Screen::new(now, columns, Detail::FULL), clock(now));
         match self {
             Self::Status { word, verdict, text } => {
-                screen.hanging(&format!("{time} {word:WORD_WIDTH$}"), colour(*verdict).bold(), text)
+                screen.indented(&format!("{time} {word}"), colour(*verdict).bold(), text, 2)
             }
-            Self::Detail(text) => screen.hanging(&format!("{time} {:WORD_WIDTH$}", ""), Style::new(), text),
+            Self::Detail(text) => screen.indented(&time, Style::new(), text, 2),
             Self::Quote(evidence) => screen.quote(evidence),
-            Self::Aside(text) => screen.hanging(&time, Style::new(), &format!("({text})")),
+            Self::Aside(text) => screen.indented(&time, Style::new(), &format!("({text})"), 2),
         }
         screen.finish()
     }

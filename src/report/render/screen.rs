@@ -8,7 +8,7 @@ use textwrap::core::display_width;
 use crate::model::Time;
 use crate::report::cut;
 use crate::report::evidence::Evidence;
-use crate::report::finding::Finding;
+
 use crate::report::next_step::NextStep;
 use crate::report::verdict::Verdict;
 use crate::report::words::{inert, name_of, span};
@@ -66,6 +66,10 @@ impl Screen {
         self.height
     }
 
+    pub fn columns(&self) -> Option<usize> {
+        self.columns
+    }
+
     pub fn age(&self, time: Time) -> String {
         span((self.now - time).num_seconds())
     }
@@ -76,12 +80,18 @@ impl Screen {
 
     /// `head`, and then `text` with its later lines indented as far as the first.
     pub fn hanging(&mut self, head: &str, style: Style, text: &str) {
+        self.indented(head, style, text, display_width(&inert(head)) + 1);
+    }
+
+    /// `head`, and then `text` with its later lines indented by `indent`.
+    pub fn indented(&mut self, head: &str, style: Style, text: &str, indent: usize) {
         let (head, text) = (inert(head), inert(&cut::characters(text, self.detail.characters)));
-        let indent = display_width(&head) + 1;
-        for (index, line) in wrap(text.trim_end(), self.columns.map(|it| it.saturating_sub(indent))).iter().enumerate()
-        {
-            let start = if index == 0 { format!("{} ", head.style(style)) } else { " ".repeat(indent) };
-            self.line(format!("{start}{line}").trim_end(), indent + display_width(line));
+        let first = display_width(&head) + 1;
+        let widths = self.columns.map(|columns| [first, indent].map(|taken| columns.saturating_sub(taken)));
+        for (index, line) in wrap(text.trim_end(), widths).iter().enumerate() {
+            let (start, taken) =
+                if index == 0 { (format!("{} ", head.style(style)), first) } else { (" ".repeat(indent), indent) };
+            self.line(format!("{start}{line}").trim_end(), taken + display_width(line));
         }
     }
 
@@ -113,22 +123,17 @@ impl Screen {
         }
     }
 
-    /// A few lines of a finding's evidence, for a finding that is not given in full.
-    pub fn brief_quote(&mut self, indent: usize, finding: &Finding) {
-        let (least, bar) = (Detail::LEAST, format!("{:indent$}|", ""));
-        let lines = finding.telling_evidence().map(|evidence| evidence.text.lines().collect()).unwrap_or_default();
-        for line in cut::lines::<&str>(lines, least.quoted_lines) {
-            self.hanging(&bar, Style::new(), &cut::characters(line, least.characters));
-        }
+    pub fn steps(&mut self, steps: &[NextStep]) {
+        self.steps_under("Next", steps);
     }
 
-    pub fn steps(&mut self, steps: &[NextStep]) {
+    pub fn steps_under(&mut self, label: &str, steps: &[NextStep]) {
         let most = 3 * self.detail.items;
         for (index, step) in steps.iter().take(most).enumerate() {
             match step {
                 NextStep::Command(command) => self.command(command),
                 NextStep::Text(text) | NextStep::GeneralAdvice(text) => {
-                    self.labelled(if index == 0 { "Next" } else { "" }, text)
+                    self.labelled(if index == 0 { label } else { "" }, text)
                 }
             }
         }
@@ -155,8 +160,9 @@ impl Screen {
 }
 
 /// Breaks lines only at spaces, so that a name or an address can be copied whole.
-fn wrap(text: &str, columns: Option<usize>) -> Vec<String> {
-    let Some(columns) = columns else { return vec![text.to_owned()] };
+/// `widths` are those of the first line and of the later ones.
+fn wrap(text: &str, widths: Option<[usize; 2]>) -> Vec<String> {
+    let Some([first, later]) = widths else { return vec![text.to_owned()] };
     // A line that starts with `$` would pass for a command of ours, with `|` for a quotation, and with `::` for a command
     // to a CI runner. A no-break space keeps such a word on the line of the word before it.
     let mut glued = String::new();
@@ -167,9 +173,17 @@ fn wrap(text: &str, columns: Option<usize>) -> Vec<String> {
         }
         glued += word;
     }
-    let options =
-        textwrap::Options::new(columns).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(&glued, options).iter().map(|line| inert(&line.replace('\u{a0}', " "))).collect()
+    let taken = " ".repeat(later.saturating_sub(first));
+    let options = textwrap::Options::new(later)
+        .initial_indent(&taken)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let lines = textwrap::wrap(&glued, options).into_iter().enumerate();
+    lines
+        .map(|(index, line)| {
+            inert(&line.strip_prefix(&taken).filter(|_| index == 0).unwrap_or(&line).replace('\u{a0}', " "))
+        })
+        .collect()
 }
 
 pub(super) fn colour(verdict: Verdict) -> Style {

@@ -1,57 +1,61 @@
 //! The table of causes, as text.
 
-use std::collections::BTreeMap;
-
 use owo_colors::Style;
 
 use super::screen::{Screen, colour};
+use crate::report::cut;
 use crate::report::impact::serving_cell;
 use crate::report::overview::Row;
-use crate::report::words::{listed, name_of};
+use crate::report::words::name_of;
 
-/// Names and causes can be of any length, so the name is in the last column, and the cause has a line of its own.
-pub(super) fn table(screen: &mut Screen, causes: &[Row<'_>], most: usize, is_quoted: impl Fn(&Row<'_>) -> bool) {
+/// A longer name pushes only its own row's cause to the right.
+const WIDEST_NAME: usize = 44;
+/// With less room than this beside the names, each cause goes on a line of its own.
+const NARROWEST_CAUSE: usize = 50;
+
+/// A row takes one line, or two on a narrow terminal. On a terminal a cause is shortened to fit its line.
+pub(super) fn table(screen: &mut Screen, causes: &[Row<'_>], most: usize) {
     let shown = &causes[..causes.len().min(most)];
-    let cells =
-        |row: &Row<'_>| [Some(name_of(row.verdict)), serving_cell(&row.serving), row.since.map(|at| screen.age(at))];
+    let cells = |row: &Row<'_>| {
+        let more = (row.names.len() > 1).then(|| format!(" +{}", row.names.len() - 1)).unwrap_or_default();
+        let name = row.names.first().map(|name| format!("{name}{more}"));
+        [Some(name_of(row.verdict)), serving_cell(&row.serving()), row.since.map(|at| screen.age(at)), name]
+    };
     let rows: Vec<_> = shown.iter().map(cells).collect();
-    let header = ["VERDICT", "SERVING", "FOR"].map(|title| Some(title.to_owned()));
+    let header = ["VERDICT", "SERVING", "FOR", "WHAT"].map(|title| Some(title.to_owned()));
     // A column that has no value in any row is left out.
-    let widths = [0, 1, 2].map(|column| {
+    let widths = [0, 1, 2, 3].map(|column| {
         let widest = rows.iter().filter_map(|row| row[column].as_ref()).map(String::len).max()?;
-        header[column].as_ref().map(|title| widest.max(title.len()) + 1)
+        header[column].as_ref().map(|title| widest.clamp(title.len(), WIDEST_NAME))
     });
-    let head = |row: &[Option<String>; 3]| {
+    let head = |row: &[Option<String>; 4]| {
         let cell = |(cell, width): (&Option<String>, Option<usize>)| {
-            width.map(|width| format!("{:width$}", cell.as_deref().unwrap_or("-")))
+            width.map(|width| format!("{:width$} ", cell.as_deref().unwrap_or("-")))
         };
         row.iter().zip(widths).filter_map(cell).collect::<Vec<_>>().join(" ")
     };
-    let is_grouped = shown.iter().any(|cause| !cause.managers.is_empty());
-    let indent = if is_grouped { "  " } else { "" };
-    screen.hanging(&format!("{indent}{}", head(&header)), Style::new().bold(), "WHAT");
-    let mut above = None;
-    for index in grouped(shown) {
-        let cause = &shown[index];
-        if is_grouped && above.replace(&cause.managers) != Some(&cause.managers) {
-            let deployers = Some(cause.deployers()).filter(|text| !text.is_empty());
-            screen.hanging("Under", Style::new(), &format!("{}:", deployers.as_deref().unwrap_or("no known deployer")));
+    let columns = screen.columns().unwrap_or(usize::MAX);
+    let is_one_line = columns.saturating_sub(head(&header).len()) > NARROWEST_CAUSE;
+    screen.hanging(&head(&header), Style::new().bold(), if is_one_line { "WHY" } else { "" });
+    for (cause, cells) in shown.iter().zip(&rows) {
+        let mut head = head(cells);
+        if !is_one_line {
+            screen.hanging(head.trim_end(), colour(cause.verdict), "");
+            head = " ".into();
         }
-        let names = listed(cause.names.iter().map(String::as_str), 1);
-        screen.hanging(&format!("{indent}{}", head(&rows[index])), colour(cause.verdict), &names);
-        screen.hanging(&format!("{indent}{:>1$} ", "why:", widths[0].unwrap_or(1) - 1), Style::new(), &cause.words());
-        if let Some(finding) = cause.finding.filter(|_| is_quoted(cause)) {
-            screen.brief_quote(indent.len() + widths[0].unwrap_or(0) + 1, finding);
-        }
+        let room = columns.saturating_sub(head.len() + 1).max(NARROWEST_CAUSE / 2);
+        screen.hanging(&head, colour(cause.verdict), &why(cause, room));
     }
     if causes.len() > shown.len() {
-        screen.hanging("and", Style::new(), &format!("{} more, in -o yaml", causes.len() - shown.len()));
+        screen.hanging("and", Style::new(), &format!("{} more, in -o wide", causes.len() - shown.len()));
     }
 }
 
-/// The order of the rows: among causes of one verdict, those of one deployer are together.
-fn grouped(causes: &[Row<'_>]) -> Vec<usize> {
-    let (mut order, mut firsts) = (Vec::from_iter(0..causes.len()), BTreeMap::new());
-    order.sort_by_cached_key(|at| *firsts.entry((causes[*at].verdict, &causes[*at].managers)).or_insert(*at));
-    order
+/// The fullest wording of a cause that fits.
+fn why(cause: &Row<'_>, room: usize) -> String {
+    let deployed = (!cause.managers.is_empty()).then(|| format!("{} (under {})", cause.words(), cause.deployers()));
+    let mut wordings = deployed.into_iter().chain([cause.words()]);
+    wordings.find(|words| words.chars().count() <= room).unwrap_or_else(|| {
+        cut::characters(&cause.finding.map_or_else(|| cause.words(), |finding| finding.brief()), room).into_owned()
+    })
 }

@@ -17,7 +17,7 @@ use crate::report::target::{Deployer, Target};
 use crate::report::verdict::Verdict;
 use crate::report::view::FindingView;
 use crate::report::whole::Report;
-use crate::report::words::{counted, listed, name_of};
+use crate::report::words::{listed, name_of};
 use crate::report::{headline, overview};
 
 const MOST_LINES: usize = 60;
@@ -33,20 +33,19 @@ struct Plan {
     named: usize,
     /// The causes that are also given in full.
     in_full: usize,
-    /// Whether the table quotes evidence for the causes that are not given in full.
-    quotes_rows: bool,
+
     detail: Detail,
 }
 
 /// From the most to the least, each with the fewest causes that it must name. To name every cause matters more than to give a
 /// second one in full.
 const PLANS: [Plan; 4] = [
-    Plan { named: MOST_NAMED, in_full: 2, quotes_rows: true, detail: Detail::FULL },
-    Plan { named: 5, in_full: 1, quotes_rows: false, detail: Detail::FULL },
-    Plan { named: 3, in_full: 1, quotes_rows: false, detail: Detail::SHORT },
-    Plan { named: 1, in_full: 1, quotes_rows: false, detail: Detail::LEAST },
+    Plan { named: MOST_NAMED, in_full: 2, detail: Detail::FULL },
+    Plan { named: 5, in_full: 1, detail: Detail::FULL },
+    Plan { named: 3, in_full: 1, detail: Detail::SHORT },
+    Plan { named: 1, in_full: 1, detail: Detail::LEAST },
 ];
-const MOST_NAMED: usize = 20;
+const MOST_NAMED: usize = 40;
 
 /// With ANSI styles, and with no line wrapped, so that `grep` finds a phrase in a log.
 pub fn render(report: &Report) -> String {
@@ -55,6 +54,15 @@ pub fn render(report: &Report) -> String {
 
 /// With ANSI styles, and wrapped to a terminal of that many columns.
 pub fn render_for(report: &Report, columns: Option<usize>) -> String {
+    render_within(report, columns, false)
+}
+
+/// As `render_for`, but it names every cause, however many screens that takes.
+pub fn render_wide(report: &Report, columns: Option<usize>) -> String {
+    render_within(report, columns, true)
+}
+
+fn render_within(report: &Report, columns: Option<usize>, is_wide: bool) -> String {
     let causes = overview::causes(&report.targets);
     let has_last_line = report.ended.is_none() && causes.iter().any(|cause| cause.finding.is_some());
     let last_line = has_last_line.then(|| report.gist());
@@ -76,6 +84,9 @@ pub fn render_for(report: &Report, columns: Option<usize>) -> String {
         }
         screen
     };
+    if is_wide {
+        return lay_out(Plan { named: usize::MAX, ..PLANS[0] }, columns, usize::MAX).finish();
+    }
     let room = if report.ended.is_some() { MOST_LINES - LINES_LEFT_TO_A_WAIT } else { MOST_LINES };
     let measured = Some(columns.unwrap_or_default().max(USUAL_COLUMNS));
     let fits = |plan: Plan| lay_out(plan, measured, usize::MAX).height() <= room;
@@ -112,7 +123,6 @@ fn single(screen: &mut Screen, report: &Report, target: &Target, plan: Plan) {
             screen.headline(finding.verdict, &why(finding));
         }
         if index >= plan.in_full {
-            screen.brief_quote(2, finding);
             continue;
         }
         if index > 0 {
@@ -166,10 +176,12 @@ fn table_and_details(screen: &mut Screen, report: &Report, causes: &[Row<'_>], p
     if causes.is_empty() {
         return;
     }
-    screen.blank();
     let found: Vec<_> = causes.iter().filter_map(|cause| Some((cause, cause.finding?))).collect();
-    let is_in_full = |cause: &Row<'_>| found.iter().take(plan.in_full).any(|(row, _)| std::ptr::eq(*row, cause));
-    table::table(screen, causes, plan.named, |cause| plan.quotes_rows && !is_in_full(cause));
+    // A table of one row would only repeat what follows it.
+    if causes.len() > 1 || found.is_empty() {
+        screen.blank();
+        table::table(screen, causes, plan.named);
+    }
     for (cause, finding) in found.iter().take(plan.in_full) {
         screen.blank();
         screen.headline(finding.verdict, &why(finding));
@@ -185,14 +197,13 @@ fn table_and_details(screen: &mut Screen, report: &Report, causes: &[Row<'_>], p
         details::render(screen, &view);
     }
     if found.len() > plan.in_full {
-        let rest = counted(found.len() - plan.in_full, "other cause");
         screen.blank();
-        screen.labelled("More", &format!("For {rest} in full, name what is failing, or use -o yaml."));
+        screen.labelled("More", "For another cause in full, name what is failing, or use -o yaml.");
     }
 }
 
 fn top(screen: &mut Screen, report: &Report, target: &Target, first: Option<&Finding>) {
-    screen.headline(target.verdict, &format!("{} {}", target.title(), headline::state(target, report.time)));
+    screen.headline(target.verdict, &format!("{}{}", target.title(), headline::state(target, report.time)));
     screen.block("Why", target.summary.clone().into_iter().chain(first.map(why)));
     screen.block("Unread", target.unread.iter().map(|unread| format!("{}: {}", unread.what, unread.why)));
 }
@@ -200,6 +211,10 @@ fn top(screen: &mut Screen, report: &Report, target: &Target, first: Option<&Fin
 fn bottom(screen: &mut Screen, target: &Target) {
     if target.verdict != Verdict::Healthy && !(target.next.is_empty() && target.notes.is_empty()) {
         screen.blank();
+    }
+    for log in target.logs.iter().filter(|log| target.findings.is_empty() && !log.tail.text.is_empty()) {
+        screen.labelled("Running", &log.tail.from);
+        screen.quote(&log.tail);
     }
     screen.steps(&target.next);
     screen.block("Note", target.notes.iter().cloned());

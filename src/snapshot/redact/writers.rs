@@ -1,6 +1,6 @@
 //! What `managedFields` says of who wrote an object, and when. They are dropped after that.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::model::Stamp;
 
@@ -21,6 +21,7 @@ impl Writers {
             ("statusWritten", newest(|entry| entry["subresource"] == "status" || has_top_field(entry, "f:status"))),
         ];
         metadata.extend(times.into_iter().filter_map(|(field, time)| Some((field.to_owned(), time?.clone()))));
+        metadata.extend(after_argocd(&entries).map(|writer| ("laterWriter".to_owned(), writer)));
         Self(entries)
     }
 
@@ -32,6 +33,39 @@ impl Writers {
         });
         owners.max_by_key(|entry| Stamp::of(&entry["time"]))?["manager"].as_str()
     }
+}
+
+/// The manager that has last written to an object since Argo CD applied it, with some of the fields that it owns. Under
+/// server-side apply this is all that the object says about its drift.
+fn after_argocd(entries: &[Value]) -> Option<Value> {
+    const MOST_FIELDS: usize = 4;
+    let (own, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry["manager"] == "argocd-controller");
+    let time = |entry: &Value| Stamp::of(&entry["time"]);
+    let applied = own.into_iter().map(time).max()?;
+    // The API server gives no time to a write through the scale subresource.
+    let is_later = |entry: &&Value| {
+        entry["subresource"] == "scale" || applied.is_before(time(entry)) && !has_top_field(entry, "f:status")
+    };
+    let writer = others.into_iter().filter(is_later).max_by_key(|entry| time(entry))?;
+    let set =
+        writer["fieldsV1"].as_str().map_or(Some(writer["fieldsV1"].clone()), |json| serde_json::from_str(json).ok())?;
+    Some(
+        json!({"manager": writer["manager"], "fields": Vec::from_iter(leaves("", &set).into_iter().take(MOST_FIELDS))}),
+    )
+}
+
+/// The fields of a field set, written as in a `Difference`. An item of a list is named only if its key is its name.
+fn leaves(field: &str, set: &Value) -> Vec<String> {
+    let below = set.as_object().into_iter().flatten().filter(|(key, _)| *key != ".").flat_map(|(key, set)| {
+        let item = || serde_json::from_str::<Value>(key.get(2..)?).ok()?["name"].as_str().map(str::to_owned);
+        let step = key
+            .strip_prefix("f:")
+            .map_or_else(|| format!("[{}]", item().unwrap_or_default()), |name| format!(".{name}"));
+        leaves(&format!("{field}{step}"), set)
+    });
+    Some(below.collect::<Vec<_>>())
+        .filter(|below| !below.is_empty())
+        .unwrap_or_else(|| vec![field.trim_start_matches('.').into()])
 }
 
 fn has_top_field(entry: &Value, key: &str) -> bool {

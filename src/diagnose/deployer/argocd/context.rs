@@ -221,9 +221,9 @@ impl<'a> AppContext<'a> {
     /// The last sync, if it failed and that still matters. After a revert it does not, but a failed hook does.
     pub fn failed_sync(&self) -> Option<&'a OperationState> {
         let app = self.app.view;
-        let state = app
-            .last_sync()
-            .filter(|state| state.is_between_tries() || state.has_failed() && app.operation.is_none())?;
+        let state = app.last_sync().filter(|state| {
+            state.is_between_tries() || state.runs_failure_hooks() || state.has_failed() && app.operation.is_none()
+        })?;
         let is_standing_hook =
             |result: &ResourceResult| result.has_failed() && ["Sync", "PostSync"].contains(&result.hook_type.as_str());
         // Self-healing that failed has nothing left to do once the difference is gone.

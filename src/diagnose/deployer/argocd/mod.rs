@@ -20,7 +20,7 @@ pub mod tracking;
 use context::AppContext;
 pub use rules::appset::{assess as assess_set_alone, members};
 
-use self::rules::{drift, hold, hooks, hydration, prune, reconcile, source, stalled, sync};
+use self::rules::{drift, hold, hooks, hydration, overdue, prune, reconcile, source, stalled, sync};
 use super::{Descent, awaited, selection};
 use crate::diagnose::finding::{Assessment, Need, Situation, Symptom, fold};
 use crate::diagnose::read::ClusterView;
@@ -143,6 +143,7 @@ fn add_own_symptoms(context: &AppContext<'_>, source_errors: Vec<Symptom>, asses
 /// notes, so `--revision` comes last.
 fn demand_goals(context: &AppContext<'_>, assessment: &mut Assessment) -> Option<Outcome> {
     health::demand_proof(context, assessment);
+    overdue::limit(context, assessment);
     hooks::demand_run(context, assessment);
     let outcome = other_states::demand(context, assessment);
     health::not_refreshed(context, assessment);

@@ -40,7 +40,7 @@ pub fn is_ignored(object: &Object) -> bool {
 }
 
 /// The Application must list the object, since a name in a label may be anybody's.
-fn application<'a>(cluster: &ClusterView<'a>, object: &Object) -> Option<Typed<'a, Application>> {
+pub fn application<'a>(cluster: &ClusterView<'a>, object: &Object) -> Option<Typed<'a, Application>> {
     let labelled = || LABELS.iter().rev().find_map(|label| object.meta.label(label));
     let (namespace, name) = split(tracking_id(object).or_else(labelled)?);
     let scope = |namespace: &str| cluster.scope(Kind::APPLICATION, namespace);

@@ -6,6 +6,10 @@ use super::{Past, WorkloadTree, owned};
 use crate::diagnose::read::ClusterView;
 use crate::model::json::items;
 use crate::model::{Kind, Object, Pod, Stamp, Typed, Workload};
+use crate::report::LastGood;
+
+/// A pod that appears within this many seconds of its ReplicaSet is one of its first, and no replacement.
+const FIRST_POD_SECONDS: i64 = 10;
 
 pub(super) type Chain<'a> = Vec<&'a Object>;
 
@@ -103,18 +107,38 @@ pub(super) fn adopt_replica_sets<'a>(
     tree.revised = current.map(|set| set.meta().creation_timestamp).unwrap_or_default();
     tree.pods = sets.iter().flat_map(|set| members(&tree.cluster, pods, set.object, is_current(set))).collect();
     let earlier = || sets.iter().filter(|set| !is_current(set));
-    // A ReplicaSet that was scaled to zero may have worked. One that still waits for its first ready pod never did.
-    let candidates = earlier().filter(|set| set.status.ready_replicas > 0 || set.wanted() == 0);
-    tree.past = match candidates.max_by_key(|set| (set.status.ready_replicas > 0, age_order(set.object))) {
+    // A ReplicaSet without a ready pod may have worked until a drain or an eviction replaced its pods.
+    let never_worked = |set: &Typed<'_, Workload>| {
+        let start = set.meta().creation_timestamp.plus(FIRST_POD_SECONDS);
+        let pods: Vec<_> = tree.pods.iter().filter(|member| member.pod.meta().is_owned_by(set.object)).collect();
+        let was_never_ready = |pod: Typed<'_, Pod>| {
+            let changed = pod.condition("Ready").map(|ready| ready.last_transition_time);
+            !pod.is_ready() && changed.unwrap_or(pod.meta().creation_timestamp).is_before(start)
+        };
+        !pods.is_empty() && pods.iter().all(|member| was_never_ready(member.pod))
+    };
+    // Of the ReplicaSets that a failing rollout leaves behind, the controller keeps replicas only for one that has served.
+    let rank = |set: &&Typed<'_, Workload>| (set.status.ready_replicas > 0, set.wanted() > 0, age_order(set.object));
+    tree.past = match earlier().filter(|set| !never_worked(set)).max_by_key(rank) {
         Some(set) => Past::Revision {
             object: set.object,
             template: &set.view.spec.template,
-            is_known_to_work: set.status.ready_replicas > 0,
+            good: LastGood {
+                number: revision_number(set.object),
+                replaced: first_after(set.object, sets.iter().map(|set| set.object)),
+                is_known_to_work: set.status.ready_replicas > 0,
+            },
         },
         None if earlier().next().is_some() => Past::NeverWorked,
         None if current.is_some_and(|set| revision_number(set.object).unwrap_or(1) == 1) => Past::Nothing,
         None => Past::Unknown,
     };
+}
+
+/// When the revision that followed `good` was made.
+fn first_after<'a>(good: &Object, revisions: impl Iterator<Item = &'a Object>) -> Stamp {
+    let made = revisions.map(|revision| revision.meta.creation_timestamp);
+    made.filter(|made| good.meta.creation_timestamp.is_before(*made)).min().unwrap_or_default()
 }
 
 /// The annotation `deployment.kubernetes.io/revision`, or the same under another controller's prefix.
@@ -156,7 +180,14 @@ fn revisioned<'a>(tree: &mut WorkloadTree<'a>, workload: Typed<'a, Workload>) {
     };
     let earlier = revisions.iter().filter(|revision| Some(&revision.meta.name) != name);
     tree.past = match earlier.max_by_key(|revision| worked(revision)) {
-        Some(object) => Past::Revision { object, template: template(object), is_known_to_work: worked(object) },
+        Some(object) => {
+            let (number, replaced) = (object.at("/revision").as_u64(), first_after(object, revisions.iter().copied()));
+            Past::Revision {
+                object,
+                template: template(object),
+                good: LastGood { number, replaced, is_known_to_work: worked(object) },
+            }
+        }
         None if revisions.is_empty() => Past::Unknown,
         None => Past::Nothing,
     };
@@ -174,7 +205,7 @@ fn of_cron_job<'a>(
     let past = jobs.iter().rfind(has_succeeded).map_or(Past::Unknown, |job| Past::Revision {
         object: job.object,
         template: &job.view.spec.template,
-        is_known_to_work: true,
+        good: LastGood { number: None, replaced: Stamp(None), is_known_to_work: true },
     });
     let template = cron_job.view.template().0;
     let last_ended = jobs.iter().rposition(|job| has_succeeded(&job) || job.job_failure().is_some());

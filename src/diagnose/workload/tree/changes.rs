@@ -5,8 +5,8 @@ use serde_json::Value;
 use crate::model::diff::{Difference, differences};
 use crate::model::json::plain;
 use crate::model::{Object, Typed, Workload};
-use crate::report::Changed;
 use crate::report::words::printable;
+use crate::report::{Changed, LastGood};
 use crate::snapshot::redact::HIDDEN;
 
 const LONGEST_VALUE: usize = 120;
@@ -43,7 +43,7 @@ pub fn same_template(one: &Value, other: &Value) -> bool {
 
 /// What was compared with, and the differences.
 pub fn since_it_worked(past: Past<'_>, workload: Option<Typed<'_, Workload>>) -> (Option<String>, Vec<Changed>) {
-    let (Past::Revision { object, template, is_known_to_work }, Some(workload)) = (past, workload) else {
+    let (Past::Revision { object, template, good }, Some(workload)) = (past, workload) else {
         let remark = match past {
             Past::Nothing => Some("first rollout: nothing to go back to".into()),
             Past::NeverWorked => Some("no earlier revision worked either".into()),
@@ -54,7 +54,7 @@ pub fn since_it_worked(past: Past<'_>, workload: Option<Typed<'_, Workload>>) ->
     let mut changed: Vec<_> = between(template, &workload.spec.template).into_iter().map(describe).collect();
     changed.sort_by_key(|change| !change.field.ends_with(".image"));
     let nothing = if changed.is_empty() { "nothing " } else { "" };
-    let which = if is_known_to_work { "the last that worked" } else { "the revision before" };
+    let which = if good.is_known_to_work { "the last that worked" } else { "the revision before" };
     (Some(format!("{nothing}since {}, {which}", object.title())), changed)
 }
 
@@ -75,11 +75,11 @@ pub enum Past<'a> {
     Unknown,
     /// This is the first revision.
     Nothing,
-    /// There are earlier revisions, but they failed too.
+    /// There are earlier revisions, and their pods show that they never worked.
     NeverWorked,
     Revision {
         object: &'a Object,
         template: &'a Value,
-        is_known_to_work: bool,
+        good: LastGood,
     },
 }

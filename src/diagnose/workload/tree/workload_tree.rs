@@ -168,6 +168,9 @@ impl<'a> WorkloadTree<'a> {
         chain.extend(below.into_iter().filter(|below| !std::ptr::eq(*below, self.object())));
         let mut symptom = symptom.at(&self.cluster, &chain).withholds(self.consumed_claims());
         symptom.finding.serving = self.serving();
+        if let Past::Revision { good, .. } = self.past {
+            symptom.finding.last_good = Some(good);
+        }
         (symptom.finding.changed_since, symptom.finding.changed) =
             self.derived.changes.get_or_init(|| changes::since_it_worked(self.past, self.workload)).clone();
         symptom

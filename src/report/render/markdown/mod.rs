@@ -33,7 +33,7 @@ const OPEN_ROWS: usize = 5;
 pub fn render(report: &Report) -> String {
     let (verdict, causes) = (name_of(report.verdict).to_uppercase(), overview::causes(&report.targets));
     let title = match report.targets.as_slice() {
-        [target] => format!("{} {}", code(&target.title()), prose(&headline::state(target, report.time))),
+        [target] => format!("{}{}", code(&target.title()), prose(&headline::state(target, report.time))),
         targets => overview::fleet_headline(targets),
     };
     let mut blocks = vec![format!("## {verdict}: {title}")];
@@ -42,6 +42,8 @@ pub fn render(report: &Report) -> String {
         blocks.push(facts(target));
         blocks.extend((target.is_sweep()).then(|| table_of_causes(report, &causes)));
         blocks.extend(findings(&causes, report));
+        let logs = target.logs.iter().filter(|log| !log.tail.text.is_empty());
+        blocks.extend(logs.map(|log| evidence(&log.tail.from, &log.tail)));
         blocks.extend([steps(&target.next), notes(target.notes.clone())]);
         blocks.push(resources(&target.resources));
     } else {
@@ -108,7 +110,7 @@ fn table_of_causes(report: &Report, causes: &[Row<'_>]) -> String {
             name_of(cause.verdict),
             listed(cause.names.iter().map(String::as_str), 1),
             cause.deployers(),
-            serving_cell(&cause.serving).unwrap_or_default().to_lowercase(),
+            serving_cell(&cause.serving()).unwrap_or_default().to_lowercase(),
             cause.since.map(|since| span((report.time - since).num_seconds())).unwrap_or_default(),
             cause.words(),
         ]
@@ -148,6 +150,10 @@ fn finding(cause: &Row<'_>, finding: &Finding, report: &Report) -> Vec<String> {
     };
     blocks.push(table(["Field", "From", "To"], &finding.changed.iter().map(change).collect::<Vec<_>>()));
     blocks.push(steps(&finding.next));
+    if let Some(way_back) = &finding.way_back {
+        blocks.push(format!("**Way back** {}.", prose(&way_back.headline())));
+        blocks.push(steps_after("", &way_back.steps));
+    }
     blocks
 }
 
@@ -160,11 +166,15 @@ fn evidence(origin: &str, evidence: &Evidence) -> String {
     format!("From {}:\n\n{quoted}", prose(origin))
 }
 
-/// A block holds only its command, so that all of it can be pasted.
 fn steps(steps: &[NextStep]) -> String {
+    steps_after("**Next:** ", steps)
+}
+
+/// A block holds only its command, so that all of it can be pasted.
+fn steps_after(label: &str, steps: &[NextStep]) -> String {
     let block = |(index, step): (usize, &NextStep)| match step {
         NextStep::Command(command) => fenced("sh", command),
-        NextStep::Text(text) | NextStep::GeneralAdvice(text) if index == 0 => format!("**Next:** {}", prose(text)),
+        NextStep::Text(text) | NextStep::GeneralAdvice(text) if index == 0 => format!("{label}{}", prose(text)),
         NextStep::Text(text) | NextStep::GeneralAdvice(text) => prose(text),
     };
     steps.iter().enumerate().map(block).collect::<Vec<_>>().join("\n\n")

@@ -2,10 +2,13 @@
 
 use crate::diagnose::deployer::argocd::context::AppContext;
 use crate::diagnose::deployer::argocd::managed::ManagedResource;
+use crate::diagnose::deployer::argocd::tracking;
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_differences, from_fields};
 use crate::diagnose::read::Lookup;
-use crate::report::words::short_revisions;
-use crate::report::{Cause, Code, MergeScope};
+use crate::model::Object;
+use crate::model::application::GENERATE_PATHS;
+use crate::report::words::{listed, short_revisions};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 use crate::snapshot::redact::DRIFT;
 
 /// `is_held` says that a hold already accounts for the differences.
@@ -21,8 +24,10 @@ pub fn differences(context: &AppContext<'_>, is_held: bool) -> Vec<Symptom> {
         && context.failed_sync().is_none()
         && (is_fight || context.is_left_out_of_sync() && context.has_settled() && context.was_synced_as_it_is());
     let of_managed = |managed: &ManagedResource<'_>| {
-        shared(context, managed)
-            .or_else(|| (has_drifted && !managed.is_extraneous()).then(|| drift(context, managed, heals)))
+        shared(context, managed).or_else(|| {
+            (has_drifted && !managed.is_extraneous())
+                .then(|| skipped(context, managed).unwrap_or_else(|| drift(context, managed, heals)))
+        })
     };
     context.differing().filter_map(of_managed).collect()
 }
@@ -47,6 +52,44 @@ fn shared(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Sym
     (!is_taking_over).then(|| symptom.on(context.reference(managed.id)))
 }
 
+/// Under `manifest-generate-paths`, automatic sync passes over a commit that changes no file under those paths:
+/// <https://argo-cd.readthedocs.io/en/release-3.4/operator-manual/high_availability/#manifest-paths-annotation>
+fn skipped(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
+    let app = context.app;
+    let paths = app.meta().annotation(GENERATE_PATHS).filter(|_| !app.last_sync_is_current())?;
+    // A resource that the last sync applied, and that someone has since changed or deleted, has drifted.
+    let is_changed = managed.object().map_or(managed.outcome.is_some(), |object| changes(context, object).is_some());
+    let (synced, compared) = (short_revisions(app.synced()), short_revisions(app.compared()));
+    let summary =
+        format!("Argo CD has skipped {compared}, since no file under manifest-generate-paths ({paths}) has changed");
+    let state =
+        [(GENERATE_PATHS, paths.into()), ("last synced", synced.into()), ("OutOfSync", managed.id.title().into())];
+    let symptom = Symptom::waiting(Code::ManualSync, summary)
+        .evidence(from_fields("metadata and status", state))
+        .step(
+            "Correct the annotation. A path in it is relative to the Application's own path, unless it starts with /.",
+        )
+        .run("To sync this commit (this writes):", context.argocd("sync", &[]));
+    (!is_changed).then(|| context.own(symptom))
+}
+
+/// The fields that have changed since the sync, and who changed them.
+fn changes(context: &AppContext<'_>, object: &Object) -> Option<Evidence> {
+    let differences = object.differences(DRIFT);
+    if !differences.is_empty() {
+        return Some(from_differences("last applied configuration", "applied", &differences));
+    }
+    let writer = object.meta.later_writer.as_ref()?;
+    let what = match tracking::is_tracked_by(object, context.app) {
+        true => listed(&writer.fields, 3),
+        false => "it without Argo CD's tracking mark".into(),
+    };
+    Some(
+        Evidence::new("managedFields", format!("{} has since written {what}", writer.manager))
+            .of(EvidenceSource::FieldAtFault),
+    )
+}
+
 fn drift(context: &AppContext<'_>, managed: &ManagedResource<'_>, heals: u32) -> Symptom {
     let (app, title) = (context.app, managed.id.title());
     let is_missing = matches!(managed.live, Some(Lookup::Absent));
@@ -65,11 +108,7 @@ fn drift(context: &AppContext<'_>, managed: &ManagedResource<'_>, heals: u32) ->
         ("self-heals so far", Some(heals).filter(|it| *it > 0).into()),
     ];
     let symptom = Symptom::retrying(Code::Drift, summary)
-        .evidence(
-            managed
-                .object()
-                .map(|object| from_differences("last applied configuration", "applied", &object.differences(DRIFT))),
-        )
+        .evidence(managed.object().and_then(|object| changes(context, object)))
         .evidence(from_fields(&format!("status at {}", short_revisions(app.compared())), state))
         .withholds([Need::Existence(context.reference(managed.id))])
         .step(step)

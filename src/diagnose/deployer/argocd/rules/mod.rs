@@ -5,6 +5,7 @@ pub mod drift;
 pub mod hold;
 pub mod hooks;
 pub mod hydration;
+pub mod overdue;
 pub mod prune;
 pub mod reconcile;
 pub mod source;

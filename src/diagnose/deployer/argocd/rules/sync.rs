@@ -35,7 +35,9 @@ pub fn failures(context: &AppContext<'_>) -> Vec<Symptom> {
 }
 
 fn verdict(state: &OperationState) -> (Verdict, &'static str) {
-    if state.is_running() {
+    if state.runs_failure_hooks() && !state.is_between_tries() {
+        (Verdict::Retrying, "the sync is running its SyncFail hooks")
+    } else if state.is_running() {
         (Verdict::Retrying, "the sync will be tried again")
     } else {
         (Verdict::Blocked, "no retry is left")
