@@ -17,7 +17,7 @@ const NARROWEST_CAUSE: usize = 50;
 pub(super) fn table(screen: &mut Screen, causes: &[Row<'_>], most: usize) {
     let shown = &causes[..causes.len().min(most)];
     let cells = |row: &Row<'_>| {
-        let more = (row.names.len() > 1).then(|| format!(" +{}", row.names.len() - 1)).unwrap_or_default();
+        let more = if row.names.len() > 1 { format!(" +{}", row.names.len() - 1) } else { String::new() };
         let name = row.names.first().map(|name| format!("{name}{more}"));
         [Some(name_of(row.verdict)), serving_cell(&row.serving()), row.since.map(|at| screen.age(at)), name]
     };
