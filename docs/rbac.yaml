@@ -58,7 +58,7 @@ rules:
     resources: [nodeclaims]
     verbs: [get, list, watch]
 ---
-# Optional, for --refresh. Whoever may patch an Application may change what it deploys.
+# Optional, for --wait and --refresh. Whoever may patch an Application may change what it deploys.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -85,7 +85,7 @@ rules:
     resources: [gitrepositories, ocirepositories, helmrepositories, helmcharts, buckets, externalartifacts]
     verbs: [get, list, watch]
 ---
-# Optional, for --refresh with Flux. Whoever may patch a source may change what is deployed from it.
+# Optional, for --wait and --refresh with Flux. Whoever may patch a source may change what is deployed from it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,6 +27,7 @@ class Stage:
         self.faults: list[str] = []
         self._binary, self._folder, self._cleanup = binary, folder, cleanup
         self._created: set[str] = set()
+        self._is_admin = True
         self.relay = Relay()
         cleanup.callback(self.relay.close)
         self._repository = Repository(self.name)
@@ -128,13 +130,41 @@ class Stage:
     def event(self, text: str, since: float = 0) -> float:
         return self._events.when(f"an event saying {text!r}", lambda event: text in event.get("message", ""), since)
 
-    def wait(self, *flags: str, timeout: int = 180, target: Sequence[str] | None = None) -> Wait:
+    def clone(self) -> Path:
+        return self._repository.clone(self._folder / "clone")
+
+    def allow_only_reads(self) -> None:
+        """Later waits may read everything and write nothing."""
+        group = "rbac.authorization.k8s.io"
+        rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "watch"]}]
+        role = {"apiGroup": group, "kind": "ClusterRole", "name": self.name}
+        subjects = [{"kind": "User", "name": self.name}]
+        self.apply(manifests.resource(f"{group}/v1", "ClusterRole", self.name, rules=rules))
+        self.apply(manifests.resource(f"{group}/v1", "ClusterRoleBinding", self.name, roleRef=role, subjects=subjects))
+        self._is_admin = False
+
+    def diagnose(self, *words: str) -> Json:
+        """The first finding of one pass, once there is one."""
+
+        def finding() -> Json | None:
+            run = subprocess.run([self._binary, *words, "-o", "json"], capture_output=True, check=False)
+            return next(iter(json.loads(run.stdout)["targets"][0]["findings"]), None)
+
+        found: Json = until("a finding", finding, every=1)
+        return found
+
+    def wait(
+        self, *flags: str, timeout: int = 180, target: Sequence[str] | None = None
+    ) -> Wait:
         """Starts the binary. It acts as a user named after the stage, which sets its reads apart in the audit log.
 
         `target` takes the place of the stage's Application: for example `["deploy/api", "-n", stage.name]`.
         """
         config = self.relay.kubeconfig
         audit.impersonate(config, self.name)
+        if not self._is_admin:
+            for user in config["users"]:
+                user["user"].pop("as-groups", None)
         file = self._folder / "kubeconfig"
         file.touch(0o600)
         self._cleanup.callback(file.unlink)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 from harness.cluster import STATE, Json
 
@@ -26,6 +27,13 @@ class Repository:
         self._git("add", "-A")
         self._git("commit", "-q", "--allow-empty", "-m", f"Update {path}")
         return self._git("rev-parse", "HEAD")
+
+    def clone(self, folder: Path) -> Path:
+        """A clone from which a push reaches this repository."""
+        self._git("config", "receive.denyCurrentBranch", "updateInstead")
+        author = ["-c", "user.name=lab", "-c", "user.email=lab@example.invalid"]
+        self._git("clone", "-q", *author, ".", str(folder))
+        return folder
 
     def remove(self) -> None:
         shutil.rmtree(self._folder)
