@@ -79,6 +79,9 @@ impl ApiServer {
                 let api = self.discover(|discovery| discovery.of_word(word)).await?;
                 Ok(api.map_or(Answer::Absent, |api| Answer::Kind { kind: api.kind, namespaced: api.namespaced }))
             }
+            Query::CustomKinds { only_namespaced } => {
+                self.discover_with(|discovery| Ok(Answer::Lines(discovery.custom_kinds(*only_namespaced)))).await
+            }
             Query::Log { namespace, pod, container, previous, .. } => {
                 let path = format!("/api/v1/namespaces/{}/pods/{}/log", segment(namespace), segment(pod));
                 let (bytes, previous) = (LOG_BYTES.to_string(), previous.to_string());
@@ -240,11 +243,16 @@ impl ApiServer {
         &self,
         find: impl Fn(&Discovery) -> Result<Option<&Api>, Failure>,
     ) -> Result<Option<Api>, Failure> {
-        let cell = self.discovery.borrow().clone();
-        let discovery = cell.get_or_init(|| Discovery::read(&self.transport)).await.as_ref().map_err(Failure::clone);
-        let api = discovery.and_then(find).map(|api| api.cloned());
+        let api = self.discover_with(|discovery| find(discovery).map(|api| api.cloned())).await;
         self.is_discovery_wanting.update(|is_wanting| is_wanting || !matches!(api, Ok(Some(_))));
         api
+    }
+
+    async fn discover_with<T>(&self, read: impl Fn(&Discovery) -> Result<T, Failure>) -> Result<T, Failure> {
+        let cell = self.discovery.borrow().clone();
+        let discovery = cell.get_or_init(|| Discovery::read(&self.transport)).await.as_ref().map_err(Failure::clone);
+        self.is_discovery_wanting.update(|is_wanting| is_wanting || discovery.is_err());
+        discovery.and_then(read)
     }
 }
 

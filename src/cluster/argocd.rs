@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use http::StatusCode;
@@ -21,6 +22,10 @@ use crate::model::json::{items, text};
 use crate::model::{Kind, hook};
 use crate::snapshot::redact::GLOBAL_PROJECTS;
 use crate::snapshot::{Answer, Cluster, Failure, FailureKind, Query, Redactor, Scope};
+
+/// The health of resources is a second opinion, and may be asked of a login that the user did not mean to use. It is not worth a
+/// long wait for a server that is out of reach.
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(3);
 
 type Tree = OnceCell<Result<Vec<Node>, Failure>>;
 
@@ -41,6 +46,8 @@ struct Node {
     /// Empty for a resource that is wanted but not in the cluster.
     uid: String,
     parent_refs: Vec<Node>,
+    /// Null for a kind that Argo CD has no health check for.
+    health: Value,
 }
 
 impl Node {
@@ -114,6 +121,7 @@ impl ArgoCd {
                 let changed = after.into_iter().filter(|(title, manifest)| before.get(title) != Some(manifest));
                 return Ok(Answer::Lines(changed.map(|(title, _)| title).collect()));
             }
+            Query::ResourceHealth { cluster } => return self.health(cluster, redactor).await,
             Query::SeesAllApplications => return Ok(Answer::Holds(self.sees_all().await)),
             _ => (query.scope().ok_or_else(out_of_sight)?, query.name().unwrap_or_default()),
         };
@@ -184,6 +192,24 @@ impl ArgoCd {
         }
     }
 
+    /// From version 3 on, Argo CD keeps the health of each resource only in the tree.
+    async fn health(&self, cluster: &Cluster, redactor: &Redactor) -> Result<Answer, Failure> {
+        let tree = self.tree(cluster);
+        let nodes = tokio::time::timeout(HEALTH_TIMEOUT, tree.get_or_init(|| self.nodes(cluster))).await;
+        let nodes =
+            nodes.map_err(|_| Failure::new(FailureKind::Unreachable, format!("no answer in {HEALTH_TIMEOUT:?}")))?;
+        let line = |Node { uid, health, .. }: &Node| {
+            let message = redactor.log(text(&health["message"])).join(" ");
+            Some(format!("{uid} {} {message}", health["status"].as_str()?))
+        };
+        let is_managed = |node: &&Node| !node.uid.is_empty() && node.parent_refs.is_empty();
+        Ok(Answer::Lines(nodes.as_ref().map_err(Failure::clone)?.iter().filter(is_managed).filter_map(line).collect()))
+    }
+
+    fn tree(&self, cluster: &Cluster) -> Rc<Tree> {
+        self.trees.borrow_mut().entry(cluster.clone()).or_default().clone()
+    }
+
     async fn sees_all(&self) -> bool {
         self.get("account/can-i/applications/get/*/*", &[]).await.is_ok_and(|answer| answer["value"] == "yes")
     }
@@ -209,7 +235,7 @@ impl ArgoCd {
 
     /// Reads objects of the Application's resource tree. The API cannot list them, so each costs a request.
     async fn in_tree(&self, query: &Query, scope: &Scope, name: &str) -> Result<Vec<Value>, Failure> {
-        let tree = self.trees.borrow_mut().entry(scope.cluster.clone()).or_default().clone();
+        let tree = self.tree(&scope.cluster);
         let all = tree.get_or_init(|| self.nodes(&scope.cluster)).await.as_ref().map_err(Failure::clone)?;
         let owners: BTreeSet<_> = match query {
             Query::Under { owner, .. } => all

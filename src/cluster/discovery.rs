@@ -1,5 +1,7 @@
 //! Every kind that a cluster serves, in two requests or one run of kubectl.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::http::Http;
@@ -18,6 +20,8 @@ const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGrou
 pub struct Discovery {
     /// In the server's order of preference.
     apis: Vec<Api>,
+    /// The kinds that can be listed and watched. The others, such as metrics and reviews, are computed for each request.
+    stored: BTreeSet<Kind>,
     /// Groups whose own server does not answer. Their kinds are unknown, not absent.
     stale: Vec<String>,
 }
@@ -32,12 +36,18 @@ impl Discovery {
 
     /// `kubectl get --raw` gets only the old form, which takes a request for each group.
     async fn tabulated(kubectl: &Kubectl) -> Result<Self, Failure> {
-        let output = kubectl.run(&["api-resources", "--no-headers"]).await?;
+        let output = kubectl.run(&["api-resources", "--no-headers", "--output=wide"]).await?;
+        let mut stored = BTreeSet::new();
         let row = |line: &str| {
             let words: Vec<_> = line.split_whitespace().collect();
-            let [plural, short_names @ .., api_version, namespaced, kind] = words.as_slice() else { return None };
+            let (names, rest) = words.split_at(words.iter().position(|word| ["true", "false"].contains(word))?);
+            let ([plural, short_names @ .., api_version], [namespaced, kind, verbs @ ..]) = (names, rest) else {
+                return None;
+            };
+            let kind = Kind::from_api_version(api_version, kind);
+            stored.extend(verbs.iter().any(|verbs| verbs.contains("watch")).then(|| kind.clone()));
             Some(Api {
-                kind: Kind::from_api_version(api_version, kind),
+                kind,
                 version: api_version.rsplit('/').next()?.to_owned(),
                 plural: (*plural).to_owned(),
                 short_names: short_names.iter().flat_map(|names| names.split(',')).map(str::to_owned).collect(),
@@ -50,7 +60,7 @@ impl Discovery {
         }
         // "unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1: ..."
         let stale = output.stderr.split_whitespace().filter_map(|word| Some(word.split_once('/')?.0.to_owned()));
-        Ok(Self { apis, stale: stale.collect() })
+        Ok(Self { apis, stored, stale: stale.collect() })
     }
 
     async fn aggregated(http: &Http) -> Result<Self, Failure> {
@@ -74,14 +84,26 @@ impl Discovery {
         let name = text(&group["metadata"]["name"]);
         for version in items(&group["versions"]) {
             self.stale.extend((version["freshness"] == "Stale").then(|| name.clone()));
-            self.apis.extend(items(&version["resources"]).iter().map(|resource| Api {
-                kind: Kind::new(&name, &text(&resource["responseKind"]["kind"])),
+            let (resources, kind) = (items(&version["resources"]), |resource: &Value| {
+                Kind::new(&name, &text(&resource["responseKind"]["kind"]))
+            });
+            let is_stored = |resource: &&Value| items(&resource["verbs"]).iter().any(|verb| verb == "watch");
+            self.stored.extend(resources.iter().filter(is_stored).map(kind));
+            self.apis.extend(resources.iter().map(|resource| Api {
+                kind: kind(resource),
                 version: text(&version["version"]),
                 plural: text(&resource["resource"]),
                 short_names: items(&resource["shortNames"]).iter().map(text).collect(),
                 namespaced: resource["scope"] == "Namespaced",
             }));
         }
+    }
+
+    /// Each as `Kind.group`. No CRD is in a group that is unavailable, since the API server itself serves them.
+    pub fn custom_kinds(&self, only_namespaced: bool) -> Vec<String> {
+        let in_reach = self.apis.iter().filter(|api| api.namespaced || !only_namespaced).map(|api| &api.kind);
+        let custom: BTreeSet<_> = in_reach.filter(|kind| !kind.is_built_in() && self.stored.contains(kind)).collect();
+        custom.into_iter().map(Kind::to_string).collect()
     }
 
     /// In `version` if that is served.

@@ -28,6 +28,9 @@ const SHORTEST_LIFE: Duration = Duration::from_secs(10);
 const NOT_SERVED_PAUSE: Duration = Duration::from_secs(60);
 /// Through kubectl each watch is a process. Answers that this many watches do not cover are polled.
 const MOST_PROCESSES: usize = 8;
+/// The API server allows 100 streams on one HTTP/2 connection, and the reads need some. Answers that this many watches do not cover
+/// are polled.
+const MOST_STREAMS: usize = 60;
 /// Past this many changes, all that a watch covers is stale.
 const MOST_CHANGES: usize = 500;
 
@@ -80,7 +83,13 @@ impl Watches {
         let readable = snapshot.answers.iter().filter(|(_, answer)| answer.failure().is_none());
         let feeds = feeds(readable.filter_map(|(query, _)| feed_of(query, fetcher)));
         let mut feeds = Vec::from_iter(feeds);
-        feeds.sort_by_key(|Feed { scope: Scope { kind, .. }, .. }| (!kind.is_application(), *kind != Kind::POD));
+        feeds.sort_by_key(|Feed { scope: Scope { kind, .. }, .. }| {
+            (!kind.is_application(), *kind != Kind::POD, kind.is_custom())
+        });
+        let mut streams = BTreeMap::<Cluster, usize>::new();
+        feeds.retain(|feed| {
+            *streams.entry(feed.scope.cluster.clone()).and_modify(|count| *count += 1).or_default() < MOST_STREAMS
+        });
         let (mut earlier, mut processes) = (std::mem::take(&mut self.running), 0..MOST_PROCESSES);
         for feed in feeds {
             let Some(route) = fetcher.open_route(&feed.scope.cluster) else { continue };

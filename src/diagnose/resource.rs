@@ -51,10 +51,14 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str
         custom::explain_missing_secrets(cluster, &mut assessment);
     }
     if !assessment.is_proved && assessment.verdict() == Verdict::Healthy {
-        assessment.not_judged.push(object.title());
+        assessment.not_judged.push(custom::title_with_phase(object));
     }
     assessment.templates = images::templates(cluster, object, &trees);
     let row = row(object, &trees, &assessment);
+    for rollout in cluster.rollouts_that_refer_to(object) {
+        assessment.notes.push(format!("{} runs the pod template of {}", rollout.title(), object.title()));
+        assessment.absorb(assess(cluster, rollout, namespace).0);
+    }
     (assessment, row)
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::Object;
 use super::meta::Condition;
+use super::{Kind, Object, Stamp};
 
 /// Names that controllers give the status field which holds the generation they last acted on.
 const OBSERVED: [&str; 4] =
@@ -14,11 +14,66 @@ pub fn generation(value: &Value) -> Option<i64> {
     value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }
 
+impl Kind {
+    /// Whether an operator defines the kind, and neither Kubernetes nor a deployer that has rules of its own.
+    pub fn is_custom(&self) -> bool {
+        !self.is_built_in() && !self.is_plain_config() && !self.has_revisions()
+    }
+
+    /// Whether the objects of the kind only record something: a scanner's report, a login, or an entry for each pod or node. There
+    /// are many of them, and no deploy waits for one.
+    pub fn is_only_record(&self) -> bool {
+        const GROUPS: [&str; 7] = [
+            "apiserver.openshift.io",
+            "crd.projectcalico.org",
+            "metrics.k8s.io",
+            "oauth.openshift.io",
+            "softwarecomposition.kubescape.io",
+            "status.gatekeeper.sh",
+            "user.openshift.io",
+        ];
+        const NAMES: [&str; 8] = [
+            "CiliumEndpoint",
+            "CiliumEndpointSlice",
+            "CiliumIdentity",
+            "CiliumNode",
+            "PodNetworkConnectivityCheck",
+            "PodStatus",
+            "Report",
+            "UpdateRequest",
+        ];
+        GROUPS.iter().any(|group| self.group.ends_with(group)) || NAMES.iter().any(|name| self.name.ends_with(name))
+    }
+
+    /// Whether an owner makes a new object of the kind for each attempt or revision, and keeps the old ones as history.
+    pub fn is_kept_as_history(&self) -> bool {
+        const ENDINGS: [&str; 12] = [
+            "Backup",
+            "Build",
+            "Challenge",
+            "Experiment",
+            "Job",
+            "Order",
+            "Plan",
+            "Request",
+            "Revision",
+            "Run",
+            "Snapshot",
+            "Workflow",
+        ];
+        ENDINGS.iter().any(|ending| self.name.ends_with(ending))
+    }
+}
+
 impl Object {
+    /// The status field that says which generation the status describes, and that generation.
+    pub fn observed_generation(&self) -> Option<(&'static str, i64)> {
+        OBSERVED.into_iter().find_map(|field| Some((field, generation(&self.at("/status")[field])?)))
+    }
+
     /// The status field that shows that the status describes an earlier spec, and the generation that it holds.
     pub fn outdated_generation(&self) -> Option<(&'static str, i64)> {
-        let found = OBSERVED.into_iter().find_map(|field| Some((field, generation(&self.at("/status")[field])?)));
-        found.filter(|(_, observed)| *observed < self.meta.generation)
+        self.observed_generation().filter(|(_, observed)| *observed < self.meta.generation)
     }
 
     /// Whether the status was written for another spec. Some controllers record the generation only when they succeed, so
@@ -27,9 +82,11 @@ impl Object {
         self.meta.generation > 1 && self.outdated_generation().is_some()
     }
 
+    /// Some CRDs give a new object the status `observedGeneration: -1` as a default. No controller has written that.
     pub fn has_status(&self) -> bool {
         let status = self.at("/status");
-        status.is_string() || status.as_object().is_some_and(|status| !status.is_empty())
+        let is_written = |(field, value): (&String, &Value)| field != "observedGeneration" || *value != -1;
+        status.is_string() || status.as_object().is_some_and(|status| status.iter().any(is_written))
     }
 
     /// Whether the object is of a common kind that another program only reads. It runs no pods, and may never get a status.
@@ -57,6 +114,12 @@ impl Object {
             group if group.ends_with(".upbound.io") => !self.at("/spec/forProvider").is_null(),
             _ => self.is_only_configuration(),
         }
+    }
+
+    /// When a resource that runs once, such as a backup or a pipeline's run, came to its end.
+    pub fn ended(&self) -> Stamp {
+        let fields = ["completedAt", "completionTime", "completionTimestamp", "endTime", "finishedAt", "stoppedAt"];
+        fields.map(|field| Stamp::of(&self.at("/status")[field])).into_iter().fold(Stamp(None), Stamp::or)
     }
 
     pub fn is_argo_rollout(&self) -> bool {

@@ -203,7 +203,9 @@ impl Kind {
 
     /// Whether an inert kind has a status all the same, which is worth judging once it has been read.
     pub fn has_own_health(&self) -> bool {
-        *self == Self::NODE || *self == Self::VOLUME || self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+        [Self::NODE, Self::VOLUME].contains(self)
+            || self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+            || self.is("storage.k8s.io", "VolumeAttachment")
     }
 
     /// Whether the kind is plain configuration, with no status that a rollout could wait for.

@@ -81,6 +81,15 @@ pub enum Query {
     Kind {
         word: String,
     },
+    /// The kinds that the cluster serves beside Kubernetes' own, and whose objects it stores. Each line is `Kind.group`.
+    #[serde(rename_all = "camelCase")]
+    CustomKinds {
+        only_namespaced: bool,
+    },
+    /// Asked of Argo CD's API: what its health checks say of an Application's resources. Each line is `UID HEALTH MESSAGE`.
+    ResourceHealth {
+        cluster: Cluster,
+    },
     /// The name of a kubeconfig context that has this address, as one line.
     ContextAt {
         server: String,
@@ -195,8 +204,9 @@ impl Query {
             Self::Log { cluster, .. }
             | Self::DryRun(DryRun { cluster, .. })
             | Self::UserName { cluster }
+            | Self::ResourceHealth { cluster }
             | Self::ChangedHooks { cluster, .. } => Some(cluster),
-            Self::Kind { .. } | Self::SeesAllApplications => Some(&Cluster::Home),
+            Self::Kind { .. } | Self::CustomKinds { .. } | Self::SeesAllApplications => Some(&Cluster::Home),
             _ => self.scope().map(|scope| &scope.cluster),
         }
     }
@@ -233,7 +243,7 @@ impl Query {
     /// evidence, and git is no part of the cluster. A login to another cluster that has failed is like a forbidden read.
     pub fn is_passing_fault(&self, failure: &Failure) -> bool {
         match failure.cause {
-            _ if self.is_for_git() || matches!(self, Self::Log { .. }) => false,
+            _ if self.is_for_git() || matches!(self, Self::Log { .. } | Self::ResourceHealth { .. }) => false,
             FailureKind::Unreachable | FailureKind::Other => true,
             FailureKind::Login | FailureKind::Kubeconfig => {
                 self.cluster().is_none_or(|cluster| *cluster == Cluster::Home)

@@ -7,13 +7,8 @@ use crate::samples::Sample;
 type KnownFailure = (&'static str, &'static str);
 
 const NOT_BLOCKED: &str = "the verdict is Retrying, not [Blocked]";
-const DEGRADED_FIRST: &str = "cases/operators/degraded-listed-before-ready";
 
 pub const AGAINST_EXPECTATION: &[KnownFailure] = &[
-    // See `WHEN_REORDERED`.
-    (DEGRADED_FIRST, "FALSE GREEN"),
-    (DEGRADED_FIRST, "the codes are []"),
-    (DEGRADED_FIRST, "members are down"),
     // Only a change of the manifests, or a pod's deletion, gets these through. The scenarios `gateway-not-injected`,
     // `sidecar-holds-job` and `service-port-name-unknown` show the same states, and must change with them.
     ("cases/hooks/wave-never-healthy", NOT_BLOCKED),
@@ -22,12 +17,6 @@ pub const AGAINST_EXPECTATION: &[KnownFailure] = &[
     ("cases/traffic/alb-change-not-applied", NOT_BLOCKED),
     ("cases/traffic/target-port-name-unknown", NOT_BLOCKED),
 ];
-
-/// In a crowded namespace, the events of a resource without a status are not read once its last change is 60 s old.
-pub const WHEN_READ_LIVE: &[KnownFailure] = &[("cases/operators/service-monitor-rejected", "read narrowly")];
-
-/// Conditions that are all true and end with a newer Ready are taken for a log, so that only the last one counts.
-pub const WHEN_REORDERED: &[KnownFailure] = &[(DEGRADED_FIRST, "with its conditions reordered")];
 
 /// Leaves out the sample's known faults. An entry whose fault has gone is itself a fault.
 pub fn without_known(known: &[KnownFailure], sample: &Sample, mut faults: Vec<String>) -> Vec<String> {

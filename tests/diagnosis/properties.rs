@@ -9,7 +9,6 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rollout_why::testing::{Answer, Health, Kind, Object, Origin, Snapshot, Target, Verdict, diagnose, markdown, text};
 use serde_json::{Value, json};
 
-use crate::known_failures::{self, without_known};
 use crate::recorded::{Recorded, load, outline, plain_text};
 use crate::samples::{self, check_each, diagnose_offline};
 use crate::simulated_cluster::SimulatedCluster;
@@ -114,7 +113,7 @@ fn order_of_conditions_changes_no_verdict_code_or_resource() {
         };
         let faults =
             fault(&|conditions| conditions.reverse()).or_else(|| fault(&|conditions| shuffle(conditions, &picks)));
-        without_known(known_failures::WHEN_REORDERED, sample, faults.into_iter().collect())
+        faults.into_iter().collect()
     });
 }
 

@@ -2,7 +2,6 @@
 
 use rollout_why::testing::{Kind, Query, Report};
 
-use crate::known_failures::{self, without_known};
 use crate::recorded::{load, outline};
 use crate::samples::{self, check_each};
 use crate::simulated_cluster::SimulatedCluster;
@@ -17,17 +16,13 @@ fn differences(cluster: SimulatedCluster, saved: &Report) -> Vec<String> {
 
 #[test]
 fn each_recording_gives_one_answer_read_whole_or_narrowly() {
-    check_each(samples::recordings(), |sample| {
-        let faults = differences(SimulatedCluster::of(sample.snapshot()), sample.report());
-        without_known(known_failures::WHEN_READ_LIVE, sample, faults)
-    });
+    check_each(samples::recordings(), |sample| differences(SimulatedCluster::of(sample.snapshot()), sample.report()));
 }
 
 #[test]
 fn each_case_gives_its_files_answer_in_a_cluster() {
     check_each(samples::cases().iter().filter(|sample| sample.expectation().file_only.is_empty()), |sample| {
-        let faults = differences(SimulatedCluster::of(sample.snapshot()), sample.report());
-        without_known(known_failures::WHEN_READ_LIVE, sample, faults)
+        differences(SimulatedCluster::of(sample.snapshot()), sample.report())
     });
 }
 

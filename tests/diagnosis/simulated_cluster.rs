@@ -188,13 +188,18 @@ impl Contents {
                 }
                 None => Answer::Absent,
             },
+            Query::CustomKinds { only_namespaced } => {
+                let objects = self.objects_in(&Cluster::Home).filter(|object| !object.kind.is_built_in());
+                let in_reach = objects.filter(|object| !only_namespaced || !object.meta.namespace.is_empty());
+                Answer::Lines(Vec::from_iter(in_reach.map(|object| object.kind.to_string()).collect::<BTreeSet<_>>()))
+            }
             Query::Log { cluster, namespace, pod, .. } => {
                 let is_the_pod = |Object { kind, meta, .. }: &Object| {
                     *kind == Kind::POD && meta.namespace == *namespace && meta.name == *pod
                 };
                 if self.objects_in(cluster).any(is_the_pod) { Answer::Lines(Vec::new()) } else { Answer::Absent }
             }
-            Query::ContextAt { .. } | Query::ContextNamed { .. } => Answer::Absent,
+            Query::ContextAt { .. } | Query::ContextNamed { .. } | Query::ResourceHealth { .. } => Answer::Absent,
             _ => Answer::Unreadable(Failure::new(FailureKind::Other, "the simulated cluster has no answer")),
         }
     }

@@ -5,39 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::fields;
-use super::reading::Sign;
-use super::vocabulary::{
-    ENDED, Sense, is_off, mentions, names_activity, only_mentions_fault, sense, sense_of_type, tells_of_failure, words,
-};
+use super::reading::{Sign, Weight};
 use crate::diagnose::finding::from_condition;
+use crate::diagnose::messages::operators::{ConditionType, Meaning, State, Subject, is_error, is_off};
 use crate::model::custom::generation;
 use crate::model::json::{items, plain};
 use crate::model::{Condition, Object, Stamp};
-
-/// Conditions that describe the whole resource. Others, such as `BackupReady`, describe one part of it.
-const SUMMARIES: [&str; 14] = [
-    "Ready",
-    "Available",
-    "Healthy",
-    "Succeeded",
-    "Synced",
-    "Reconciled",
-    "Accepted",
-    "Admitted",
-    "Programmed",
-    "ResolvedRefs",
-    "Established",
-    "Installed",
-    "Deployed",
-    "Valid",
-];
-
-/// Words in the type of a condition that describes the controller's latest attempt to apply the spec.
-const ATTEMPTS: [&str; 4] = ["progressing", "reconcile", "reconciled", "reconciliation"];
-
-/// Words in the type of a condition that describes work before a resource is first ready. An upgrade is not among them,
-/// since a resource can turn ready between its steps.
-const FIRST_STEPS: [&str; 6] = ["creating", "initializing", "installing", "pending", "provisioning", "starting"];
 
 /// A status's conditions, sorted by the spec that they describe.
 pub struct Conditions {
@@ -45,6 +18,8 @@ pub struct Conditions {
     pub current: Vec<Condition>,
     /// The earlier generation that the conditions describe, if those that matter most are behind.
     pub outdated: Option<i64>,
+    /// Whether any of them says which generation it describes.
+    pub name_generation: bool,
 }
 
 impl Conditions {
@@ -52,16 +27,17 @@ impl Conditions {
     pub fn of(object: &Object) -> Self {
         let status = object.at("/status");
         let holders = [status].into_iter().chain(fields::parts(status).map(|(_, part)| part));
-        let (mut current, mut behind) = (Vec::new(), Vec::new());
-        for value in holders.flat_map(|holder| latest(&holder["conditions"])) {
-            let condition = parse(value);
+        let (mut current, mut behind, mut name_generation) = (Vec::new(), Vec::new(), false);
+        for value in holders.flat_map(|holder| newest_of_each_type(&holder["conditions"])) {
+            let (condition, observed) = (parse(value), generation(&value["observedGeneration"]));
+            name_generation |= observed.is_some();
             // The severity Info says that a condition is no fault:
             // <https://github.com/kubernetes-sigs/cluster-api/blob/v1.10.0/api/v1beta1/condition_types.go>.
-            if value["severity"] == "Info" && !is_summary(&condition) && sense(&condition.reason) != Sense::Busy {
+            if value["severity"] == "Info" && !is_summary(&condition) {
                 continue;
             }
             // A condition's own generation comes before the status's, which some controllers move only on success.
-            match generation(&value["observedGeneration"]) {
+            match observed {
                 Some(observed) if observed < object.meta.generation => behind.push((condition, observed)),
                 None if object.has_status_of_earlier_spec() => {}
                 _ => current.push(condition),
@@ -73,7 +49,7 @@ impl Conditions {
             _ => current.is_empty() || is_summary(old) && !current.iter().any(is_summary),
         };
         let outdated = behind.iter().find(|(old, _)| matters(old)).map(|(_, observed)| *observed);
-        Self { current, outdated }
+        Self { current, outdated, name_generation }
     }
 
     pub fn find(&self, name: &str) -> Option<&Condition> {
@@ -81,70 +57,35 @@ impl Conditions {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.current.iter().any(|condition| condition.r#type == "Ready" && condition.is_true())
+        self.turned_true(&["Ready"]).is_some()
     }
 
-    /// Whether work has begun since the resource turned ready. Some operators then leave Ready true.
-    pub fn has_work_after_ready(&self) -> bool {
-        let ready = self.find("Ready").map(|condition| condition.last_transition_time).unwrap_or_default();
-        let is_later = |condition: &Condition| ready.is_before(condition.last_transition_time);
-        self.current
-            .iter()
-            .any(|condition| is_at_work(condition) && is_later(condition) && !mentions(&condition.r#type, &["backup"]))
-    }
-
-    /// Drops the conditions that an operator set on its way to success and never cleared. They were last written before
-    /// the resource turned ready, and it has stayed ready since.
-    pub fn drop_leftovers(&mut self, has_settled: impl Fn(Stamp) -> bool) {
-        let summary = ["Ready", "Available", "Running"].into_iter().find_map(|name| self.find(name));
-        let summary = summary.filter(|condition| condition.is_true());
-        let Some(summary) = summary.cloned().filter(|condition| has_settled(condition.last_transition_time)) else {
-            return;
-        };
-        self.current.retain(|it| {
-            let may_be_left = match sense_of_type(&it.r#type) {
-                // A resource can be available while an update fails, or makes slow progress.
-                Sense::Bad => summary.r#type == "Ready" && !["Degraded", "Stalled"].contains(&it.r#type.as_str()),
-                Sense::Busy => mentions(&it.r#type, &FIRST_STEPS),
-                _ => false,
-            };
-            let written = it.last_transition_time.max(it.last_update_time);
-            !(may_be_left && it.is_true() && written.is_before(summary.last_transition_time))
-        });
-    }
-
-    /// Whether the conditions suggest that the resource is not ready because of work, such as a rolling restart.
-    pub fn suggest_work(&self) -> bool {
-        self.current.iter().any(|condition| match condition.r#type.as_str() {
-            "Available" if condition.status == "Degraded" => true,
-            "Degraded" => condition.is_true() && self.find("Available").is_some_and(Condition::is_true),
-            _ if condition.is_false() && ["NotAll", "Some"].iter().any(|part| condition.reason.starts_with(part)) => {
-                true
-            }
-            _ => is_summary(condition) && condition.is_false() && names_activity(&condition.reason),
-        })
+    /// When the last of these conditions turned true. `None` if none of them is true.
+    fn turned_true(&self, names: &[&str]) -> Option<Stamp> {
+        let found = self.current.iter().filter(|condition| condition.is_true() && names.contains(&&*condition.r#type));
+        found.map(|condition| condition.last_transition_time).max()
     }
 
     pub fn signs(&self) -> Vec<Sign> {
-        let is_ready = self.is_ready();
-        // A controller that is trying again after a failure is at work too, but that does not excuse the failure.
-        let is_busy = self.current.iter().any(|condition| is_at_work(condition) && !condition.reason.contains("Retry"));
-        let sign = |condition: &Condition| {
-            let (sense, is_partial) = if condition.is_true() {
-                when_true(condition, is_ready)
-            } else {
-                otherwise(condition, is_ready, is_busy)
-            };
-            Sign {
-                sense,
-                evidence: from_condition(condition),
-                since: condition.last_transition_time,
-                is_partial,
-                is_true_at_start: false,
-            }
+        let success = Success {
+            ready: self.turned_true(&["Ready"]),
+            done: self.turned_true(&["Ready", "Succeeded", "Complete", "Completed"]).unwrap_or_default(),
+            serving: self.turned_true(&["Available", "Running"]).unwrap_or_default(),
         };
-        self.current.iter().map(sign).collect()
+        let sign = |condition: &Condition| {
+            let (state, weight) = read(condition, &success)?;
+            Some(Sign { state, weight, evidence: from_condition(condition), since: condition.last_transition_time })
+        };
+        self.current.iter().filter_map(sign).collect()
     }
+}
+
+/// When the conditions that tell of success turned true. Many operators never clear what they had set before that.
+struct Success {
+    ready: Option<Stamp>,
+    done: Stamp,
+    /// A resource can serve while an update fails or makes slow progress, so this outdates less than `done`.
+    serving: Stamp,
 }
 
 /// Some operators write a condition's status as a boolean, and some write its type or status in lower case.
@@ -172,154 +113,108 @@ fn parse(value: &Value) -> Condition {
     }
 }
 
-/// Some operators append conditions as a log, and never turn one off. Only the newest of each type counts then, and a
-/// success at the end outdates all before it.
-fn latest(conditions: &Value) -> Vec<&Value> {
-    // A few keep their conditions in a map, by type.
-    if let Value::Object(by_type) = conditions {
-        return by_type.values().filter(|condition| condition["type"].is_string()).collect();
-    }
-    let list = items(conditions);
-    let time = |condition: &Value| Stamp::of(&condition["lastTransitionTime"]);
-    if let [earlier @ .., last] = list
-        && ["Ready", "Succeeded", "Complete", "Completed"].iter().any(|name| last["type"] == *name)
-        && list.iter().all(|value| value["status"] == "True")
-        && earlier.iter().all(|value| time(value).is_before(time(last)))
-    {
-        return vec![last];
-    }
+/// Some operators append conditions as a log, and a few keep them in a map.
+fn newest_of_each_type(conditions: &Value) -> Vec<&Value> {
+    let all = items(conditions).iter().chain(conditions.as_object().into_iter().flat_map(|by_type| by_type.values()));
+    let all = all.filter_map(|value| Some((value["type"].as_str()?, Stamp::of(&value["lastTransitionTime"]), value)));
     let mut newest = BTreeMap::<_, Stamp>::new();
-    for condition in list {
-        let known = newest.entry(condition["type"].as_str()).or_default();
-        *known = time(condition).max(*known);
+    for (name, time, _) in all.clone() {
+        let known = newest.entry(name).or_default();
+        *known = time.max(*known);
     }
-    list.iter().filter(|value| !time(value).is_before(newest[&value["type"].as_str()])).collect()
+    all.filter(|(name, time, _)| !time.is_before(newest[name])).map(|(.., value)| value).collect()
 }
 
+/// Whether the condition says of the resource itself that it serves, or that its spec is applied.
 fn is_summary(condition: &Condition) -> bool {
-    SUMMARIES.contains(&plain_type(condition)) || condition.r#type.starts_with("Complete")
+    let ConditionType { meaning, subject, .. } = ConditionType::classify(&condition.r#type);
+    subject == Subject::Whole && matches!(meaning, Some(Meaning::Serves | Meaning::Done))
 }
 
-/// The type without its vendor's prefix: `Synced` for `ACK.ResourceSynced`, and `Ready` for `example.com/Ready`.
-fn plain_type(condition: &Condition) -> &str {
-    let name = condition.r#type.rsplit(['.', '/']).next().unwrap_or_default();
-    name.strip_prefix("Resource").filter(|rest| SUMMARIES.contains(rest)).unwrap_or(name)
-}
-
-/// Progressing can stay true after success, as in a Deployment. Its reason then says so.
-fn is_at_work(condition: &Condition) -> bool {
-    condition.is_true()
-        && sense_of_type(&condition.r#type) == Sense::Busy
-        && sense(&condition.reason) != Sense::Good
-        && !mentions(&condition.reason, &["expected", "idle", "stable", "steady"])
-}
-
-/// Whether the reason says that something is missing, and the message only that it is being waited for.
-fn is_awaited(condition: &Condition) -> bool {
-    mentions(&condition.reason, &["missing"]) && sense(&condition.message) == Sense::Busy
-}
-
-const fn whole(sense: Sense) -> (Sense, bool) {
-    (sense, false)
-}
-
-const fn partial(sense: Sense) -> (Sense, bool) {
-    (sense, true)
+fn read(condition: &Condition, success: &Success) -> Option<(State, Weight)> {
+    let kind = ConditionType::classify(&condition.r#type);
+    let holds = if kind.is_negated { condition.is_false() } else { condition.is_true() };
+    if holds { when_true(condition, &kind, success) } else { when_not_true(condition, &kind, success) }
 }
 
 /// `Reconciling` and `Stalled` count whatever Ready says, as in kstatus:
 /// <https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go>. Unlike there, the worst
 /// condition decides, so `Reconciling` does not hide a failure that Ready reports.
-fn when_true(condition: &Condition, is_ready: bool) -> (Sense, bool) {
-    let (name, reason) = (condition.r#type.as_str(), sense(&condition.reason));
-    match sense_of_type(name) {
+fn when_true(condition: &Condition, kind: &ConditionType, success: &Success) -> Option<(State, Weight)> {
+    let (name, reason) = (condition.r#type.as_str(), State::classify(&condition.reason));
+    let written = condition.last_transition_time.max(condition.last_update_time);
+    let is_left_over = written.is_before(success.done) && !["Degraded", "Reconciling", "Stalled"].contains(&name);
+    let is_of_whole = matches!(kind.subject, Subject::Whole | Subject::Attempt);
+    let state = match kind.meaning? {
+        _ if is_left_over && (kind.is_negated || matches!(kind.meaning?, Meaning::Fault | Meaning::Work)) => {
+            return None;
+        }
+        Meaning::Fault | Meaning::Work if kind.subject == Subject::Backup => return None,
         // `Degraded` is also true while one pod of several restarts.
-        Sense::Bad if name == "Degraded" && [Sense::Busy, Sense::Unready].contains(&reason) => whole(Sense::Unready),
-        Sense::Bad => (Sense::Bad, only_mentions_fault(name) || mentions(name, &["backup", "warning"])),
-        // `NotReady=True` means `Ready=False`.
-        Sense::Unready => whole(not_ready(condition, false)),
-        Sense::Held if words(name).len() == 1 || name.starts_with("Reconcil") => whole(Sense::Held),
-        Sense::Busy if !is_ready && reason == Sense::Held => whole(Sense::Held),
-        Sense::Busy if (!is_ready || name == "Reconciling") && is_at_work(condition) => whole(Sense::Busy),
+        Meaning::Fault if name == "Degraded" && matches!(reason, Some(State::Working | State::NotReady)) => {
+            State::NotReady
+        }
+        Meaning::Fault => State::Failed,
+        Meaning::Hold => return is_of_whole.then_some((State::Held, Weight::Whole)),
+        // Progressing can stay true after success, as in a Deployment. Its reason then says so.
+        Meaning::Work if reason == Some(State::Well) && !condition.reason.ends_with("Updated") => return None,
+        Meaning::Work if condition.reason == "AsExpected" => return None,
+        Meaning::Work if name != "Reconciling" && success.ready.is_some_and(|ready| !ready.is_before(written)) => {
+            return None;
+        }
+        Meaning::Work
+            if written.is_before(success.serving) && !["Progressing", "Updating", "Upgrading"].contains(&name) =>
+        {
+            return None;
+        }
+        Meaning::Work => reason.filter(|reason| *reason == State::Held).unwrap_or(State::Working),
         // The Ansible operator of the Operator SDK keeps Running true, and only the reason tells whether a run has ended:
         // <https://github.com/operator-framework/ansible-operator-plugins/blob/v1.38.1/internal/ansible/controller/status/utils.go>.
-        _ if name == "Running"
-            && condition.reason == "Running"
-            && condition.message.to_lowercase().contains("reconcil") =>
-        {
-            partial(Sense::Busy)
+        Meaning::Settled if name == condition.reason && State::classify(&condition.message) == Some(State::Working) => {
+            return Some((State::Working, Weight::Part));
         }
-        _ if name.starts_with("Partially") || name == "Fallback" => whole(Sense::Bad),
-        _ if name.starts_with("Complete") && reason == Sense::Bad => whole(Sense::Bad),
-        _ if is_summary(condition) => whole(Sense::Good),
-        Sense::Neutral if reason == Sense::Bad && !mentions(name, &["warning", "deprecated"]) => partial(Sense::Bad),
-        _ => whole(Sense::Neutral),
-    }
+        Meaning::Done if name.starts_with("Complete") && reason == Some(State::Failed) => State::Failed,
+        Meaning::Serves | Meaning::Done if is_of_whole => State::Well,
+        Meaning::Serves | Meaning::Done | Meaning::Settled => return Some((State::Well, Weight::Part)),
+    };
+    Some((state, Weight::Whole))
 }
 
 /// For a condition that is False or Unknown, or that has a word of the operator's own as its status.
-fn otherwise(condition: &Condition, is_ready: bool, is_busy: bool) -> (Sense, bool) {
-    let (name, is_summary) = (condition.r#type.as_str(), is_summary(condition));
-    let (kind, reason) = (sense_of_type(name), sense(&condition.reason));
-    let is_off = reason != Sense::Bad && is_off(&condition.reason);
-    let has_fault = reason == Sense::Bad || tells_of_failure(&condition.message);
-    let is_whole_and_false = condition.is_false() && SUMMARIES.contains(&plain_type(condition));
-    match kind {
-        Sense::Bad | Sense::Unready | Sense::Held => whole(Sense::Neutral),
+fn when_not_true(condition: &Condition, kind: &ConditionType, success: &Success) -> Option<(State, Weight)> {
+    let (name, reason) = (condition.r#type.as_str(), State::classify(&condition.reason));
+    // The code that Kubebuilder scaffolds reports a failure with the reason `Reconciling`:
+    // <https://github.com/kubernetes-sigs/kubebuilder/blob/v4.6.0/pkg/plugins/golang/deploy-image/v1alpha1/scaffolds/internal/templates/controllers/controller.go>.
+    let has_failed = reason == Some(State::Failed) || is_error(&condition.message);
+    let is_unknown = condition.status == "Unknown" || condition.status.is_empty();
+    let is_attempt = kind.subject == Subject::Attempt || name == "Progressing";
+    let state = match kind.meaning {
+        Some(Meaning::Fault) => {
+            return (kind.subject == Subject::Whole && !is_unknown).then_some((State::Well, Weight::Part));
+        }
+        Some(Meaning::Hold) => return None,
         // Ready can still describe the version that runs, while the attempt to apply a new one fails.
-        _ if condition.is_false() && reason == Sense::Bad && mentions(name, &ATTEMPTS) => whole(Sense::Bad),
-        Sense::Good if is_ready && name.starts_with("Complete") && reason != Sense::Bad && reason != Sense::Busy => {
-            whole(Sense::Neutral)
-        }
+        _ if is_attempt && condition.is_false() && reason == Some(State::Failed) => State::Failed,
+        _ if kind.is_negated && condition.last_transition_time.is_before(success.done) => return None,
         // A part that is off, or not wanted, does not count against a resource that is Ready.
-        _ if !is_summary && (is_ready || is_off) => whole(Sense::Neutral),
-        Sense::Neutral if mentions(&condition.reason, &["failed", "error"]) && reason == Sense::Bad => {
-            whole(Sense::Bad)
+        _ if !is_summary(condition) && (success.ready.is_some() || is_off(&condition.reason)) => return None,
+        None | Some(Meaning::Settled | Meaning::Work) => {
+            return (has_failed && condition.is_false()).then_some((State::Failed, Weight::Part));
         }
-        Sense::Busy if reason == Sense::Bad => whole(Sense::Bad),
-        // A type such as `Connected` or `SecretCreated` names a step that should have been taken.
-        Sense::Neutral if condition.is_false() && (name.ends_with("ed") || name == "Active") && has_fault => {
-            partial(Sense::Bad)
+        _ if has_failed => State::Failed,
+        _ if kind.subject != Subject::Whole => {
+            let state = if is_unknown || reason == Some(State::Working) { State::Working } else { State::NotReady };
+            return Some((state, if reason == Some(State::NotReady) { Weight::Whole } else { Weight::Part }));
         }
-        Sense::Busy
-            if name == "Progressing" && condition.status == "Unknown" && sense(&condition.message) == Sense::Busy =>
-        {
-            whole(Sense::Busy)
-        }
-        Sense::Neutral | Sense::Busy => whole(Sense::Neutral),
-        // Beside Unknown, a reason such as `RevisionMissing` can name something that is still being made.
-        Sense::Good if condition.status == "Unknown" && is_awaited(condition) => whole(Sense::Busy),
-        Sense::Good if [Sense::Bad, Sense::Held].contains(&reason) => whole(reason),
-        // The Prometheus operator writes `Available=Degraded` while one pod of several is not ready.
-        Sense::Good if sense(&condition.status) == Sense::Bad => {
-            whole(if reason == Sense::Unready { Sense::Unready } else { Sense::Bad })
-        }
-        Sense::Good if is_whole_and_false => whole(not_ready(condition, is_busy)),
-        Sense::Good if tells_of_failure(&condition.message) => (Sense::Bad, !is_summary),
-        Sense::Good if condition.is_false() && reason == Sense::Unready => whole(Sense::Unready),
-        Sense::Good if is_summary || reason == Sense::Busy => whole(Sense::Busy),
-        Sense::Good if condition.is_false() && reason != Sense::Good => partial(Sense::Busy),
-        Sense::Good => whole(Sense::Neutral),
-    }
-}
-
-/// What it means that the resource is not ready. A reason such as `NoCapacity` names something that is lacking, and so is
-/// a failure. One such as `ClusterIsNotReady` only repeats the condition.
-fn not_ready(condition: &Condition, is_busy: bool) -> Sense {
-    let is_about_readiness = mentions(&condition.r#type, &["ready", "available", "healthy", "unready", "unavailable"]);
-    match sense(&condition.reason) {
-        reason @ (Sense::Bad | Sense::Held) => reason,
-        // The code that Kubebuilder scaffolds reports a failure with the reason `Reconciling`:
-        // <https://github.com/kubernetes-sigs/kubebuilder/blob/v4.6.0/pkg/plugins/golang/deploy-image/v1alpha1/scaffolds/internal/templates/controllers/controller.go>.
-        _ if tells_of_failure(&condition.message) => Sense::Bad,
-        Sense::Busy => Sense::Busy,
+        _ if let Some(state @ (State::Held | State::Working)) = reason => state,
+        _ if name.starts_with("Complete") => return Some((State::Working, Weight::Part)),
         // What has run to its end is no longer ready, as with a pod.
-        Sense::Good if condition.r#type == "Ready" && mentions(&condition.reason, ENDED) => Sense::Neutral,
+        _ if name == "Ready" && ["Completed", "Succeeded"].contains(&condition.reason.as_str()) => State::Well,
         // AWS's controllers report errors in `ACK.Terminal` and `ACK.Recoverable`, and only progress in `ACK.ResourceSynced`:
         // <https://github.com/aws-controllers-k8s/runtime/blob/v0.50.0/apis/core/v1alpha1/conditions.go>.
-        _ if is_busy || condition.r#type == "ACK.ResourceSynced" => Sense::Busy,
-        _ if !is_about_readiness || sense(&condition.message) == Sense::Bad => Sense::Bad,
-        Sense::Neutral if mentions(&condition.reason, &["no", "not"]) => Sense::Bad,
-        _ => Sense::Unready,
-    }
+        _ if is_unknown || name == "ACK.ResourceSynced" => State::Working,
+        Some(Meaning::Serves) => State::NotReady,
+        Some(Meaning::Done) => State::Failed,
+    };
+    Some((state, Weight::Whole))
 }

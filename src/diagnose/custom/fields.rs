@@ -1,58 +1,50 @@
-//! Reads what a status says outside its conditions: phases, states, flags, errors and counts.
+//! Reads what a status says outside its conditions: phases, flags, errors and counts.
 
 use serde_json::{Value, json};
 
-use super::reading::Sign;
-use super::vocabulary::{
-    Sense, is_off, is_opposite, mentions, names_activity, sense, tells_of_failure, without_names, words,
-};
+use super::reading::{Sign, Weight};
 use crate::diagnose::finding::from_fields;
-use crate::model::json::{items, plain};
-use crate::model::{Kind, Object, Stamp};
+use crate::diagnose::messages::operators::{State, is_off, words};
+use crate::model::json::items;
+use crate::model::{Object, Stamp};
 
+/// The last words in the name of a field that holds a state.
 const STATES: [&str; 5] = ["phase", "state", "status", "health", "compliant"];
-const ERRORS: [&str; 5] = ["err", "error", "errors", "failure", "problems"];
+
+/// Words that can come before those in the name of a field that describes the whole resource.
+const WHOLE: [&str; 7] = ["cluster", "current", "lifecycle", "overall", "printable", "provisioning", "resource"];
+
+/// Fields that are quoted beside a state. They are prose, and decide nothing.
 const DETAILS: [&str; 7] =
     ["message", "reason", "phaseReason", "errorMessage", "errorDescription", "description", "statusMessage"];
 
-/// Words that can come before `phase` or `state` in the name of a field that describes the whole resource.
-const WHOLE: [&str; 7] = ["cluster", "current", "lifecycle", "overall", "printable", "provisioning", "resource"];
-
-/// Phases that say that a resource is well. In a condition's type or reason, these words say nothing.
-const AT_REST: [&str; 6] = ["active", "enabled", "online", "operational", "serving", "stable"];
-
-/// Words that are a failure as a resource's phase, and that can be harmless elsewhere.
-const ILL: [&str; 7] = ["blocked", "canceled", "cancelled", "duplicate", "inconsistent", "orphaned", "warning"];
-
-/// Phases that say that a resource is not as it should be, and not whether that will pass.
-const UNWELL: [&str; 6] = ["disrupted", "inoperable", "outdated", "retrying", "stale", "unusable"];
+/// The resource's own phases, each with the name of its field. `backupStatus`, which is about a feature, is none.
+pub fn phases(object: &Object) -> impl Iterator<Item = (&str, &str)> {
+    let status = object.at("/status");
+    let fields = status.as_object().into_iter().flatten().filter(|(key, _)| is_phase(key));
+    let texts = fields.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
+    texts.chain(status.as_str().map(|text| ("status", text))).filter(|(_, text)| !text.is_empty())
+}
 
 pub fn signs(object: &Object) -> Vec<Sign> {
     let status = object.at("/status");
-    let mut signs = match status {
-        Value::String(_) => of_holder(&json!({"status": status}), ""),
-        _ => of_holder(status, ""),
-    };
+    let mut signs = if status.is_string() { of_holder(&json!({"status": status}), "") } else { of_holder(status, "") };
     for (key, part) in parts(status).filter(|(key, _)| *key != "conditions") {
         // `applicationState.state` and `ceph.health` describe the whole resource, and `members[0].state` one part.
-        let is_whole = |sign: &Sign| {
-            status[key].is_object()
-                && !key.starts_with("last")
-                && (is_state(key) || sign.evidence.text.starts_with(&format!("{key}.health:")))
-        };
-        for mut sign in of_holder(part, &format!("{key}.")) {
-            let is_of_part = !is_whole(&sign);
-            sign.is_partial |= is_of_part;
-            signs.extend((!is_of_part || [Sense::Bad, Sense::Unready].contains(&sign.sense)).then_some(sign));
-        }
+        let is_whole =
+            status[key].is_object() && !key.starts_with("last") && (is_state(key) || part["health"].is_string());
+        let of_part = of_holder(part, &format!("{key}.")).into_iter();
+        signs.extend(of_part.filter_map(|sign| match sign.state {
+            _ if is_whole => Some(sign),
+            State::Working | State::Held => None,
+            _ => Some(Sign { weight: Weight::Part, ..sign }),
+        }));
     }
-    // Some operators keep a map with the state of each component, or of each namespace.
-    for (key, map) in parts(status).filter(|(key, _)| mentions(key, &["components", "statuses"])) {
-        let of_entries = parts(map).flat_map(|(name, entry)| of_holder(entry, &format!("{key}.{name}.")));
-        signs.extend(of_entries.filter(|sign| sign.sense == Sense::Bad).map(|sign| Sign { is_partial: true, ..sign }));
+    signs.extend(count(object));
+    // A part that is well proves nothing beside a phase that is not understood.
+    if phases(object).any(|(_, phase)| State::classify(phase).is_none()) {
+        signs.retain(|sign| sign.state != State::Well || sign.weight == Weight::Whole);
     }
-    // A PodDisruptionBudget may ask for more pods than there will ever be, and that holds up no rollout.
-    signs.extend(shortfall(object).filter(|_| object.kind != Kind::DISRUPTION_BUDGET));
     signs
 }
 
@@ -67,138 +59,101 @@ pub fn parts(status: &Value) -> impl Iterator<Item = (&str, &Value)> {
     parts.filter(|(_, part)| part.is_object())
 }
 
+fn mentions(key: &str, choice: &[&str]) -> bool {
+    words(key).iter().any(|word| choice.contains(&word.as_str()))
+}
+
 fn is_of_now(key: &str) -> bool {
-    !words(key)
-        .iter()
-        .any(|word| ["desired", "history", "previous", "recent", "spec", "target"].contains(&word.as_str()))
+    !mentions(key, &["desired", "history", "previous", "recent", "spec", "target"])
 }
 
 fn is_state(key: &str) -> bool {
     is_of_now(key) && words(key).last().is_some_and(|last| STATES.contains(&last.as_str()))
 }
 
-/// Whether a field is the resource's own state, such as `phase`, and not that of a feature, such as `backupStatus`.
-fn is_main_state(key: &str) -> bool {
+fn is_phase(key: &str) -> bool {
     is_state(key) && words(key).iter().rev().skip(1).all(|word| WHOLE.contains(&word.as_str()))
 }
 
-/// Whether the resource's own phase names an activity.
-pub fn suggest_work(object: &Object) -> bool {
-    let fields = object.at("/status").as_object().into_iter().flatten();
-    fields.filter(|(key, _)| is_main_state(key)).filter_map(|(_, value)| value.as_str()).any(names_activity)
-}
-
-/// The sense of a state field, and whether it counts only if nothing says that the resource is well.
-fn of_state(key: &str, text: &str) -> (Sense, bool) {
-    let words = words(&without_names(text));
-    let is_one_of = |choice: &[&str]| matches!(&words[..], [word] if choice.contains(&word.as_str()));
-    let is_rolled_back =
-        words.ends_with(&["rolled".into(), "back".into()]) || words.ends_with(&["rollback".into(), "complete".into()]);
-    let is_denial = words.iter().any(|word| word == "not") && (words.len() > 2 || !is_off(text))
-        || matches!(&words[..], [word] if is_opposite(word, &AT_REST) || UNWELL.contains(&word.as_str()));
-    match sense(text) {
-        Sense::Neutral if is_main_state(key) && is_one_of(&["new", "rollout", "unknown", "upgrade"]) => {
-            (Sense::Busy, true)
-        }
-        Sense::Neutral | Sense::Good if is_main_state(key) && (is_one_of(&ILL) || is_rolled_back) => (Sense::Bad, true),
-        // `Inactive`, `NotServing`, or a sentence such as `Credentials are not set`.
-        Sense::Neutral if is_main_state(key) && is_denial => (Sense::Unready, true),
-        // A feature can be off or stopped, and the last backup can have failed, in a resource that is well.
-        Sense::Unready if !is_main_state(key) && is_off(text) => (Sense::Neutral, true),
-        Sense::Neutral if is_main_state(key) && is_one_of(&AT_REST) => (Sense::Good, false),
-        sense @ (Sense::Held | Sense::Unready) => (sense, !is_main_state(key)),
-        sense => (sense, key.starts_with("last") || key.starts_with("backup")),
-    }
-}
-
-/// Whether a field holds an error, as `errors`, `syncError` and `failureMessage` do.
-fn is_error(key: &str) -> bool {
+/// Whether a field holds an error, as `errors`, `syncError` and `failureMessage` can.
+fn holds_error(key: &str, value: &Value) -> bool {
     let mut words = words(key);
-    words.pop_if(|last| ["description", "details", "message", "msg", "reason"].contains(&last.as_str()));
+    words.pop_if(|last| ["description", "message", "reason"].contains(&last.as_str()));
+    let is_set = match value {
+        Value::String(text) => !["", "0", "false", "nil", "none", "null"].contains(&text.to_lowercase().as_str()),
+        Value::Array(errors) => !errors.is_empty(),
+        other => other["message"].is_string(),
+    };
     // `onError` and `ignoreErrors` are settings.
-    is_of_now(key)
-        && !mentions(key, &["ignore", "on"])
-        && words.last().is_some_and(|last| ERRORS.contains(&last.as_str()))
+    is_set
+        && words.last().is_some_and(|last| ["error", "errors", "failure", "problems"].contains(&last.as_str()))
+        && !mentions(key, &["ignore", "on", "previous"])
 }
 
-/// The text or first item of an error field, unless it says that there is no error.
-fn error_in(value: &Value) -> Option<&Value> {
-    match value {
-        Value::String(text) => {
-            let is_none = matches!(
-                words(text).join(" ").as_str(),
-                "" | "0" | "false" | "nil" | "none" | "null" | "ok" | "no error" | "no errors"
-            );
-            (!is_none).then_some(value)
+fn of_field(key: &str, value: &Value) -> Option<(State, Weight)> {
+    let flag = value.as_bool().or_else(|| value.as_str()?.to_lowercase().parse().ok());
+    // A field such as `lastError` may be kept after a later success.
+    let weight = if key.starts_with("last") || key.starts_with("backup") { Weight::Part } else { Weight::Whole };
+    Some(match (key, flag) {
+        ("healthy" | "ready" | "isReady" | "readyToUse", Some(true)) => (State::Well, Weight::Whole),
+        ("ready" | "isReady" | "readyToUse", Some(false)) => (State::Working, Weight::Whole),
+        ("healthy" | "valid", Some(false)) => (State::Failed, Weight::Whole),
+        ("available" | "provisioned" | "reconciled" | "synced" | "valid" | "success", Some(true)) => {
+            (State::Well, Weight::Part)
         }
-        Value::Array(errors) => errors.first(),
-        Value::Object(error) => error_in(error.get("message")?),
-        _ => None,
-    }
-}
-
-/// The sense of a flag such as `ready: false`, and whether it counts only if nothing says that the resource is well.
-fn of_flag(key: &str, value: &Value) -> Option<(Sense, bool)> {
-    if let Some((ready, wanted)) = value.as_str().filter(|_| key == "ready").and_then(|text| text.split_once('/')) {
-        return (ready.parse::<u32>().ok()? < wanted.parse().ok()?).then_some((Sense::Busy, true));
-    }
-    let is_set = value.as_bool().or_else(|| value.as_str()?.to_lowercase().parse().ok())?;
-    Some(match (key, is_set) {
-        ("healthy" | "ready" | "isReady" | "readyToUse", true) => (Sense::Good, false),
-        ("healthy" | "valid", false) => (Sense::Bad, false),
-        ("ready" | "isReady" | "readyToUse", false) => (Sense::Busy, false),
-        ("available" | "provisioned" | "reconciled" | "synced", false) => (Sense::Busy, true),
-        ("degraded" | "error" | "failed", true) | ("success", false) => (Sense::Bad, true),
-        _ => return None,
+        ("available" | "reconciled" | "synced", Some(false)) => (State::Working, Weight::Part),
+        ("degraded" | "error" | "failed", Some(true)) | ("success", Some(false)) => (State::Failed, Weight::Part),
+        _ if holds_error(key, value) => (State::Failed, weight),
+        ("ready", _) => {
+            let (ready, wanted) = value.as_str()?.split_once('/')?;
+            (if ready.parse::<u32>().ok()? < wanted.parse().ok()? { State::Working } else { State::Well }, Weight::Part)
+        }
+        _ => match value.as_str().filter(|_| is_state(key)).and_then(|text| Some((State::classify(text)?, text)))? {
+            (state, _) if is_phase(key) => (state, Weight::Whole),
+            // A feature can be off or stopped in a resource that is well.
+            (_, text) if is_off(text) => return None,
+            (state @ (State::Working | State::Failed), _) => (state, weight),
+            (state, _) => (state, Weight::Part),
+        },
     })
 }
 
 fn of_holder(holder: &Value, prefix: &str) -> Vec<Sign> {
-    let of_field = |(key, value): (&String, &Value)| {
-        let ((sense, is_partial), value) = match value.as_str() {
-            _ if let Some(flag) = of_flag(key, value) => (flag, value),
-            Some(text) if is_state(key) => (of_state(key, text), value),
-            Some(text) if ["condition", "result", "stage"].contains(&key.as_str()) && sense(text) == Sense::Bad => {
-                ((Sense::Bad, true), value)
-            }
-            // A field such as `lastError` may be kept after a later success.
-            _ if is_error(key) => ((Sense::Bad, key.starts_with("last")), error_in(value)?),
-            Some(text) if ["message", "reason"].contains(&key.as_str()) && tells_of_failure(text) => {
-                ((Sense::Bad, true), value)
-            }
-            _ => return None,
-        };
-        let field = format!("{prefix}{key}");
+    let sign = |(key, value): (&String, &Value)| {
+        let ((state, weight), field) = (of_field(key, value)?, format!("{prefix}{key}"));
+        let quoted = (field.as_str(), items(value).first().unwrap_or(value).clone());
         let details = DETAILS.into_iter().filter(|detail| detail != key).map(|detail| (detail, holder[detail].clone()));
-        let evidence = from_fields("status", [(field.as_str(), value.clone())].into_iter().chain(details));
-        let is_true_at_start = field == "health" && plain(value).eq_ignore_ascii_case("red");
-        Some(Sign { sense, evidence, since: Stamp(None), is_partial, is_true_at_start })
+        let evidence = from_fields("status", [quoted].into_iter().chain(details));
+        Some(Sign { state, weight, evidence, since: Stamp(None) })
     };
-    holder.as_object().into_iter().flatten().filter_map(of_field).collect()
+    holder.as_object().into_iter().flatten().filter_map(sign).collect()
 }
 
-/// A count in the status, such as `readyReplicas`, that is below the number wanted.
-fn shortfall(object: &Object) -> Option<Sign> {
-    let count = |marks: &[&str]| {
-        let fields = object.at("/status").as_object()?.iter();
-        let mut marked = fields.filter(|(key, _)| mentions(key, marks) && !mentions(key, &["max", "min", "not"]));
-        marked.find_map(|(key, value)| Some((key, value.as_i64()?)))
+/// Compares a count in the status, such as `readyReplicas`, with the number wanted.
+fn count(object: &Object) -> Option<Sign> {
+    let status = object.at("/status").as_object()?;
+    let named = |marks: &[&str]| {
+        let mut marked =
+            status.iter().filter(|(key, _)| mentions(key, marks) && !mentions(key, &["max", "min", "not"]));
+        marked.find_map(|(key, value)| Some((key.as_str(), value.as_i64()?)))
     };
-    let (field, ready) = count(&["ready"]).or_else(|| count(&["available", "healthy"]))?;
+    // Go leaves out a count of zero. Only a status that is shaped like a ReplicaSet's is known to count ready pods at all.
+    let counts_pods =
+        ["fullyLabeledReplicas", "updatedReplicas", "unavailableReplicas"].iter().any(|key| status.contains_key(*key));
+    let (field, ready) = named(&["ready"])
+        .or_else(|| named(&["available", "healthy"]))
+        .or(counts_pods.then_some(("readyReplicas", 0)))?;
     let replicas = |pointer| object.at(pointer).as_i64().filter(|_| field.ends_with("Replicas"));
     let of_spec = replicas("/spec/replicas");
-    let wanted = of_spec.or_else(|| Some(count(&["desired", "expected"])?.1)).or(replicas("/status/replicas"))?;
-    let short = |field: &str, count: i64, is_partial| {
-        let evidence = from_fields("status", [(field, format!("{count}, of {wanted}").into())]);
-        (count < wanted).then_some(Sign {
-            sense: Sense::Busy,
-            evidence,
-            since: Stamp(None),
-            is_partial,
-            is_true_at_start: false,
-        })
+    let wanted = of_spec.or_else(|| Some(named(&["desired", "expected"])?.1)).or(replicas("/status/replicas"))?;
+    let (field, found, state, weight) = match replicas("/status/updatedReplicas") {
+        _ if ready < wanted => {
+            (field, ready, State::Working, if of_spec.is_some() { Weight::Whole } else { Weight::Part })
+        }
+        // An update that is held at a partition leaves old pods for good, so this counts only if nothing says otherwise.
+        Some(updated) if updated < wanted => ("updatedReplicas", updated, State::Working, Weight::Part),
+        _ => (field, ready, State::Well, Weight::Part),
     };
-    // An update that is held at a partition leaves old pods for good, so this counts only if nothing says otherwise.
-    short(field, ready, of_spec.is_none())
-        .or_else(|| short("updatedReplicas", replicas("/status/updatedReplicas")?, true))
+    let evidence = from_fields("status", [(field, format!("{found}, of {wanted}").into())]);
+    Some(Sign { state, weight, evidence, since: Stamp(None) })
 }

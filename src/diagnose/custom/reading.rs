@@ -1,6 +1,6 @@
 //! What a custom resource's status says.
 
-use super::vocabulary::Sense;
+use crate::diagnose::messages::operators::State;
 use crate::diagnose::read::ClusterView;
 use crate::model::Stamp;
 use crate::report::Evidence;
@@ -26,11 +26,16 @@ impl Reading {
 
 /// One thing that a status says.
 pub struct Sign {
-    pub sense: Sense,
+    pub state: State,
+    pub weight: Weight,
     pub evidence: Evidence,
     pub since: Stamp,
-    /// Whether it describes only a part. It then counts unless the resource as a whole says that it is well.
-    pub is_partial: bool,
-    /// Whether it says only that nothing serves, as a health of `red` does. That is true of every new resource.
-    pub is_true_at_start: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    /// It describes the resource itself.
+    Whole,
+    /// It describes a part or a side of the resource, and counts unless the resource itself says that it is well.
+    Part,
 }

@@ -27,6 +27,8 @@ pub struct ClusterView<'a> {
     /// In a large Application or a fleet, only what can change the answer is read.
     pub(super) is_large: bool,
     pub extent: Extent,
+    /// The resource that is being assessed, if its deployer's own health check calls it Healthy.
+    pub healthy_by_deployer: Option<&'a Object>,
     /// Shared by all the views of one target.
     unread: Rc<RefCell<BTreeSet<Unread>>>,
 }
@@ -52,6 +54,7 @@ impl<'a> ClusterView<'a> {
             is_reachable: true,
             is_large: false,
             extent: Extent::Named,
+            healthy_by_deployer: None,
             unread: Rc::default(),
         }
     }

@@ -11,6 +11,6 @@ mod search;
 
 pub use cluster_view::{ClusterView, Extent, STALL_SECONDS};
 pub use commands::command;
-pub use custom::lists_under_custom;
+pub use custom::{lists_under_custom, others_of_kind};
 pub use failed::FailedReads;
 pub use reader::{Lookup, Reader};

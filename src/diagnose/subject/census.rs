@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::found::Member;
-use super::owners;
+use super::{custom_members, owners};
 use crate::diagnose::finding::Situation;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::application::is_commit;
-use crate::model::{Event, Kind, Object, Stamp, Typed};
-use crate::snapshot::{Failure, FailureKind};
+use crate::model::{Kind, Object, Stamp};
+use crate::snapshot::{Failure, FailureKind, Target};
 
 const WORKLOADS: [Kind; 5] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::CRON_JOB, Kind::JOB];
 const OTHERS: [Kind; 4] = [Kind::SERVICE, Kind::INGRESS, Kind::AUTOSCALER, Kind::CLAIM];
@@ -32,9 +32,10 @@ impl<'a> Census<'a> {
         let mut running: Vec<_> =
             WORKLOADS.into_iter().flat_map(|kind| census.list(cluster, kind, namespace)).collect();
         running.extend(census.pods(cluster, namespace));
-        running.extend(custom_resources(cluster, namespace));
         cluster.prefetch(&Kind::DEPLOYMENT, namespace, false);
-        census.members = top_level(cluster, &running);
+        let active: Vec<_> = running.iter().copied().filter(|object| !has_succeeded(object)).collect();
+        let custom = custom_members::find(cluster, namespace, &active);
+        census.members = top_level(cluster, &running, &custom);
         census.members.extend(OTHERS.into_iter().flat_map(|kind| cluster.search(kind, namespace)).map(Member::of));
         census
     }
@@ -73,32 +74,9 @@ impl<'a> Census<'a> {
     }
 }
 
-/// Listing every custom kind would take dozens of requests, and rights that few users have. So in a cluster, a custom
-/// resource without pods is found only by a Warning event about it, and only where the namespace's events are read whole.
-fn custom_resources<'a>(cluster: &ClusterView<'a>, namespace: &str) -> Vec<&'a Object> {
-    let is_custom = |kind: &Kind| kind.api().is_none() && !kind.is_plain_config() && !kind.is_application();
-    if let Some(objects) = cluster.reader.dump() {
-        let is_here =
-            |object: &Object| !object.meta.namespace.is_empty() && ["", &object.meta.namespace].contains(&namespace);
-        return objects.iter().filter(|object| is_here(object) && is_custom(&object.kind)).collect();
-    }
-    let events = cluster.whole(&cluster.scope(Kind::EVENT, namespace)).and_then(Lookup::found).unwrap_or_default();
-    let warnings = events
-        .iter()
-        .filter_map(Object::event)
-        .filter(|event| event.is_warning() && event.involved_object.kind != "Pod");
-    let about = |event: Typed<'_, Event>| {
-        let about = &event.object.to_value()["involvedObject"];
-        let kind = Kind::from_api_version(about["apiVersion"].as_str()?, about["kind"].as_str()?);
-        (is_custom(&kind) && about["namespace"] == namespace).then(|| (kind, event.involved_object.name.clone()))
-    };
-    let named: BTreeSet<_> = warnings.filter_map(about).collect();
-    named.into_iter().filter_map(|(kind, name)| cluster.get(kind, namespace, &name).found()).collect()
-}
-
 /// A Deployment, StatefulSet, DaemonSet or CronJob is judged by itself, whoever owns it. Only the owner of a pod, a
 /// ReplicaSet or a Job can tell which of them are current, so those are judged through their owner.
-fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Member<'a>> {
+fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object], custom: &[&'a Object]) -> Vec<Member<'a>> {
     let stands_alone =
         |object: &Object| object.kind.is_workload() && object.kind != Kind::JOB && object.kind != Kind::REPLICA_SET;
     let (mut members, mut custom_owners) = (BTreeMap::new(), BTreeSet::new());
@@ -106,7 +84,6 @@ fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Membe
         running.iter().copied().filter(|object| !has_succeeded(object) || object.meta.owner_references.is_empty())
     {
         let (mut top, mut is_cut_short) = (object, false);
-        custom_owners.extend(object.kind.api().is_none().then_some(object.meta.uid.as_str()));
         for _ in 0..owners::LONGEST_CHAIN {
             let Some(owner) = (!stands_alone(top)).then(|| owners::owner(cluster, top)).flatten() else { break };
             is_cut_short = owner.object.failure().is_some();
@@ -118,6 +95,14 @@ fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object]) -> Vec<Membe
         let situation = is_cut_short.then_some(Situation::WillRetry);
         let member = Member { object: top, namespace: object.meta.namespace.clone(), situation };
         members.entry((&object.meta.namespace, &top.kind, &top.meta.name)).or_insert(member);
+    }
+    // A Helm release is found by the marks on its workloads, so there they stay members whoever owns them.
+    let is_sweep = !cluster.reader.question().targets.iter().any(|target| matches!(target, Target::HelmRelease(_)));
+    let reached: BTreeSet<_> = members.values().map(|member| cluster.reference(member.object)).collect();
+    for object in custom.iter().filter(|object| !reached.contains(&cluster.reference(object))) {
+        members.insert((&object.meta.namespace, &object.kind, &object.meta.name), Member::of(object));
+        let takes_workloads = is_sweep && !object.meta.namespace.is_empty() && !object.never_runs_pods();
+        custom_owners.extend(takes_workloads.then_some(object.meta.uid.as_str()));
     }
     let is_under_another = |member: &Member<'_>| {
         stands_alone(member.object)

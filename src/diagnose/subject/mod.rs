@@ -2,6 +2,7 @@
 
 mod behind;
 mod census;
+mod custom_members;
 mod deployers;
 mod file;
 mod found;

@@ -172,7 +172,9 @@ impl Search {
         let mask = |text: &String| self.mask(text, Masked::InProse).into_owned();
         match &**answer {
             // The other queries that are answered in lines give names.
-            Answer::Lines(lines) if query.cluster().is_some() && !matches!(query, Query::Names { .. }) => {
+            Answer::Lines(lines)
+                if query.cluster().is_some() && !matches!(query, Query::Names { .. } | Query::CustomKinds { .. }) =>
+            {
                 *answer = Rc::new(Answer::Lines(lines.iter().map(mask).collect()));
             }
             Answer::Unreadable(Failure { cause, why }) => {

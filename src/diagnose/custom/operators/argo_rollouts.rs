@@ -3,13 +3,14 @@
 use super::operator::Operator;
 use crate::diagnose::custom::convention;
 use crate::diagnose::custom::reading::Reading;
-use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
+use crate::diagnose::finding::{Need, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::messages::between;
 use crate::diagnose::read::ClusterView;
 use crate::model::custom::generation;
 use crate::model::json::{items, plain};
+use crate::model::meta::Owner;
 use crate::model::time::parse_duration;
-use crate::model::{Condition, Kind, Object, Stamp};
+use crate::model::{Condition, Event, Kind, Object, Stamp};
 use crate::report::words::instant;
 use crate::report::{Code, Evidence, NextStep};
 
@@ -109,12 +110,19 @@ fn aborted(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     let (since, conditions) = (Stamp::of(rollout.at("/status/abortedAt")), rollout.conditions());
     let progressing = Condition::find(&conditions, "Progressing");
     let summary = format!("{} was aborted, and has gone back to its stable version", rollout.title());
+    let run = newest_run(cluster, rollout, &["Failed", "Error"]);
+    let step = match run {
+        Some(run) if run.at("/status/phase") == "Error" => {
+            "The analysis could not measure the new version. Mend its provider or its query, and then retry.".into()
+        }
+        _ => format!("Correct or revert the new version {}.", cluster.in_source()),
+    };
     let symptom = Symptom::blocked(Code::ResourceFailing, summary)
         .evidence(progressing.map_or_else(|| from_fields("status", [("abort", true.into())]), from_condition))
-        .evidences(failed_metrics(cluster, rollout))
+        .evidences(run.map_or_else(|| warnings_before_abort(cluster, rollout, since), measured))
         .since(since)
         .proven(since)
-        .step(format!("Correct or revert the new version {}.", cluster.in_source()));
+        .step(step);
     Some(symptom.run("This tries the same version again (it writes):", plugin(cluster, rollout, &["retry", "rollout"])))
 }
 
@@ -163,9 +171,9 @@ fn paused(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     // `autoPromotionSeconds` has no effect when `autoPromotionEnabled` is false, and no timer ends a pause that a person
     // or an inconclusive analysis began. See `CompletedBlueGreenPause` in
     // <https://github.com/argoproj/argo-rollouts/blob/v1.8.3/rollout/pause.go>.
-    let needs_person = is_paused_by_hand
-        || rollout.at("/spec/strategy/blueGreen/autoPromotionEnabled") == false
-        || plain(&pause["reason"]).starts_with("Inconclusive");
+    let is_inconclusive = plain(&pause["reason"]).starts_with("Inconclusive");
+    let needs_person =
+        is_paused_by_hand || rollout.at("/spec/strategy/blueGreen/autoPromotionEnabled") == false || is_inconclusive;
     let end = parse_duration(&plain(length))
         .filter(|length| !needs_person && !length.is_zero())
         .and_then(|length| since.plus(length.as_secs().try_into().ok()?).0);
@@ -178,30 +186,60 @@ fn paused(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
     let symptom = Symptom::waiting(Code::ResourceSuspended, format!("{} is paused{place}", rollout.title()))
         .evidence(from_fields("spec and status", fields))
         .evidence(state(rollout))
+        .evidences(
+            is_inconclusive
+                .then(|| newest_run(cluster, rollout, &["Inconclusive"]))
+                .flatten()
+                .into_iter()
+                .flat_map(measured),
+        )
         .step(end.map_or("It is held until someone promotes it.".into(), |end| {
             format!("It goes on by itself at {}.", instant(end))
         }));
     Some(symptom.since(since).run("This promotes it now (it writes):", plugin(cluster, rollout, &["promote"])))
 }
 
-/// What the newest failed analysis of the current revision measured.
-fn failed_metrics(cluster: &ClusterView<'_>, rollout: &Object) -> Vec<Evidence> {
-    let runs = cluster.owned_by(Kind::new("argoproj.io", "AnalysisRun"), &rollout.meta.namespace, rollout).into_iter();
+/// The newest analysis of the current revision that has ended in one of these phases. An Experiment owns the runs of its step.
+fn newest_run<'a>(cluster: &ClusterView<'a>, rollout: &Object, phases: &[&str]) -> Option<&'a Object> {
     let hash = rollout.text_at("/status/currentPodHash");
-    let has_failed = |value: &serde_json::Value| value["phase"] == "Failed" || value["phase"] == "Error";
-    let runs = runs.filter(|run| run.meta.label("rollouts-pod-template-hash").is_none_or(|text| text == hash));
-    let Some(run) = runs.filter(|run| has_failed(run.at("/status"))).max_by_key(|run| run.meta.creation_timestamp)
-    else {
-        return Vec::new();
+    let is_of_experiment =
+        |owner: &Owner| owner.kind == "Experiment" && owner.name.starts_with(&format!("{}-{hash}-", rollout.meta.name));
+    let is_current = |run: &&Object| {
+        run.meta.is_owned_by(rollout) && run.meta.label("rollouts-pod-template-hash").is_none_or(|text| text == hash)
+            || run.meta.owner_references.iter().any(is_of_experiment)
     };
+    let runs =
+        cluster.search(Kind::new("argoproj.io", "AnalysisRun"), &rollout.meta.namespace).iter().filter(is_current);
+    runs.filter(|run| phases.contains(&run.text_at("/status/phase"))).max_by_key(|run| run.meta.creation_timestamp)
+}
+
+/// An abort under `progressDeadlineAbort` overwrites the condition that told of the deadline, and removes the new pods. Only
+/// events still tell of either. See `calculateRolloutConditions` in
+/// <https://github.com/argoproj/argo-rollouts/blob/v1.8.3/rollout/sync.go>.
+fn warnings_before_abort(cluster: &ClusterView<'_>, rollout: &Object, aborted: Stamp) -> Vec<Evidence> {
+    let set = format!("{}-{}", rollout.meta.name, rollout.text_at("/status/currentPodHash"));
+    let about = |kind, name: &str| cluster.events_named(&rollout.meta.namespace, kind, name).unwrap_or_default();
+    let is_of_abort =
+        |event: &Event| event.is_warning() && event.message.contains(&set) && !event.last().is_before(aborted.plus(-1));
+    let of_rollout = cluster.events(rollout).into_iter().rfind(|event| is_of_abort(event));
+    let of_set = about("ReplicaSet", &set);
+    let pod = of_set.iter().rev().find_map(|event| event.message.strip_prefix("Created pod: "));
+    let of_pod = pod.map(|pod| about("Pod", pod)).unwrap_or_default();
+    let of_pods = of_set.iter().chain(&of_pod).filter(|event| event.is_warning()).rev().take(2);
+    of_rollout.iter().chain(of_pods).map(|event| from_event(event)).collect()
+}
+
+/// What an analysis measured, for the metrics that gave it its phase.
+fn measured(run: &Object) -> Vec<Evidence> {
+    let is_decisive = |value: &serde_json::Value| value["phase"] == *run.at("/status/phase");
     let describe = |metric: &serde_json::Value| {
         let spec =
             items(run.at("/spec/metrics")).iter().find(|item| item["name"] == metric["name"]).unwrap_or_default();
-        let last = items(&metric["measurements"]).iter().rfind(|item| has_failed(item)).unwrap_or_default();
+        let last = items(&metric["measurements"]).iter().rfind(|item| is_decisive(item)).unwrap_or_default();
         let fields = [("metric", &metric["name"]), ("value", &last["value"]), ("message", &last["message"])];
         let conditions = ["successCondition", "failureCondition"].map(|field| (field, &spec[field]));
         from_fields(&run.title(), fields.into_iter().chain(conditions).map(|(name, value)| (name, value.clone())))
     };
-    let metrics = items(run.at("/status/metricResults")).iter().filter(|metric| has_failed(metric)).take(2);
+    let metrics = items(run.at("/status/metricResults")).iter().filter(|metric| is_decisive(metric)).take(2);
     [Evidence::new(run.title(), run.text_at("/status/message"))].into_iter().chain(metrics.map(describe)).collect()
 }

@@ -58,17 +58,21 @@ impl Operator for CertManager {
         })
     }
 
-    fn advice(&self, object: &Object) -> Option<&'static str> {
-        Some(match (&*object.kind.group, &*object.kind.name) {
+    fn advice(&self, _cluster: &ClusterView<'_>, object: &Object) -> Option<String> {
+        let advice = match (&*object.kind.group, &*object.kind.name) {
             (GROUP, "Issuer" | "ClusterIssuer") => {
                 "Repair the issuer. No certificate that names it is issued until then."
             }
             (GROUP, _) => {
                 "Check that its issuer exists and is ready. After a failed issuance cert-manager waits an hour or more."
             }
+            (ACME, "Order") if object.at("/status/authorizations").is_null() => {
+                "The ACME server has refused the order, before any challenge. Check the names, and the server's policy and limits."
+            }
             (ACME, _) => "Check that the domain's DNS, or its HTTP route, leads to the solver.",
             _ => return None,
-        })
+        };
+        Some(advice.into())
     }
 }
 

@@ -59,10 +59,10 @@ impl Operator for Crossplane {
         Some(composed.chain(referred(cluster, "", &spec["resourceRef"], &Kind::default())).collect())
     }
 
-    fn advice(&self, object: &Object) -> Option<&'static str> {
+    fn advice(&self, _cluster: &ClusterView<'_>, object: &Object) -> Option<String> {
         is_crossplanes(object).then(|| match object.at("/spec/forProvider") {
-            Value::Null => "Check the parameters, and that a Composition for this kind exists and accepts them.",
-            _ => "Check the parameters, and the credentials of its ProviderConfig.",
+            Value::Null => "Check the parameters, and that a Composition for this kind exists and accepts them.".into(),
+            _ => "Check the parameters, and the credentials of its ProviderConfig.".into(),
         })
     }
 }

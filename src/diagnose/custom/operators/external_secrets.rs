@@ -42,23 +42,23 @@ impl Operator for ExternalSecrets {
     }
 
     fn related<'a>(&self, cluster: &ClusterView<'a>, object: &Object) -> Option<Vec<&'a Object>> {
-        let store = || {
-            referred(
-                cluster,
-                &object.meta.namespace,
-                object.at("/spec/secretStoreRef"),
-                &Kind::new(GROUP, "SecretStore"),
-            )
-        };
-        object.kind.is(GROUP, "ExternalSecret").then(|| store().into_iter().collect())
+        object.kind.is(GROUP, "ExternalSecret").then(|| store(cluster, object).into_iter().collect())
     }
 
-    fn advice(&self, object: &Object) -> Option<&'static str> {
-        (object.kind.group == GROUP).then(|| match &*object.kind.name {
-            "SecretStore" | "ClusterSecretStore" => "Check the store's address and credentials.",
-            _ => "Check that the key exists at the provider, and that the store may read it.",
+    fn advice(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<String> {
+        let named = object.at("/spec/secretStoreRef/name").as_str();
+        (object.kind.group == GROUP).then(|| match (&*object.kind.name, named) {
+            ("SecretStore" | "ClusterSecretStore", _) => "Check the store's address and credentials.".into(),
+            (_, Some(name)) if store(cluster, object).is_none() => {
+                format!("Check that the store {name} exists, with the kind that secretStoreRef gives, and that it has the key.")
+            }
+            _ => "Check that the key exists at the provider, and that the store may read it.".into(),
         })
     }
+}
+
+fn store<'a>(cluster: &ClusterView<'a>, object: &Object) -> Option<&'a Object> {
+    referred(cluster, &object.meta.namespace, object.at("/spec/secretStoreRef"), &Kind::new(GROUP, "SecretStore"))
 }
 
 /// An ExternalSecret or PushSecret has no `observedGeneration`, but its `syncedResourceVersion` starts with the generation

@@ -6,6 +6,7 @@ mod cert_manager;
 mod crossplane;
 mod external_secrets;
 mod gateway;
+mod kubernetes;
 mod operator;
 mod sealed_secrets;
 
@@ -13,6 +14,7 @@ use self::operator::Operator;
 
 /// Crossplane's kinds are recognised by their fields and not by their group, so Crossplane is asked last.
 const OPERATORS: &[&dyn Operator] = &[
+    &kubernetes::Kubernetes,
     &argo_rollouts::ArgoRollouts,
     &crossplane::PauseAnnotation,
     &cert_manager::CertManager,

@@ -43,8 +43,13 @@ pub trait Operator {
         None
     }
 
+    /// What to quote beside the status of an object that fails.
+    fn evidence(&self, _cluster: &ClusterView<'_>, _object: &Object) -> Option<Vec<Evidence>> {
+        None
+    }
+
     /// What to do when the object fails.
-    fn advice(&self, _object: &Object) -> Option<&'static str> {
+    fn advice(&self, _cluster: &ClusterView<'_>, _object: &Object) -> Option<String> {
         None
     }
 }

@@ -15,8 +15,8 @@ impl Operator for SealedSecrets {
         cluster.if_readable(Kind::new("bitnami.com", "SealedSecret"), namespace, secret)
     }
 
-    fn advice(&self, object: &Object) -> Option<&'static str> {
+    fn advice(&self, _cluster: &ClusterView<'_>, object: &Object) -> Option<String> {
         (object.kind.name == "SealedSecret")
-            .then_some("Check that it was sealed for this name and namespace, with this cluster's certificate.")
+            .then(|| "Check that it was sealed for this name and namespace, with this cluster's certificate.".into())
     }
 }

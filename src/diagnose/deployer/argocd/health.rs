@@ -4,13 +4,15 @@
 //! <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/health.go>
 
 use super::context::AppContext;
+use super::health_check::{self, Checked};
 use super::hydrator::Stage;
 use super::managed::ManagedResource;
 use super::rules::hydration;
+use crate::diagnose::custom;
 use crate::diagnose::deployer::refresh;
 use crate::diagnose::finding::{Assessment, Need, Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
-use crate::model::{Health, Kind};
+use crate::model::{Health, Kind, Object};
 use crate::report::words::{counted, instant, listed, short_revisions};
 use crate::report::{Code, Deployer, Evidence, NextLook, Verdict};
 use crate::snapshot::Aspect;
@@ -28,7 +30,9 @@ pub fn demand_proof(context: &AppContext<'_>, assessment: &mut Assessment) {
         .under_way
         .splice(0..0, sync_under_way(context).filter(|_| needs_sync || is_empty || context.is_applying()));
     if context.asks_for(Aspect::Health) {
-        assessment.symptoms.extend(context.resources.iter().filter_map(|managed| argocd_health(context, managed)));
+        let kept =
+            context.resources.iter().filter_map(|managed| Some((managed, health_check::in_application(managed)?)));
+        assessment.symptoms.extend(kept.filter_map(|(managed, checked)| degraded(context, managed, checked)));
         unexplained(context, assessment);
         unread(context, assessment);
     }
@@ -112,17 +116,18 @@ fn sync_under_way(context: &AppContext<'_>) -> Option<String> {
     })
 }
 
-/// Argo CD 2 keeps each resource's health, which may come from a site's own rule.
-fn argocd_health(context: &AppContext<'_>, managed: &ManagedResource<'_>) -> Option<Symptom> {
-    let (status, message) = (managed.argocd_health()?, &managed.resource?.health.as_ref()?.message);
+/// For a resource that Argo CD calls Degraded, and in which no rule has found a failure.
+fn degraded(context: &AppContext<'_>, managed: &ManagedResource<'_>, checked: Checked<'_>) -> Option<Symptom> {
+    let Checked { health: status, message } = checked;
     let is_ignored = managed.has_no_say_in_health() || managed.is_extraneous();
     // Where it could not be read, the Application's own health shows whether it is marked as not counting.
     if status != Health::Degraded || is_ignored || managed.is_failing || context.health() == Some(Health::Healthy) {
         return None;
     }
     let symptom = Symptom::retrying(Code::ResourceFailing, format!("Argo CD calls {} Degraded", managed.id.title()))
-        .evidence(from_fields("Argo CD's health check", [(status.name(), message.as_str().into())]))
+        .evidence(from_fields("Argo CD's health check", [(status.name(), message.into())]))
         .evidence(Evidence::new("Argo CD's health check", status.name()))
+        .evidences(managed.object().filter(|_| message.is_empty()).into_iter().flat_map(custom::quote_status))
         .needs([Need::Health(context.reference(managed.id))]);
     Some(symptom.run("To see what is under it:", context.show_tree()).on(context.reference(managed.id)))
 }
@@ -182,11 +187,22 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
         Some(Health::Healthy) => {}
         Some(Health::Degraded)
             if failing.iter().any(counts) || has(&|symptom| symptom.finding.code == Code::ResourceFailing) => {}
+        // An autoscaler has no metrics for new pods at first. Its own rule says when that has lasted too long.
+        Some(Health::Degraded) if context.resources.iter().filter(counts).any(awaits_metrics) => {}
         Some(Health::Degraded) => {
-            assessment.symptoms.push(own(Symptom::retrying(
-                Code::ResourceFailing,
-                "Argo CD says Degraded, and nothing that was read explains it",
-            )));
+            let named = name_the_degraded(context);
+            let unnamed = named.is_empty().then(|| {
+                let suspects = listed(suspects(context).iter().map(|managed| managed.id.title()), 4);
+                own(Symptom::retrying(
+                    Code::ResourceFailing,
+                    "Argo CD says Degraded, and nothing that was read explains it",
+                ))
+                .evidence(Evidence::new("resources that a health check may mean", suspects))
+            });
+            assessment.symptoms.extend(named.into_iter().chain(unnamed));
+        }
+        Some(Health::Progressing) if assessment.symptoms.is_empty() && assessment.under_way.is_empty() => {
+            name_the_awaited(context, assessment);
         }
         Some(Health::Suspended)
             if !has(&|symptom| [Code::Paused, Code::ResourceSuspended].contains(&symptom.finding.code)) =>
@@ -208,6 +224,72 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
         let word = status.map_or("nothing yet", Health::name);
         assessment.under_way.push(format!("All that was read is well, but Argo CD says {word}"));
         secrets_in_doubt(context, assessment);
+    }
+}
+
+fn awaits_metrics(managed: &ManagedResource<'_>) -> bool {
+    managed.id.kind() == Kind::AUTOSCALER
+        && managed.row.as_ref().is_some_and(|row| row.health == Some(Health::Progressing))
+}
+
+/// The custom resources that count for the Application's health. No rule here knows which of them Argo CD has a check for.
+fn suspects<'c, 'a>(context: &'c AppContext<'a>) -> Vec<&'c ManagedResource<'a>> {
+    let counts = |managed: &&ManagedResource<'a>| {
+        let is_checked = |object: &Object| object.kind.is_custom() && !object.is_only_configuration();
+        managed.object().is_some_and(is_checked) && !managed.has_no_say_in_health() && !managed.is_extraneous()
+    };
+    context.resources.iter().filter(counts).collect()
+}
+
+/// The resources that make the Application Degraded: as the tree has them, or else the only one that can.
+fn name_the_degraded(context: &AppContext<'_>) -> Vec<Symptom> {
+    let of_tree = |managed| degraded(context, managed, health_check::anywhere(context, managed)?);
+    let named: Vec<_> = context.resources.iter().filter_map(of_tree).collect();
+    let (suspects, is_all_read) = (suspects(context), !context.resources.iter().any(ManagedResource::is_unchecked));
+    match suspects.as_slice() {
+        [only] if named.is_empty() && is_all_read && health_check::anywhere(context, only).is_none() => {
+            let summary =
+                format!("Argo CD says Degraded, most likely for {}, its only custom resource", only.id.title());
+            let symptom = Symptom::retrying(Code::ResourceFailing, summary)
+                .evidence(from_fields("the Application's status.health", [("status", Health::Degraded.name().into())]))
+                .evidences(only.object().into_iter().flat_map(custom::quote_status))
+                .since(context.app.status.health.last_transition_time)
+                .run("Argo CD's tree has the message of its health check:", context.show_tree());
+            vec![symptom.on(context.reference(only.id))]
+        }
+        _ => named,
+    }
+}
+
+/// Argo CD has said Progressing for a while, and all that was read is well. Nearly every health check waits for a status.
+fn name_the_awaited(context: &AppContext<'_>, assessment: &mut Assessment) {
+    let (cluster, since) = (&context.destination, context.app.status.health.last_transition_time);
+    if cluster.is_within(since, STALL_SECONDS) {
+        return;
+    }
+    let suspects = suspects(context);
+    let blank = suspects.iter().filter_map(|managed| managed.object()).filter(|object| !object.has_status());
+    let blank: Vec<_> = blank.map(Object::title).collect();
+    for (managed, object) in suspects.iter().filter_map(|managed| Some((managed, managed.object()?))) {
+        let is_overdue = !object.has_status() && cluster.has_lasted(object.meta.creation_timestamp, STALL_SECONDS);
+        let said = match health_check::anywhere(context, managed) {
+            Some(Checked { health: Health::Progressing, message }) => message,
+            None if suspects.len() == 1 && is_overdue => "",
+            _ => continue,
+        };
+        let said = format!("Progressing: {said}").trim_end_matches([':', ' ']).to_owned();
+        if is_overdue {
+            let symptom = custom::never_reconciled(cluster, object, Evidence::new("Argo CD's health check", said));
+            assessment.symptoms.push(symptom.at(cluster, &[object]));
+        } else {
+            assessment.under_way.push(format!("Argo CD's health check of {} says {said}", object.title()));
+        }
+    }
+    if assessment.symptoms.is_empty() && assessment.under_way.is_empty() && !blank.is_empty() {
+        let blank = listed(blank, 3);
+        assessment
+            .under_way
+            .push(format!("Argo CD says Progressing, and may be waiting for what has no status: {blank}"));
     }
 }
 

@@ -5,6 +5,7 @@ mod context;
 mod describe;
 mod destination;
 mod health;
+mod health_check;
 mod inventory;
 
 mod hydrator;

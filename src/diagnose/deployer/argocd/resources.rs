@@ -2,7 +2,8 @@
 
 use super::context::AppContext;
 use super::managed::ManagedResource;
-use super::tracking;
+use super::{health_check, tracking};
+use crate::diagnose::custom;
 use crate::diagnose::deployer::older;
 use crate::diagnose::deployer::older::Deploy;
 use crate::diagnose::finding::{Assessment, Situation};
@@ -80,7 +81,18 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
         if object.meta.namespace.is_empty() { &app.view.spec.destination.namespace } else { &object.meta.namespace };
     let selection = &context.descent.selection;
     let (left_out_before, failing_before) = (selection.times_left_out(), selection.times_failing());
-    let (mut assessment, mut row) = context.descent.assess(&context.destination, object, namespace);
+    let is_in_doubt = object.kind.is_custom()
+        && (app.health() == Some(Health::Healthy) || managed.argocd_health().is_some())
+        && context.home.reader.for_information(|| custom::would_defer_to_deployer(&context.destination, object));
+    let checked =
+        if is_in_doubt { health_check::anywhere(context, managed) } else { health_check::in_application(managed) };
+    let mut cluster = context.destination.clone();
+    cluster.healthy_by_deployer = checked.filter(|checked| checked.health == Health::Healthy).map(|_| object);
+    let (mut assessment, mut row) = context.descent.assess(&cluster, object, namespace);
+    if is_in_doubt && cluster.healthy_by_deployer.is_some() {
+        let title = custom::title_with_phase(object);
+        assessment.notes.push(format!("Argo CD's health check calls {title} Healthy, though its status leaves doubt"));
+    }
     let (is_left_out, holds_left_out) = (row.ignored, selection.times_left_out() > left_out_before);
     let is_failing = assessment.has_failure() || is_left_out && selection.times_failing() > failing_before;
     row.ignored |= tracking::is_ignored(object) && !app.meta().is_deleting();
