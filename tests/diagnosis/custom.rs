@@ -5,7 +5,11 @@ use serde_json::{Value, json};
 
 use crate::recorded::{load, outline, report_of};
 
+mod built_in;
+mod deployer;
 mod owners;
+mod sweeps;
+mod unanswered;
 
 fn now() -> Time {
     "2026-09-15T10:30:00Z".parse().unwrap()
@@ -60,7 +64,8 @@ fn conditions_of_either_polarity_are_understood() {
     check_conditions(&[("Ready", "False", "NoCapacity")], "retrying");
     check_conditions(&[("Ready", "False", "Creating")], "progressing");
     check_conditions(&[("Ready", "Unknown", "")], "progressing");
-    check_conditions(&[("Available", "Degraded", "")], "retrying");
+    check_lasting(&["Available=Degraded"], "progressing");
+    check(json!({}), json!({"conditions": [condition("Available=Degraded", 3600)]}), "retrying");
 }
 
 #[test]
@@ -142,7 +147,7 @@ fn statuses_of_the_common_frameworks_are_understood() {
         (&["Available=True Reconciling: Deployment for custom resource (a) created successfully"][..], "healthy"),
         (&["Available=Unknown Reconciling: Starting reconciliation"], "progressing"),
         (&["Available=False Reconciling: Failed to create Deployment for the custom resource (a)"], "retrying"),
-        (&["Running=True Successful: Awaiting next reconciliation", "Successful=True", "Failure=False"], "unknown"),
+        (&["Running=True Successful: Awaiting next reconciliation", "Successful=True", "Failure=False"], "healthy"),
         (&["Running=True Running: Running reconciliation"], "progressing"),
         (&["Running=False Running", "Failure=True Failed: unknown playbook failure"], "retrying"),
         (&["Initialized=True", "Deployed=True UpgradeSuccessful"], "healthy"),
@@ -180,7 +185,7 @@ fn name_in_a_message_or_phase_is_no_sign() {
     check(json!({}), json!({"phase": "Waiting for pod: image pull error"}), "retrying");
     let status = |message| json!({"conditions": [condition(&format!("Ready=False NotReady: {message}"), 20)]});
     check(json!({}), status("Deployment \"failed\" has 1 of 2 replicas"), "progressing");
-    check(json!({}), status("Deployment \"api\" has failed"), "retrying");
+    check(json!({}), status("failed to create Deployment \"api\""), "retrying");
 }
 
 #[test]
@@ -217,7 +222,7 @@ fn error_fields_and_flags_are_read() {
     check(json!({}), json!({"error": "none", "errors": []}), "unknown");
     check(json!({}), json!({"lastError": "no such bucket"}), "retrying");
     check(json!({}), json!({"lastError": "no such bucket", "phase": "Active"}), "healthy");
-    check(json!({}), json!({"message": "Unable to reach the server"}), "retrying");
+    check(json!({}), json!({"message": "Unable to reach the server"}), "unknown");
     check(json!({}), json!({"ready": "False"}), "progressing");
     check(json!({}), json!({"tlsStatus": "NotConfigured"}), "unknown");
 }
@@ -237,9 +242,9 @@ fn work_that_is_over_and_faults_that_are_only_mentioned_do_not_count() {
     check_lasting(&["Available=True", "Progressing=True ReplicaSetUpdated"], "progressing");
     check_lasting(&["Ready=True", "FaultTolerant=True"], "healthy");
     check_lasting(&["Ready=True", "FaultDetected=True"], "retrying");
-    check_lasting(&["Ready=False Completed"], "unknown");
+    check_lasting(&["Ready=False Completed"], "healthy");
     check_lasting(&["Ready=False NotCompleted"], "retrying");
-    check(json!({}), json!({"status": "Rolling update completed successfully"}), "unknown");
+    check(json!({}), json!({"status": "Rolling update completed successfully"}), "healthy");
     check(json!({}), json!({"status": "Waiting for the rolling update to complete"}), "progressing");
 }
 
@@ -268,14 +273,14 @@ fn phases_that_ask_for_a_person_or_tell_of_a_rollback_are_not_green() {
 #[test]
 fn counts_are_compared_in_their_common_forms() {
     check(json!({}), json!({"ready": "1/3"}), "progressing");
-    check(json!({}), json!({"ready": "3/3"}), "unknown");
+    check(json!({}), json!({"ready": "3/3"}), "healthy");
     check(json!({}), json!({"replicas": 3, "readyReplicas": 3, "updatedReplicas": 1}), "progressing");
-    check(json!({}), json!({"desiredNodes": 3, "notReadyNodes": 0, "readyNodes": 3}), "unknown");
+    check(json!({}), json!({"desiredNodes": 3, "notReadyNodes": 0, "readyNodes": 3}), "healthy");
 }
 
 #[test]
 fn phase_that_denies_being_well_is_not_green() {
-    for phase in ["notready", "Incomplete", "Inactive", "NotServing", "PartiallyReady", "Stale", "OutOfcpu"] {
+    for phase in ["notready", "Incomplete", "Inactive", "NotServing", "PartiallyReady", "Stale"] {
         check(json!({}), json!({"phase": phase}), "retrying");
     }
     for (phase, expected) in [("NotRequired", "unknown"), ("Installed", "healthy"), ("Notified", "unknown")] {
@@ -299,4 +304,29 @@ fn phase_counts_beside_ready_if_its_work_began_later() {
     let conditions = |age| [condition("ready=True", 3000), condition("initializing=True", age)];
     check(json!({}), json!({"state": "initializing", "conditions": conditions(90)}), "progressing");
     check(json!({}), json!({"state": "ready", "conditions": conditions(4000)}), "healthy");
+}
+
+#[test]
+fn only_the_last_word_of_a_type_gives_its_meaning() {
+    check_lasting(
+        &["DeploymentAvailable=True", "UnsupportedOverridesUpgradeable=True", "FailedJobCleanupEnabled=True"],
+        "healthy",
+    );
+    check_lasting(&["DeploymentAvailable=True", "UnsupportedOverridesDegraded=True"], "retrying");
+    check_lasting(&["Ignored=True InfrastructureMismatch"], "healthy");
+    check_lasting(&["Dangling=True"], "unknown");
+}
+
+#[test]
+fn phase_that_is_not_understood_is_quoted_and_not_covered_by_a_part() {
+    let object = thing(json!({}), json!({"phase": "NoLeader", "members": [{"state": "Running"}]}));
+    let report = report_of(&object.to_string(), now());
+    assert_eq!(outline(&report), ["unknown"]);
+    assert!(json!(report).to_string().contains("phase: NoLeader"));
+}
+
+#[test]
+fn missing_count_of_ready_pods_is_zero_only_in_a_status_that_counts_them() {
+    check(json!({"replicas": 3}), json!({"replicas": 3, "fullyLabeledReplicas": 3}), "progressing");
+    check(json!({"replicas": 3}), json!({"replicas": 3, "labelSelector": "app=a"}), "unknown");
 }

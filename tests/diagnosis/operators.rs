@@ -152,3 +152,51 @@ fn rollout_whose_replica_set_is_refused_is_failing() {
     check(rollout("False", "ReplicaSetCreateError"), "retrying", "exceeded quota");
     check(rollout("True", "ReplicaSetUpdated"), "progressing", "");
 }
+
+#[test]
+fn route_is_led_to_its_gateway_only_if_no_listener_of_it_works() {
+    let mut broken = crate::case::case("operators/route-listener-has-no-port");
+    broken.question = json!({"targets": [{"named": {"prefix": "httproute", "name": "shop"}}]});
+    let working = json!({"name": "other", "conditions": [{"type": "Accepted", "status": "True"}]});
+    let beside =
+        broken.clone().edit("Gateway", |it| it["status"]["listeners"].as_array_mut().unwrap().push(working.clone()));
+    broken.says("waits for Gateway/edge");
+    beside.says("HTTPRoute/shop reports a failure");
+}
+
+#[test]
+fn gateway_whose_class_does_not_exist_fails_sooner_than_one_whose_class_does() {
+    let mistyped = || crate::case::case("operators/gateway-class-mistyped");
+    let run = mistyped().cluster().diagnose();
+    assert!(
+        run.check(&["retrying", "retrying resource-failing Gateway/edge"]).says("GatewayClass/traefk does not exist")
+    );
+    let named = mistyped().set("GatewayClass", "/metadata/name", "traefk");
+    assert_eq!(outline(&named.cluster().diagnose().report)[0], "progressing");
+}
+
+#[test]
+fn inconclusive_analysis_shows_what_it_measured() {
+    let inconclusive = case("rollouts/analysis-metric-fails")
+        .edit("Rollout", |it| {
+            let status = &mut it["status"];
+            (status["abort"], status["phase"]) = (false.into(), "Paused".into());
+            status["pauseConditions"] = json!([{"reason": "InconclusiveAnalysisRun"}]);
+        })
+        .edit("AnalysisRun", |it| {
+            *it = serde_json::from_str(&it.to_string().replace("\"Failed\"", "\"Inconclusive\"")).unwrap()
+        });
+    check(inconclusive, "waiting", "0.71");
+}
+
+#[test]
+fn image_of_a_deployment_at_zero_replicas_holds_only_if_the_rollout_that_runs_it_is_well() {
+    let asked = || {
+        let mut case = crate::case::case("rollouts/workload-ref-deployment-asked");
+        let namespace = case.first("Rollout")["metadata"]["namespace"].take();
+        case.question = json!({"targets": [{"named": {"prefix": "deploy", "name": "web"}}], "namespace": namespace});
+        case.asking("images", &["registry.lab/app:9"])
+    };
+    asked().cluster().diagnose().check(&["retrying", "retrying image-not-found Rollout/web"]);
+    asked().set("Rollout", "/spec/workloadRef/name", "another").cluster().diagnose().check(&["healthy"]);
+}

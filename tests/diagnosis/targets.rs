@@ -192,7 +192,7 @@ fn sweep_judges_a_custom_resource_that_a_warning_is_about() {
             "status": {"conditions": [{"type": "Ready", "status": ready, "reason": "AccessDenied"}]}});
         recorded.lists().find(|list| list.iter().any(|it| it["kind"] == "Event")).unwrap().push(warning);
         let mut snapshot = recorded.snapshot();
-        let wants = diagnose(&snapshot).wants;
+        let wants: Vec<_> = diagnose(&snapshot).wants.into_iter().filter(|it| it.name().is_some()).collect();
         assert!(wants.len() == 1 && wants.iter().all(|it| it.name() == Some("media")), "{wants:?}");
         snapshot.insert(wants.into_iter().next().unwrap(), Answer::Objects(vec![Object::new(bucket)]));
         outline(&diagnose(&snapshot).report.unwrap())

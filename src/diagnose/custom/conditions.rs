@@ -167,6 +167,8 @@ fn when_true(condition: &Condition, kind: &ConditionType, success: &Success) -> 
         {
             return None;
         }
+        // A controller that is trying again after a failure is at work too, but that does not excuse the failure.
+        Meaning::Work if condition.reason.ends_with("Retry") => State::NotReady,
         Meaning::Work => reason.filter(|reason| *reason == State::Held).unwrap_or(State::Working),
         // The Ansible operator of the Operator SDK keeps Running true, and only the reason tells whether a run has ended:
         // <https://github.com/operator-framework/ansible-operator-plugins/blob/v1.38.1/internal/ansible/controller/status/utils.go>.

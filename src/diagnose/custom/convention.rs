@@ -61,7 +61,8 @@ pub fn read_without(cluster: &ClusterView<'_>, object: &Object, is_left_out: imp
         // <https://github.com/cloudnative-pg/cloudnative-pg/blob/v1.26.0/pkg/resources/status/transactions.go>.
         State::NotReady => {
             let work = saying(State::Working).next();
-            let is_in_time = match work.is_some() || suggests_work(object, &conditions) {
+            let is_of_parts = saying(State::NotReady).all(|sign| sign.weight == Weight::Part);
+            let is_in_time = match work.is_some() || is_of_parts || suggests_work(object, &conditions) {
                 true => !cluster.has_lasted(since, WORK_SECONDS),
                 false => {
                     cluster.is_within(since, STALL_SECONDS)

@@ -65,8 +65,7 @@ const FAULT: &str = "aborted conflicted degraded denied error errored errors fai
     invalid irreconcilable recoverable rejected stalled terminal unhealthy unreachable unschedulable";
 
 /// Further words for a phase or a reason. As the type of a condition they would say too little: `Warning=True` is advice.
-const WELL_STATE: &str =
-    "atlatestknown compliant done finished green initialized ok online operational serving stable uptodate";
+const WELL_STATE: &str = "atlatestknown compliant done finished green initialized ok online operational serving stable successfully uptodate";
 
 const WORKING_STATE: &str =
     "awaiting expanding init inprogress queued reconciliation rolling submitted wait waiting yellow";
@@ -174,10 +173,13 @@ pub fn is_off(text: &str) -> bool {
         .any(|end| joined.ends_with(end))
 }
 
-/// Whether a phase or a reason names an activity, as `Switching over` does. So does `Listening`, so this tells only why a
+/// Whether a phase or a reason suggests an activity, as `Switching over` and `NotAllPodsReady` do. So does `Listening`, so
+/// this tells only why a
 /// resource is not ready, and never that it is not.
 pub fn names_activity(text: &str) -> bool {
-    words(text).iter().any(|word| word.ends_with("ing") && word != "missing" || is_in(&["all some switchover"], word))
+    let words = words(text);
+    let is_denial = words.iter().any(|word| is_in(&["missing no not"], word));
+    words.iter().any(|word| word.ends_with("ing") && !is_denial || is_in(&["all some switchover"], word))
 }
 
 /// Whether the message of a condition that is already false is an error. Go programs start theirs with these words.

@@ -47,10 +47,11 @@ impl<'a> ClusterView<'a> {
     }
 
     /// Only an event can show the failure of a resource without a status. In a crowded namespace each look scans all events, so a
-    /// member of a target gets one only while a warning about its last change can still be there. In a large target, a kind such as
+    /// member of a target gets one only while a warning about its last change can still be there. In a large deploy, a kind such as
     /// ServiceMonitor, which holds no rollout up, gets one only just after a change.
     pub fn are_events_worth_reading_without_status(&self, object: &Object) -> bool {
-        let seconds = if self.is_large && object.is_only_configuration() { STALL_SECONDS } else { EVENT_SECONDS };
+        let is_large_deploy = self.is_large && matches!(self.extent, Extent::Listed(_));
+        let seconds = if is_large_deploy && object.is_only_configuration() { STALL_SECONDS } else { EVENT_SECONDS };
         matches!(self.extent, Extent::Named)
             || !self.has_lasted(object.meta.last_written(), seconds)
             || !self.events_need_a_request(&object.meta.namespace)

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::custom_members::{self, CustomMembers};
 use super::found::Member;
-use super::{custom_members, owners};
+use super::owners;
 use crate::diagnose::finding::Situation;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::application::is_commit;
@@ -76,7 +77,7 @@ impl<'a> Census<'a> {
 
 /// A Deployment, StatefulSet, DaemonSet or CronJob is judged by itself, whoever owns it. Only the owner of a pod, a
 /// ReplicaSet or a Job can tell which of them are current, so those are judged through their owner.
-fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object], custom: &[&'a Object]) -> Vec<Member<'a>> {
+fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object], custom: &CustomMembers<'a>) -> Vec<Member<'a>> {
     let stands_alone =
         |object: &Object| object.kind.is_workload() && object.kind != Kind::JOB && object.kind != Kind::REPLICA_SET;
     let (mut members, mut custom_owners) = (BTreeMap::new(), BTreeSet::new());
@@ -99,11 +100,10 @@ fn top_level<'a>(cluster: &ClusterView<'a>, running: &[&'a Object], custom: &[&'
     // A Helm release is found by the marks on its workloads, so there they stay members whoever owns them.
     let is_sweep = !cluster.reader.question().targets.iter().any(|target| matches!(target, Target::HelmRelease(_)));
     let reached: BTreeSet<_> = members.values().map(|member| cluster.reference(member.object)).collect();
-    for object in custom.iter().filter(|object| !reached.contains(&cluster.reference(object))) {
+    for object in custom.members.iter().filter(|object| !reached.contains(&cluster.reference(object))) {
         members.insert((&object.meta.namespace, &object.kind, &object.meta.name), Member::of(object));
-        let takes_workloads = is_sweep && !object.meta.namespace.is_empty() && !object.never_runs_pods();
-        custom_owners.extend(takes_workloads.then_some(object.meta.uid.as_str()));
     }
+    custom_owners.extend(custom.owners_of_workloads.iter().filter(|_| is_sweep));
     let is_under_another = |member: &Member<'_>| {
         stands_alone(member.object)
             && member

@@ -2,17 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::owners;
 use crate::diagnose::custom;
 use crate::diagnose::finding::Assessment;
-use crate::diagnose::read::{ClusterView, Lookup};
+use crate::diagnose::read::{ClusterView, Extent, Lookup};
 use crate::model::{Event, Kind, Object, Typed};
 use crate::report::Verdict;
 
 /// For how long after its end a run that nothing owns, such as a backup, still counts.
 const RECENT_RUN_SECONDS: i64 = 60 * 60;
 
+pub(super) struct CustomMembers<'a> {
+    pub members: Vec<&'a Object>,
+    /// The UIDs of the custom resources whose workloads are judged under a member.
+    pub owners_of_workloads: BTreeSet<&'a str>,
+}
+
 /// `running` holds the workloads and pods. An empty `namespace` stands for all.
-pub(super) fn find<'a>(cluster: &ClusterView<'a>, namespace: &str, running: &[&'a Object]) -> Vec<&'a Object> {
+pub(super) fn find<'a>(cluster: &ClusterView<'a>, namespace: &str, running: &[&'a Object]) -> CustomMembers<'a> {
+    let mut cluster = cluster.clone();
+    cluster.extent = Extent::Everything;
+    let cluster = &cluster;
     let mut all = cluster.custom_resources(namespace);
     all.extend(warned_about(cluster, namespace));
     let with_uid = all.iter().filter(|object| !object.meta.uid.is_empty());
@@ -34,7 +44,16 @@ pub(super) fn find<'a>(cluster: &ClusterView<'a>, namespace: &str, running: &[&'
         let is_over = object.kind.is_kept_as_history() && cluster.has_lasted(object.ended(), RECENT_RUN_SECONDS);
         !is_of_pod && !is_judged_by_owner && (has_pods || !is_over && has_something_to_say(cluster, object))
     };
-    all.iter().copied().filter(is_member).collect()
+    let members: Vec<_> = all.iter().copied().filter(is_member).collect();
+    let looks_for_pods = |object: &&&Object| !object.meta.namespace.is_empty() && !object.never_runs_pods();
+    let mut covered: BTreeSet<_> = members.iter().filter(looks_for_pods).map(|object| &*object.meta.uid).collect();
+    let between = || all.iter().filter(|object| above_pods.contains(&*object.meta.uid));
+    for object in (0..owners::LONGEST_CHAIN).flat_map(|_| between()) {
+        if owners(object).any(|owner| covered.contains(&*owner.meta.uid)) {
+            covered.insert(&object.meta.uid);
+        }
+    }
+    CustomMembers { members, owners_of_workloads: covered }
 }
 
 /// Most resources without a status are only configuration, and would crowd the report as not judged.

@@ -199,6 +199,12 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
                 ))
                 .evidence(Evidence::new("resources that a health check may mean", suspects))
             });
+            let is_named = |managed: &&ManagedResource<'_>| {
+                named.iter().any(|symptom| symptom.finding.resource == context.reference(managed.id))
+            };
+            for object in context.resources.iter().filter(is_named).filter_map(ManagedResource::object) {
+                assessment.not_judged.retain(|title| *title != custom::title_with_phase(object));
+            }
             assessment.symptoms.extend(named.into_iter().chain(unnamed));
         }
         Some(Health::Progressing) if assessment.symptoms.is_empty() && assessment.under_way.is_empty() => {

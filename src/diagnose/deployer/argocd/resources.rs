@@ -89,6 +89,9 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
     let mut cluster = context.destination.clone();
     cluster.healthy_by_deployer = checked.filter(|checked| checked.health == Health::Healthy).map(|_| object);
     let (mut assessment, mut row) = context.descent.assess(&cluster, object, namespace);
+    if checked.is_some() && object.kind.is_custom() {
+        assessment.not_judged.clear();
+    }
     if is_in_doubt && cluster.healthy_by_deployer.is_some() {
         let title = custom::title_with_phase(object);
         assessment.notes.push(format!("Argo CD's health check calls {title} Healthy, though its status leaves doubt"));
