@@ -69,7 +69,9 @@ impl Conditions {
     pub fn signs(&self) -> Vec<Sign> {
         let success = Success {
             ready: self.turned_true(&["Ready"]),
-            done: self.turned_true(&["Ready", "Succeeded", "Complete", "Completed"]).unwrap_or_default(),
+            done: self
+                .turned_true(&["Ready", "Succeeded", "Complete", "Completed", "Deployed", "Provisioned"])
+                .unwrap_or_default(),
             serving: self.turned_true(&["Available", "Running"]).unwrap_or_default(),
         };
         let sign = |condition: &Condition| {

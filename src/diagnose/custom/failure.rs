@@ -6,7 +6,7 @@ use super::{steps, unanswered};
 use crate::diagnose::finding::{Need, Symptom, from_event};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Event, Object, Stamp, Typed};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// How far references from one resource to the next are followed in search of a cause. The verdict does not depend on it.
 const LONGEST_CHAIN: usize = 8;
@@ -70,7 +70,7 @@ fn warning<'a>(cluster: &ClusterView<'a>, object: &Object, failing_since: Option
     latest.or_else(|| of_failure(failing_since?)).copied()
 }
 
-fn reported(cluster: &ClusterView<'_>, chain: &[&Object], said: Vec<Evidence>) -> Symptom {
+fn reported(cluster: &ClusterView<'_>, chain: &[&Object], mut said: Vec<Evidence>) -> Symptom {
     let object = chain[chain.len() - 1];
     let (root, title) = (chain[0].title(), object.title());
     let summary = if chain.len() == 1 {
@@ -82,6 +82,11 @@ fn reported(cluster: &ClusterView<'_>, chain: &[&Object], said: Vec<Evidence>) -
     let words: Vec<_> = said.iter().map(|evidence| evidence.text.as_str()).collect();
     let cause = Cause::Object(format!("{}: {}", cluster.place(&title, ""), words.join("\n")));
     let advice = first_answer(|operator| operator.advice(cluster, object));
+    // Without a condition or an event, the summary quotes the line of the status that says most.
+    let has_message = said.iter().any(|evidence| evidence.source == EvidenceSource::Message);
+    if let Some(fields) = said.first_mut().filter(|_| !has_message) {
+        fields.source = EvidenceSource::FieldAtFault;
+    }
     Symptom::retrying(Code::ResourceFailing, summary)
         .cause(MergeScope::Everywhere, cause)
         .evidences(said)

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::reading::{Sign, Weight};
 use crate::diagnose::finding::from_fields;
-use crate::diagnose::messages::operators::{State, is_off, words};
+use crate::diagnose::messages::operators::{State, is_off, is_undecided, words};
 use crate::model::json::items;
 use crate::model::{Object, Stamp};
 
@@ -104,6 +104,7 @@ fn of_field(key: &str, value: &Value) -> Option<(State, Weight)> {
         ("available" | "reconciled" | "synced", Some(false)) => (State::Working, Weight::Part),
         ("degraded" | "error" | "failed", Some(true)) | ("success", Some(false)) => (State::Failed, Weight::Part),
         _ if holds_error(key, value) => (State::Failed, weight),
+        _ if is_phase(key) && value.as_str().is_some_and(is_undecided) => (State::Working, Weight::Part),
         ("ready", _) => {
             let (ready, wanted) = value.as_str()?.split_once('/')?;
             (if ready.parse::<u32>().ok()? < wanted.parse().ok()? { State::Working } else { State::Well }, Weight::Part)
@@ -123,7 +124,10 @@ fn of_holder(holder: &Value, prefix: &str) -> Vec<Sign> {
         let ((state, weight), field) = (of_field(key, value)?, format!("{prefix}{key}"));
         let quoted = (field.as_str(), items(value).first().unwrap_or(value).clone());
         let details = DETAILS.into_iter().filter(|detail| detail != key).map(|detail| (detail, holder[detail].clone()));
-        let evidence = from_fields("status", [quoted].into_iter().chain(details));
+        // The first line of a failure goes into the finding's summary.
+        let (messages, others): (Vec<_>, Vec<_>) =
+            details.partition(|(detail, _)| state == State::Failed && *detail == "message");
+        let evidence = from_fields("status", messages.into_iter().chain([quoted]).chain(others));
         Some(Sign { state, weight, evidence, since: Stamp(None) })
     };
     holder.as_object().into_iter().flatten().filter_map(sign).collect()

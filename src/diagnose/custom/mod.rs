@@ -13,7 +13,7 @@ use super::finding::{Assessment, Need, Symptom, from_condition, from_fields};
 use super::messages::operators::awaits_person;
 use super::read::ClusterView;
 use crate::model::{Kind, Object};
-use crate::report::{Code, Evidence};
+use crate::report::{Code, Evidence, EvidenceSource};
 
 mod conditions;
 mod convention;
@@ -101,10 +101,11 @@ pub fn title_with_phase(object: &Object) -> String {
     format!("{}{}", object.title(), phase.unwrap_or_default())
 }
 
-/// The phase and the conditions, as they are.
+/// The phase and the conditions, as they are. None of them is known to be the cause of anything.
 pub fn quote_status(object: &Object) -> Vec<Evidence> {
     let phases = from_fields("status", fields::phases(object).map(|(field, phase)| (field, phase.into())));
+    let quote = |condition| from_condition(condition).of(EvidenceSource::Fields);
     let mut conditions = Conditions::of(object).current;
     conditions.sort_by_key(|condition| Reverse(condition.last_transition_time));
-    [phases].into_iter().chain(conditions.iter().take(3).map(from_condition)).collect()
+    [phases].into_iter().chain(conditions.iter().take(3).map(quote)).collect()
 }

@@ -4,7 +4,7 @@ use super::conditions::Conditions;
 use crate::diagnose::finding::{Symptom, from_fields};
 use crate::diagnose::read::{ClusterView, others_of_kind};
 use crate::model::{Condition, Object};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// How long a running controller may take to write the first status of a new resource.
 const FIRST_STATUS_SECONDS: i64 = 10;
@@ -69,10 +69,10 @@ pub fn is_behind(cluster: &ClusterView<'_>, object: &Object) -> bool {
 pub fn never_reconciled(cluster: &ClusterView<'_>, object: &Object, evidence: Evidence) -> Symptom {
     Symptom::retrying(
         Code::NotReconciled,
-        format!("{} has no status: no controller has answered for it", object.title()),
+        format!("{} has no status, so its controller may never have seen it", object.title()),
     )
     .cause(MergeScope::Namespace, Cause::Component(object.kind.to_string()))
-    .evidence(evidence)
+    .evidence(evidence.of(EvidenceSource::Fields))
     .since(object.meta.creation_timestamp)
     .step(
         "Check that its operator runs, that it watches this namespace and class, and that its version writes a status.",

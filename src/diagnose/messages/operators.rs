@@ -65,17 +65,18 @@ const FAULT: &str = "aborted conflicted degraded denied error errored errors fai
     invalid irreconcilable recoverable rejected stalled terminal unhealthy unreachable unschedulable";
 
 /// Further words for a phase or a reason. As the type of a condition they would say too little: `Warning=True` is advice.
-const WELL_STATE: &str = "atlatestknown compliant done finished green initialized ok online operational serving stable successfully uptodate";
+const WELL_STATE: &str = "atlatestknown attached compliant done finished green initialized issued normal ok online \
+    operational passed published serving stable successfully uptodate";
 
 const WORKING_STATE: &str =
     "awaiting expanding init inprogress queued reconciliation rolling submitted wait waiting yellow";
 
 const NOT_READY_STATE: &str = "outofsync red stale";
 
-const FAILED_STATE: &str = "backoff blocked broken canceled cancelled conflict crashed critical disconnected err \
-    evicted exceeded expired fail fatal faulted forbidden insufficient lost misconfigured noncompliant notallowed \
-    notfound offline oomkilled refused rollbackcomplete rolledback timedout timeout unauthorized unrecoverable \
-    unsupported warn warning";
+const FAILED_STATE: &str = "backoff blocked broken canceled cancelled conflict corrupted crashed critical dead \
+    disconnected err evicted exceeded expired fail fatal faulted forbidden insufficient lost misconfigured noncompliant \
+    notallowed notfound offline oomkilled refused rollbackcomplete rolledback timedout timeout unable unauthorized \
+    unrecoverable unsupported warn warning";
 
 fn is_in(lists: &[&str], word: &str) -> bool {
     lists.iter().flat_map(|list| list.split(' ')).any(|listed| listed == word)
@@ -163,6 +164,11 @@ pub fn awaits_person(text: &str) -> bool {
     let words = words(text);
     let has = |list| words.iter().any(|word| is_in(&[list], word));
     has("action approval intervention") && has("awaiting needs pending required requires waiting") && !has("no not")
+}
+
+/// Whether a resource's own phase says that its controller does not yet know more. As a reason, these words say nothing.
+pub fn is_undecided(phase: &str) -> bool {
+    is_in(&["new unknown"], &phase.to_lowercase())
 }
 
 /// Whether a reason or a state says that a feature is not wanted, as `Disabled` and `NotConfigured` do.

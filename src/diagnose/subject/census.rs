@@ -37,7 +37,13 @@ impl<'a> Census<'a> {
         let active: Vec<_> = running.iter().copied().filter(|object| !has_succeeded(object)).collect();
         let custom = custom_members::find(cluster, namespace, &active);
         census.members = top_level(cluster, &running, &custom);
-        census.members.extend(OTHERS.into_iter().flat_map(|kind| cluster.search(kind, namespace)).map(Member::of));
+        // KEDA's autoscaler is judged with its ScaledObject.
+        let scaled = custom.members.iter().filter(|object| object.kind.is("keda.sh", "ScaledObject"));
+        let scaled: BTreeSet<_> = scaled.map(|object| &object.meta.uid).collect();
+        let is_member =
+            |object: &&Object| !object.meta.owner_references.iter().any(|owner| scaled.contains(&owner.uid));
+        let others = OTHERS.into_iter().flat_map(|kind| cluster.search(kind, namespace));
+        census.members.extend(others.filter(is_member).map(Member::of));
         census
     }
 

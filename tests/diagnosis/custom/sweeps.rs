@@ -99,3 +99,16 @@ fn kind_that_is_forbidden_is_named_and_one_that_is_unavailable_withholds_green()
     let is_of_store = |query: &Query| query.scope().is_some_and(|scope| scope.kind.name == "Store");
     cluster.unavailable_for(is_of_store).diagnose().check(&["unknown"]);
 }
+
+#[test]
+fn autoscaler_of_a_scaled_object_is_no_second_finding() {
+    let mut scaled = resource("ScaledObject", "shop", "Failed");
+    scaled["apiVersion"] = "keda.sh/v1alpha1".into();
+    let mut autoscaler = resource("HorizontalPodAutoscaler", "shop", "");
+    autoscaler["apiVersion"] = "autoscaling/v2".into();
+    autoscaler["status"] =
+        json!({"conditions": [super::condition("ScalingActive=False FailedGetExternalMetric", 300)]});
+    let count =
+        |autoscaler| sweep("namespace", vec![autoscaler, scaled.clone()]).diagnose().report.targets[0].findings.len();
+    assert_eq!((count(owned(autoscaler.clone(), &scaled)), count(autoscaler)), (1, 2));
+}

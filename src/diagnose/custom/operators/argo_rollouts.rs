@@ -118,8 +118,9 @@ fn aborted(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
         _ => format!("Correct or revert the new version {}.", cluster.in_source()),
     };
     let symptom = Symptom::blocked(Code::ResourceFailing, summary)
+        .evidences(run.is_none().then(|| warnings_before_abort(cluster, rollout, since)).unwrap_or_default())
         .evidence(progressing.map_or_else(|| from_fields("status", [("abort", true.into())]), from_condition))
-        .evidences(run.map_or_else(|| warnings_before_abort(cluster, rollout, since), measured))
+        .evidences(run.into_iter().flat_map(measured))
         .since(since)
         .proven(since)
         .step(step);
@@ -225,8 +226,9 @@ fn warnings_before_abort(cluster: &ClusterView<'_>, rollout: &Object, aborted: S
     let of_set = about("ReplicaSet", &set);
     let pod = of_set.iter().rev().find_map(|event| event.message.strip_prefix("Created pod: "));
     let of_pod = pod.map(|pod| about("Pod", pod)).unwrap_or_default();
+    // Where a person has aborted, a pod's warning may have nothing to do with it.
     let of_pods = of_set.iter().chain(&of_pod).filter(|event| event.is_warning()).rev().take(2);
-    of_rollout.iter().chain(of_pods).map(|event| from_event(event)).collect()
+    of_pods.filter(|_| of_rollout.is_some()).chain(&of_rollout).map(|event| from_event(event)).collect()
 }
 
 /// What an analysis measured, for the metrics that gave it its phase.

@@ -11,7 +11,7 @@ use crate::diagnose::read::{ClusterView, Lookup, STALL_SECONDS};
 use crate::model::custom::generation;
 use crate::model::json::{items, text};
 use crate::model::{Condition, Kind, Object, Stamp};
-use crate::report::Evidence;
+use crate::report::{Evidence, EvidenceSource};
 
 const GROUP: &str = "gateway.networking.k8s.io";
 
@@ -23,7 +23,9 @@ pub struct GatewayApi;
 impl Operator for GatewayApi {
     fn read(&self, cluster: &ClusterView<'_>, object: &Object) -> Option<Reading> {
         let own = match (object.kind.group == GROUP).then_some(&*object.kind.name)? {
-            "Gateway" | "GatewayClass" => being_provisioned(cluster, object),
+            "Gateway" | "GatewayClass" => {
+                being_provisioned(cluster, object).or_else(|| invalid_listeners(cluster, object))
+            }
             _ if is_route(object) => unanswered_parent(cluster, object),
             _ => return None,
         };
@@ -61,7 +63,7 @@ impl Operator for GatewayApi {
             let asked = [("hostnames", object.at("/spec/hostnames")), ("sectionName", &reference["sectionName"])];
             [
                 from_fields("spec", asked.map(|(field, value)| (field, value.clone()))),
-                Evidence::new(format!("listeners of {}", gateway.title()), lines.join("\n")),
+                Evidence::new(format!("listeners of {}", gateway.title()), lines.join("\n")).of(EvidenceSource::Fields),
             ]
         };
         is_route(object).then(|| refusing(cluster, object).into_iter().take(1).flat_map(of_gateway).collect())
@@ -117,6 +119,12 @@ fn class<'a>(cluster: &ClusterView<'a>, gateway: &Object) -> Lookup<&'a Object> 
     let (scope, name) =
         (cluster.scope(Kind::new(GROUP, "GatewayClass"), ""), gateway.text_at("/spec/gatewayClassName"));
     if name.is_empty() { Lookup::Pending } else { cluster.optional(&scope, cluster.reader.get(&scope, name)) }
+}
+
+/// `ListenersNotValid` only points to the listeners, whose own conditions say what is wrong.
+fn invalid_listeners(cluster: &ClusterView<'_>, gateway: &Object) -> Option<Reading> {
+    let reading = convention::read_without(cluster, gateway, |condition| condition.reason == "ListenersNotValid");
+    matches!(reading, Reading::Failing(..)).then_some(reading)
 }
 
 /// Every new Gateway is `Pending` until a controller takes it, and `AddressNotAssigned` until its load balancer exists.

@@ -14,7 +14,7 @@ use crate::diagnose::finding::{Assessment, Need, Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::model::{Health, Kind, Object};
 use crate::report::words::{counted, instant, listed, short_revisions};
-use crate::report::{Code, Deployer, Evidence, NextLook, Verdict};
+use crate::report::{Code, Deployer, Evidence, EvidenceSource, NextLook, Verdict};
 use crate::snapshot::Aspect;
 
 /// Argo CD compares every three minutes unless it is set otherwise.
@@ -125,8 +125,8 @@ fn degraded(context: &AppContext<'_>, managed: &ManagedResource<'_>, checked: Ch
         return None;
     }
     let symptom = Symptom::retrying(Code::ResourceFailing, format!("Argo CD calls {} Degraded", managed.id.title()))
-        .evidence(from_fields("Argo CD's health check", [(status.name(), message.into())]))
-        .evidence(Evidence::new("Argo CD's health check", status.name()))
+        .evidence(Evidence::new("Argo CD's health check", message))
+        .evidence(message.is_empty().then(|| from_fields("Argo CD's health check", [("status", status.name().into())])))
         .evidences(managed.object().filter(|_| message.is_empty()).into_iter().flat_map(custom::quote_status))
         .needs([Need::Health(context.reference(managed.id))]);
     Some(symptom.run("To see what is under it:", context.show_tree()).on(context.reference(managed.id)))
@@ -197,7 +197,7 @@ fn unexplained(context: &AppContext<'_>, assessment: &mut Assessment) {
                     Code::ResourceFailing,
                     "Argo CD says Degraded, and nothing that was read explains it",
                 ))
-                .evidence(Evidence::new("resources that a health check may mean", suspects))
+                .evidence(Evidence::new("resources that a health check may mean", suspects).of(EvidenceSource::Fields))
             });
             let is_named = |managed: &&ManagedResource<'_>| {
                 named.iter().any(|symptom| symptom.finding.resource == context.reference(managed.id))
