@@ -243,3 +243,14 @@ fn each_form_of_target_ends_a_wait_only_when_it_is_healthy_or_blocked() {
         assert_eq!([0, 1].map(|second| wait.see(second, &load(name)))[1], next, "{name}: {}", wait.said);
     }
 }
+
+#[test]
+fn failure_keeps_its_start_when_a_retry_resets_it() {
+    let mut wait = Wait::new(Limits::default());
+    for second in [0, 30] {
+        let mut seen = look(&load(MISSING));
+        seen.report.targets[0].findings[0].since = Some(at(second));
+        wait.feed(second, seen);
+    }
+    assert_eq!(wait.end(Ended::Timeout).0.targets[0].findings[0].since, Some(at(0)));
+}

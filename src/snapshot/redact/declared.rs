@@ -80,3 +80,29 @@ fn is_same_image(found: &Difference) -> bool {
         && ImageName { repository: declared.repository.clone(), ..live }
             .is(&ImageName { tag: declared.tag.clone().or(Some("latest".into())), ..declared })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn deployment(container: Value) -> Value {
+        let spec = json!({"template": {"spec": {"containers": [container]}}});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "api"}, "spec": spec})
+    }
+
+    #[test]
+    fn defaults_and_admission_are_no_difference_but_another_tag_is() {
+        let declared = deployment(json!({"name": "main", "image": "team/app:2", "resources": {"limits": {"cpu": "0.5"}}}));
+        let fields = |image: &str| {
+            let limits = json!({"limits": {"cpu": "500m"}});
+            let mut live = deployment(json!({"name": "main", "image": image, "resources": limits, "stdin": true}));
+            live["spec"]["replicas"] = 7.into();
+            let found = Manifests::new(vec![declared.clone()]).unapplied(&live, None, &Writers::default());
+            found.into_iter().map(|difference| difference.field).collect::<Vec<_>>()
+        };
+        assert!(fields("team/app:2").is_empty() && fields("mirror.example.com/team/app:2").is_empty());
+        assert_eq!(fields("team/app:1"), ["spec.template.spec.containers[main].image"]);
+    }
+}
