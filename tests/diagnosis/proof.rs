@@ -31,7 +31,9 @@ fn passing_fault_withholds_green_and_a_forbidden_read_only_costs_its_evidence() 
     let cluster = SimulatedCluster::of(load("sidecar-healthy").snapshot());
     let is_of_deployments = |query: &Query| query.scope().is_some_and(|scope| scope.kind == Kind::DEPLOYMENT);
     assert!(cluster.clone().unavailable_for(is_of_deployments).diagnose().check(&["unknown"]).says("503"));
-    assert!(cluster.forbid(Kind::DEPLOYMENT).diagnose().check(&["healthy"]).says("rests on the status given by Argo CD"));
+    assert!(
+        cluster.forbid(Kind::DEPLOYMENT).diagnose().check(&["healthy"]).says("rests on the status given by Argo CD")
+    );
 }
 
 #[test]
@@ -44,17 +46,25 @@ fn deletion_is_green_only_for_a_kind_that_was_resolved() {
 
 #[test]
 fn sweep_judges_the_application_that_deploys_there_if_it_may_be_read() {
-    let cluster = cluster_asked(load("repo-broken-yaml"), "ns/repo-broken-yaml");
+    let cluster = cluster_asked(load("repo-broken-yaml"), "-n repo-broken-yaml");
     cluster.diagnose().check(&["blocked", "blocked manifest-error Application/repo-broken-yaml"]);
-    assert!(cluster.forbid(Kind::APPLICATION).diagnose().check(&["healthy"]).says("forbidden"));
-    cluster_asked(load("repo-broken-yaml"), "-A").diagnose().check(&["blocked", "blocked manifest-error Application/repo-broken-yaml"]);
+    let failing_pods = cluster_asked(load("image-tag-missing"), "-n image-tag-missing").forbid(Kind::APPLICATION);
+    failing_pods.diagnose().check(&["retrying", "retrying image-not-found Deployment/api"]);
+    cluster_asked(load("sidecar-healthy"), "-n sidecar-healthy")
+        .forbid(Kind::APPLICATION)
+        .diagnose()
+        .check(&["healthy"]);
+    cluster_asked(load("repo-broken-yaml"), "-A")
+        .diagnose()
+        .check(&["blocked", "blocked manifest-error Application/repo-broken-yaml"]);
 }
 
 #[test]
 fn image_of_an_init_container_does_not_stand_for_the_main_one() {
     let verdict = |image: &str| {
         let init = json!([{"name": "migrate", "image": "registry.lab/app:2"}]);
-        let recorded = load("sidecar-healthy").edit("Deployment", |it| it["spec"]["template"]["spec"]["initContainers"] = init.clone());
+        let recorded = load("sidecar-healthy")
+            .edit("Deployment", |it| it["spec"]["template"]["spec"]["initContainers"] = init.clone());
         let run = cluster_asked(recorded, &format!("deploy/api -n sidecar-healthy --image {image}")).diagnose();
         run.says("image-pending")
     };
@@ -65,13 +75,18 @@ fn image_of_an_init_container_does_not_stand_for_the_main_one() {
 fn failed_job_is_not_replaced_by_one_that_only_ends_in_a_digit() {
     let renamed = load("sweep-job-not-replaced").0.to_string().replace("migrate-41", "setup-oauth2");
     let mut recorded = Recorded(serde_json::from_str(&renamed).unwrap());
-    let failed = recorded.objects().into_iter().find(|it| it["metadata"]["name"] == "setup-oauth2" && it["kind"] == "Job").unwrap();
+    let failed = recorded
+        .objects()
+        .into_iter()
+        .find(|it| it["metadata"]["name"] == "setup-oauth2" && it["kind"] == "Job")
+        .unwrap();
     let now = recorded.ago(1);
     let mut later = failed.clone();
- later["metadata"] = json!({"name": "setup-s3", "namespace": failed["metadata"]["namespace"], "creationTimestamp": now});
- later["status"] = json!({"succeeded": 1, "conditions": [{"type": "Complete", "status": "True"}]});
- recorded.lists().filter(|list| list.contains(&failed)).for_each(|list| list.push(later.clone()));
- assert!(recorded.text().contains("Job/setup-oauth2 has failed"));
+    later["metadata"] =
+        json!({"name": "setup-s3", "namespace": failed["metadata"]["namespace"], "creationTimestamp": now});
+    later["status"] = json!({"succeeded": 1, "conditions": [{"type": "Complete", "status": "True"}]});
+    recorded.lists().filter(|list| list.contains(&failed)).for_each(|list| list.push(later.clone()));
+    assert!(recorded.text().contains("Job/setup-oauth2 has failed"));
 }
 
 /// A wait on the Application of a CronJob whose last run failed, after a sync that began a minute ago.
@@ -118,9 +133,17 @@ fn commit_that_changes_only_a_hook_is_not_green() {
 #[test]
 fn or_later_outside_a_clone_ends_a_wait_at_once() {
     let mut recorded = load("app-revision-stale");
-    let (asked, at) = (recorded.0["question"]["revisions"][0].clone(), recorded.first("Application")["status"]["sync"]["revision"].clone());
+    let (asked, at) = (
+        recorded.0["question"]["revisions"][0].clone(),
+        recorded.first("Application")["status"]["sync"]["revision"].clone(),
+    );
     recorded.0["question"]["orLater"] = true.into();
     let query = json!({"isAncestor": {"ancestor": asked, "descendant": at}});
-    let report = recorded.answer(query, json!({"unreadable": {"cause": "leftOut", "why": "not a git repository"}})).report();
+    recorded.0["question"]["refresh"] = "byDefault".into();
+    let refreshed = json!({"refreshed": {"namespace": "argocd", "name": "app-revision-stale"}});
+    let report = recorded
+        .answer(refreshed, json!({"holds": true}))
+        .answer(query, json!({"unreadable": {"cause": "leftOut", "why": "not a git repository"}}))
+        .report();
     assert!(report.verdict == Verdict::Unknown && report.targets[0].is_fatal, "{report:?}");
 }

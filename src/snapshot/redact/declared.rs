@@ -94,7 +94,8 @@ mod tests {
 
     #[test]
     fn defaults_and_admission_are_no_difference_but_another_tag_is() {
-        let declared = deployment(json!({"name": "main", "image": "team/app:2", "resources": {"limits": {"cpu": "0.5"}}}));
+        let declared =
+            deployment(json!({"name": "main", "image": "team/app:2", "resources": {"limits": {"cpu": "0.5"}}}));
         let fields = |image: &str| {
             let limits = json!({"limits": {"cpu": "500m"}});
             let mut live = deployment(json!({"name": "main", "image": image, "resources": limits, "stdin": true}));
