@@ -84,6 +84,9 @@ rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, ocirepositories, helmrepositories, helmcharts, buckets, externalartifacts]
     verbs: [get, list, watch]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
+    verbs: [get, list, watch]
 ---
 # Optional, for --refresh with Flux. Whoever may patch a source may change what is deployed from it.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -93,6 +96,9 @@ metadata:
 rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, ocirepositories, helmrepositories, helmcharts, buckets]
+    verbs: [patch]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
     verbs: [patch]
   - apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
     resources: [kustomizations, helmreleases]

@@ -6,10 +6,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::json::items;
+use super::time::parse_duration;
 use super::{Condition, Kind, Object, Stamp};
 
 /// A new value of this annotation asks for a reconciliation.
 pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
+
+/// With the value `disabled`, this annotation suspends an ArtifactGenerator, which has no `spec.suspend`.
+const GENERATOR_SWITCH: &str = "source.extensions.fluxcd.io/reconcile";
 
 /// An object that a Flux object refers to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +73,57 @@ impl<'a> Flux<'a> {
     }
 
     pub fn is_suspended(self) -> bool {
-        self.0.at("/spec/suspend") == true
+        self.suspension().is_some()
+    }
+
+    /// The field or the annotation that suspends it, with its value.
+    pub fn suspension(self) -> Option<(&'static str, Value)> {
+        if self.0.kind != Kind::ARTIFACT_GENERATOR {
+            return (self.0.at("/spec/suspend") == true).then_some(("spec.suspend", true.into()));
+        }
+        let value = self.0.meta.annotation(GENERATOR_SWITCH).filter(|value| value.eq_ignore_ascii_case("disabled"))?;
+        Some((GENERATOR_SWITCH, value.into()))
+    }
+
+    /// The controller that reconciles it.
+    pub fn controller(self) -> String {
+        match self.0.kind == Kind::ARTIFACT_GENERATOR {
+            true => "source-watcher".into(),
+            false => format!("{}-controller", self.0.kind.group.split('.').next().unwrap_or_default()),
+        }
+    }
+
+    /// Whether a controller would answer a request to reconcile it.
+    pub fn answers_requests(self) -> bool {
+        !self.is_suspended() && !self.is_static() && self.0.kind != Kind::EXTERNAL_ARTIFACT
+    }
+
+    /// Whether a source is held at one commit or digest.
+    pub fn is_pinned(self) -> bool {
+        self.text("/spec/ref/commit").or(self.text("/spec/ref/digest")).is_some()
+    }
+
+    /// The references to the ConfigMaps and Secrets that it takes values or variables from.
+    pub fn value_references(self) -> &'a [Value] {
+        items(self.0.at(if self.is_release() { "/spec/valuesFrom" } else { "/spec/postBuild/substituteFrom" }))
+    }
+
+    /// Whether it runs without a ConfigMap or Secret of values that does not exist yet, and takes it up once it does.
+    pub fn has_optional_values(self) -> bool {
+        self.value_references().iter().any(|reference| reference["optional"] == true)
+    }
+
+    /// Whether `spec.healthCheckExprs` defines the health of a kind. An entry without a kind is for its whole API group.
+    pub fn has_health_expression(self, kind: &Kind) -> bool {
+        items(self.0.at("/spec/healthCheckExprs")).iter().any(|entry| {
+            let name = entry["kind"].as_str().filter(|name| !name.is_empty()).unwrap_or(&kind.name);
+            Kind::from_api_version(entry["apiVersion"].as_str().unwrap_or_default(), name) == *kind
+        })
+    }
+
+    /// A field that holds a duration, in seconds.
+    pub fn seconds(self, pointer: &str) -> Option<i64> {
+        parse_duration(self.text(pointer)?)?.as_secs().try_into().ok()
     }
 
     /// Whether its objects are applied to another cluster.
@@ -132,23 +186,42 @@ impl<'a> Flux<'a> {
             let name = format!("{}-{}", self.0.meta.namespace, self.0.meta.name);
             return Some(Id { kind: Kind::HELM_CHART, name, ..repository });
         }
-        self.source_at(if self.is_release() { "/spec/chartRef" } else { "/spec/sourceRef" })
+        let reference = self.0.at(if self.is_release() { "/spec/chartRef" } else { "/spec/sourceRef" });
+        if self.0.kind != Kind::EXTERNAL_ARTIFACT {
+            return self.source_at(reference);
+        }
+        // Any controller may write an ExternalArtifact, and only Flux's own is known.
+        self.referred(Kind::ARTIFACT_GENERATOR, reference).filter(|id| reference["kind"] == *id.kind.name)
+    }
+
+    /// The sources that an ArtifactGenerator copies into the artifact of this name. For another name, all its sources.
+    pub fn generator_sources(self, artifact: &str) -> Vec<Id> {
+        let output = items(self.0.at("/spec/artifacts")).iter().find(|output| output["name"] == artifact);
+        let is_copied = |source: &&Value| {
+            let alias = |copy: &'a Value| copy["from"].as_str()?.strip_prefix('@')?.split('/').next();
+            output
+                .is_none_or(|output| items(&output["copy"]).iter().any(|copy| alias(copy) == source["alias"].as_str()))
+        };
+        items(self.0.at("/spec/sources")).iter().filter(is_copied).filter_map(|source| self.source_at(source)).collect()
     }
 
     /// The source that a HelmRelease's `spec.chart` names.
     pub fn chart_repository(self) -> Option<Id> {
-        self.source_at("/spec/chart/spec/sourceRef")
+        self.source_at(self.0.at("/spec/chart/spec/sourceRef"))
     }
 
-    fn source_at(self, pointer: &str) -> Option<Id> {
-        let reference = self.0.at(pointer);
+    fn source_at(self, reference: &Value) -> Option<Id> {
         let kind = reference["kind"].as_str().unwrap_or("HelmRepository");
         self.referred(Kind::new(&Kind::GIT_REPOSITORY.group, kind), reference)
     }
 
-    /// The objects of `spec.dependsOn`.
-    pub fn dependencies(self) -> Vec<Id> {
-        items(self.0.at("/spec/dependsOn")).iter().filter_map(|item| self.referred(self.0.kind.clone(), item)).collect()
+    /// The objects of `spec.dependsOn`, each with whether a `readyExpr` says when it is ready.
+    pub fn dependencies(self) -> Vec<(Id, bool)> {
+        let entry = |item: &Value| {
+            let has_expression = item["readyExpr"].as_str().is_some_and(|text| !text.is_empty());
+            Some((self.referred(self.0.kind.clone(), item)?, has_expression))
+        };
+        items(self.0.at("/spec/dependsOn")).iter().filter_map(entry).collect()
     }
 
     /// The objects that a Kustomization's `spec.healthChecks` names. `spec.wait` makes Flux ignore that list.
@@ -193,6 +266,11 @@ impl<'a> Flux<'a> {
     /// The revision of a source's stored artifact.
     pub fn artifact(self) -> Option<&'a str> {
         self.text("/status/artifact/revision")
+    }
+
+    /// When a source stored its artifact.
+    pub fn stored_at(self) -> Stamp {
+        Stamp::of(self.0.at("/status/artifact/lastUpdateTime"))
     }
 
     /// The commit that a source's OCI artifact was built from.

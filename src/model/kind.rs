@@ -95,6 +95,7 @@ flux_kinds! {
     HELM_CHART "source.toolkit.fluxcd.io" "HelmChart" ["hc"];
     BUCKET "source.toolkit.fluxcd.io" "Bucket" [];
     EXTERNAL_ARTIFACT "source.toolkit.fluxcd.io" "ExternalArtifact" ["ea"];
+    ARTIFACT_GENERATOR "source.extensions.fluxcd.io" "ArtifactGenerator" ["ag"];
 }
 
 impl Kind {
@@ -145,7 +146,7 @@ impl Kind {
 
     /// A kind that fetches an artifact for Flux, such as GitRepository.
     pub fn is_flux_source(&self) -> bool {
-        self.group == Self::GIT_REPOSITORY.group
+        self.group == Self::GIT_REPOSITORY.group || *self == Self::ARTIFACT_GENERATOR
     }
 
     pub fn is_flux(&self) -> bool {

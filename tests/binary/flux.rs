@@ -35,6 +35,57 @@ fn refresh_asks_the_source_and_then_the_target_and_forces_nothing() {
     }
 }
 
+/// The objects of `flux-healthy`, with one field of a kind set.
+fn with(mut objects: Vec<Value>, kind: &str, [part, field]: [&str; 2], value: Value) -> Vec<Value> {
+    objects.iter_mut().filter(|it| it["kind"] == kind).for_each(|it| it[part][field] = value.clone());
+    objects
+}
+
+fn asked(server: &Server) -> Vec<String> {
+    patches(server).iter().map(|it| it.path.rsplit('/').next().unwrap().to_owned()).collect()
+}
+
+fn with_values() -> Vec<Value> {
+    let values = json!([{"kind": "ConfigMap", "name": "settings"}]);
+    with(objects_of("flux-healthy"), "HelmRelease", ["spec", "valuesFrom"], values)
+}
+
+fn with_newer_commit(objects: Vec<Value>) -> Vec<Value> {
+    let artifact =
+        json!({"revision": "main@sha1:b86e04a1d95c3f7208e4b6a90c1d7f35e2a84c60", "lastUpdateTime": chrono::Utc::now()});
+    with(objects, "GitRepository", ["status", "artifact"], artifact)
+}
+
+#[test]
+fn release_that_takes_values_is_asked_once_they_have_been_applied() {
+    let server = Server::start(with_values(), |_| Reply::Usual);
+    User::of(&server).run(&format!("{TARGET} --wait")).expect(0, "HEALTHY");
+    assert_eq!(asked(&server), ["fleet", "apps", "api"]);
+
+    let server = Server::start(with_newer_commit(with_values()), |_| Reply::Usual);
+    User::of(&server).run(&format!("{TARGET} --refresh")).expect(3, "has not applied yet");
+    assert_eq!(asked(&server), ["fleet", "apps"]);
+
+    let is_refused = |request: &Request| request.method == "PATCH" && request.path.contains("helmreleases");
+    let server = Server::start(with_values(), move |it| if is_refused(it) { Reply::Status(403) } else { Reply::Usual });
+    User::of(&server).run(&format!("{TARGET} --refresh")).expect(0, "could not be asked");
+}
+
+#[test]
+fn refresh_of_a_release_starts_with_the_kustomization_that_applies_it() {
+    let run = |server: &Server| User::of(server).run("helmrelease/api -n flux-healthy --refresh");
+    let server = Server::of("flux-healthy");
+    run(&server).expect(0, "HEALTHY");
+    assert_eq!(asked(&server), ["fleet", "apps", "charts", "flux-healthy-api", "api"]);
+
+    let objects = with_newer_commit(objects_of("flux-healthy"));
+    run(&Server::start(objects.clone(), |_| Reply::Usual)).expect(3, "Kustomization/apps, which applies it");
+
+    let failed = json!([{"type": "Ready", "status": "False", "reason": "BuildFailed", "message": "yaml: line 3: bad"}]);
+    let objects = with(objects, "Kustomization", ["status", "conditions"], failed);
+    run(&Server::start(objects, |_| Reply::Usual)).expect(3, "yaml: line 3");
+}
+
 #[test]
 fn refresh_that_is_forbidden_withholds_green_unless_the_revision_is_named() {
     let refuse = |request: &Request| if request.method == "PATCH" { Reply::Status(403) } else { Reply::Usual };

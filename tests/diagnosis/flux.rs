@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::recorded::{Recorded, load};
 use crate::samples::{self, check_each};
+use crate::simulated_cluster::SimulatedCluster;
 
 const HEALTHY: &str = "flux-healthy";
 const OLD: &str = "3f1c9d27b04e6a85c7d2e19f60ab48735de0c912";
@@ -53,6 +54,17 @@ fn only_a_fault_in_the_revision_blocks_a_build() {
             "missing-reference",
         ),
         ("words that no version has used", "retrying", "manifest-error"),
+        ("kustomize build failed: words that no version has used", "retrying", "manifest-error"),
+        (
+            "kustomize build failed: may not add resource with an already registered id: Service.v1",
+            "blocked",
+            "manifest-error",
+        ),
+        (
+            "post build failed for 'api': variable substitution failed: missing closing brace",
+            "blocked",
+            "manifest-error",
+        ),
     ] {
         failing("BuildFailed", message).check(&[verdict, &format!("{verdict} {code} Kustomization/apps")]);
     }
@@ -80,6 +92,25 @@ fn newer_commit_withholds_green_and_may_cure_a_build() {
     with_newer_commit(load(HEALTHY)).check(&["progressing"]);
     let broken = failing("BuildFailed", "kustomize build failed: yaml: line 3: did not find expected key");
     with_newer_commit(broken).check(&["retrying", "retrying manifest-error Kustomization/apps"]);
+}
+
+#[test]
+fn stalled_release_is_not_blocked_until_its_kustomization_has_applied_the_commit() {
+    let at_stage = |stage: &str| {
+        let stage = format!("{stage} for revision main@sha1:{NEW} with a timeout of 9m30s");
+        let conditions = [["Reconciling", "True", "Progressing", &stage], ["Ready", "Unknown", "Progressing", ""]];
+        saying(load("flux-release-under-kustomization"), "Kustomization", &conditions).json()["verdict"].clone()
+    };
+    assert_eq!([at_stage("Building manifests"), at_stage("Running health checks")], ["retrying", "blocked"]);
+}
+
+#[test]
+fn release_without_an_inventory_is_found_by_its_labels() {
+    let recorded = load(HEALTHY).set("HelmRelease", "/status/inventory", Value::Null);
+    let recorded = recorded.edit("Deployment", |it| it["spec"]["paused"] = (it["metadata"]["name"] == "api").into());
+    let recorded =
+        recorded.set("Deployment", "/status/updatedReplicas", 0).without(|it| it["metadata"]["name"] == "web");
+    assert!(SimulatedCluster::of(recorded.snapshot()).diagnose().says("Deployment/api is paused"));
 }
 
 #[test]
@@ -179,7 +210,9 @@ fn other_cluster_is_unread_and_its_namesakes_are_not_asked_for() {
 
 #[test]
 fn nothing_of_flux_is_asked_for_where_no_object_leads_to_it() {
-    check_each(samples::fixtures().iter().filter(|sample| !sample.name.starts_with("fixtures/flux-")), |sample| {
+    // A sweep looks for the deployers of its namespaces.
+    let may_ask = |name: &str| name.starts_with("fixtures/flux-") || name.starts_with("fixtures/sweep-");
+    check_each(samples::fixtures().iter().filter(|sample| !may_ask(&sample.name)), |sample| {
         let kinds = sample.diagnosis().used.iter().filter_map(|query| Some(&query.scope()?.kind));
         kinds.filter(|kind| kind.is_flux()).map(|kind| format!("it reads {kind}")).collect()
     });

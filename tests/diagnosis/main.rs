@@ -11,6 +11,7 @@ mod expectation;
 mod expectations;
 mod files;
 mod flux;
+mod flux_controllers;
 mod formats;
 mod golden;
 mod known_failures;

@@ -138,6 +138,7 @@ pub fn want_refreshes<'a>(reader: &'a Reader<'a>, object: &'a Object) {
             reader.want_refresh(object);
         }
     } else if flux::is_reconciled(object) {
-        flux::want_refreshes(reader, object);
+        let home = ClusterView::home(reader);
+        flux::want_refreshes(&home, &Descent::new(&home, Some(object), assess_by_kind), object);
     }
 }

@@ -20,6 +20,11 @@ pub fn is_progress(reason: &str) -> bool {
     .contains(&reason)
 }
 
+/// Whether the reason of an event says that a revision was deployed. A rollback that succeeds is no such event.
+pub fn is_success(reason: &str) -> bool {
+    ["ReconciliationSucceeded", "InstallSucceeded", "UpgradeSucceeded"].contains(&reason)
+}
+
 /// Whether the reason of a Stalled condition is one for which the controller stops before it applies anything.
 pub fn is_about_spec(reason: &str) -> bool {
     !["RetriesExceeded", "MissingRollbackTarget", "BuildFailed", "UpgradeFailed", "InstallFailed"].contains(&reason)
@@ -50,6 +55,51 @@ pub enum BuildError {
     Unrecognised,
 }
 
+/// What kustomize, its YAML parsers and Flux's substitution say of a file that is wrong. "kustomize build failed" is not
+/// among them, since it comes before every error of kustomize.
+/// <https://github.com/kubernetes-sigs/kustomize/tree/api/v0.21.0/api>
+const FAULTS_IN_FILES: &[&str] = &[
+    "no such file or directory",
+    "must resolve to a file",
+    "is not in or below",
+    "unable to find one of 'kustomization",
+    "invalid kustomization",
+    "kustomization.yaml is empty",
+    "cycle detected",
+    "remote bases",
+    "must specify --enable-helm",
+    "already registered id",
+    "produces id conflict",
+    "behavior must be merge or replace",
+    "cannot merge or replace",
+    "no matches for id",
+    "failed to find unique target",
+    "no resource matches strategic merge patch",
+    "unable to parse sm or json patch",
+    "operation does not apply",
+    "unable to find field",
+    "nothing selected by",
+    "missing metadata.name",
+    "missing kind in object",
+    "missing resource metadata",
+    "failed to decode",
+    "yaml: line ",
+    "yaml: unmarshal errors",
+    "error converting yaml to json",
+    "malformedyamlerror",
+    "error unmarshaling",
+    "cannot unmarshal",
+    "bad substitution",
+    "missing closing brace",
+    "unable to parse variable name",
+    "var name is invalid",
+];
+
+/// Whether a build failed once the variables had been put in, so that their values may be at fault.
+pub fn is_after_substitution(message: &str) -> bool {
+    message.contains("post build failed")
+}
+
 impl BuildError {
     pub fn classify(message: &str) -> Self {
         let is_remote = says(message, &["/git fetch", "/git clone", "git cmd", "timeout running", "unable to access"])
@@ -62,11 +112,7 @@ impl BuildError {
         } else if tells_of_passing_fault(message) || says(message, &["variable not set", "substitute from", "no space"])
         {
             Self::Unrecognised
-        } else if says(
-            message,
-            &["kustomize build failed", "failed to decode", "yaml: ", "variable substitution failed"],
-        ) || says(message, &["envsubst error", "error unmarshaling", "malformedyamlerror"])
-        {
+        } else if says(message, FAULTS_IN_FILES) {
             Self::Manifest
         } else {
             Self::Unrecognised
@@ -92,6 +138,33 @@ pub fn named_objects<'k>(message: &str, known: impl Iterator<Item = &'k Kind>) -
         is_kind.then(|| Id { kind, namespace: namespace.into(), name: name.into() })
     };
     message.split_whitespace().filter_map(parse).collect()
+}
+
+/// The object that a failed apply starts with, and whether its kind is known to be one of Kubernetes' own. The API server
+/// gives the group as `Kind.GROUP "NAME" is invalid`.
+/// <https://github.com/fluxcd/pkg/blob/ssa/v0.60.0/ssa/errors/errors.go>
+pub fn refused_object<'k>(message: &str, known: impl Iterator<Item = &'k Kind>) -> Option<(Id, bool)> {
+    let mut id = named_objects(message.split_whitespace().next()?, known).pop()?;
+    let group = between(message, &format!(" {}.", id.kind.name), " \"").filter(|group| !group.contains(' '));
+    if let Some(group) = group {
+        id.kind = Kind::new(group, &id.kind.name);
+    }
+    let is_core = id.kind.api().is_some() || message.contains(&format!(" {} \"", id.kind.name));
+    let is_built_in = if id.kind.group.is_empty() { is_core } else { id.kind.is_built_in() };
+    Some((id, is_built_in))
+}
+
+/// Whether the message of `DependencyNotReady` is about this dependency. Flux goes through `spec.dependsOn` in order, and
+/// names the first entry that holds it up.
+pub fn names_dependency(message: &str, id: &Id) -> bool {
+    message.contains(&format!("'{}/{}'", id.namespace, id.name))
+}
+
+/// Whether a Kustomization's event says that it made or changed an object.
+pub fn tells_of_applying(message: &str, id: &Id) -> bool {
+    message
+        .lines()
+        .any(|line| line.strip_prefix(&id.to_string()).is_some_and(|rest| [" created", " configured"].contains(&rest)))
 }
 
 /// Whether a message says that the credentials of `spec.kubeConfig` are unusable.

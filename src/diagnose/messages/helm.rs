@@ -12,7 +12,9 @@ use crate::model::flux::Id;
 pub fn is_render_error(message: &str) -> bool {
     let markers = ["execution error at (", "parse error at (", "yaml parse error on", "error converting yaml to json"];
     let is_template = message.contains("executing \"") && message.contains(" at <");
-    (is_template || says(message, &markers) || says(message, &["values don't meet the specifications"]))
+    (is_template
+        || says(message, &markers)
+        || says(message, &["values don't meet the specifications", "malformedyamlerror"]))
         && !tells_of_passing_fault(message)
         && !message.contains("error calling lookup")
 }

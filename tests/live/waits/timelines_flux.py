@@ -39,13 +39,14 @@ def asked(stage: Stage, flux: Flux, kind: str, name: str) -> None:
 @timeline
 def flux_revision(stage: Stage) -> str:
     flux = kustomized(stage)
-    wait = stage.wait("--revision", NEW[:7], target=["ks/apps", "-n", stage.name])
-    pause(TEMPT)
-    flux.fetch(NEW)
-    pause(TEMPT)
-    flux.apply("apps", [deployment(NEWER, settle=SETTLE)])
-    flux.applied("apps")
-    return wait.expect_end({0}, rolled_out(stage, 2), "the rollout of the new commit")
+    with flux.answering():
+        wait = stage.wait("--revision", NEW[:7], target=["ks/apps", "-n", stage.name])
+        pause(TEMPT)
+        flux.fetch(NEW)
+        pause(TEMPT)
+        flux.apply("apps", [deployment(NEWER, settle=SETTLE)])
+        flux.applied("apps")
+        return wait.expect_end({0}, rolled_out(stage, 2), "the rollout of the new commit")
 
 
 @timeline
@@ -61,19 +62,44 @@ def flux_refresh(stage: Stage) -> str:
 
 
 @timeline
+def flux_values(stage: Stage) -> str:
+    flux = Flux(stage.hub, stage.name)
+    release = flux.helm_release("api", "1.4.2", {"valuesFrom": [{"kind": "ConfigMap", "name": "values"}]})
+    flux.fetch(OLD)
+    flux.kustomization("apps", {})
+    flux.apply("apps", [release])
+    flux.applied("apps")
+    flux.release("api", [deployment()])
+    rolled_out(stage, 1)
+    flux.released("api")
+    wait = stage.wait(target=["ks/apps", "-n", stage.name])
+    asked(stage, flux, "GitRepository", "fleet")
+    flux.fetch(NEW)
+    asked(stage, flux, "Kustomization", "apps")
+    flux.apply("apps", [release])
+    flux.applied("apps")
+    asked(stage, flux, "HelmRelease", "api")
+    flux.release("api", [deployment(NEWER, settle=SETTLE)])
+    rolled_out(stage, 2)
+    flux.released("api")
+    return wait.expect_end({0}, monotonic(), "the upgrade with the new values")
+
+
+@timeline
 def flux_stalls(stage: Stage) -> str:
     flux = Flux(stage.hub, stage.name)
     stage.hub.apply(flux.helm_release("api", "1.4.2", {}))
     flux.release("api", [deployment()])
     rolled_out(stage, 1)
     flux.released("api")
-    wait = stage.wait("--revision", "1.5.0", target=["hr/api", "-n", stage.name])
-    pause(TEMPT)
-    stage.hub.apply(flux.helm_release("api", "1.5.0", {}))
-    flux.release("api", [deployment(MISSING)])
-    stage.event("Back-off pulling image")
-    pause(TEMPT)
-    flux.release_fails("api", "context deadline exceeded")
-    figure = wait.expect_end({1}, monotonic(), "the release stalled")
+    with flux.answering():
+        wait = stage.wait("--revision", "1.5.0", target=["hr/api", "-n", stage.name])
+        pause(TEMPT)
+        stage.hub.apply(flux.helm_release("api", "1.5.0", {}))
+        flux.release("api", [deployment(MISSING)])
+        stage.event("Back-off pulling image")
+        pause(TEMPT)
+        flux.release_fails("api")
+        figure = wait.expect_end({1}, monotonic(), "the release stalled")
     wait.expect_printed(pull_error(stage), "--reset")
     return figure

@@ -24,6 +24,8 @@ pub struct FluxContext<'a> {
 pub struct Source<'a> {
     pub id: Id,
     pub lookup: Lookup<Flux<'a>>,
+    /// The sources that it builds its artifact from.
+    pub upstream: Vec<Id>,
 }
 
 impl<'a> Source<'a> {
@@ -43,16 +45,33 @@ pub fn get<'a>(home: &ClusterView<'a>, id: &Id) -> Lookup<Flux<'a>> {
     home.noted(&scope, &id.name, lookup).and_then(|object| Lookup::Found(Flux(object)))
 }
 
-/// There are at most two: a HelmChart, and the repository that it is taken from.
+/// Follows a HelmChart to its repository, and an ExternalArtifact to its generator and that generator's sources.
 pub fn read_sources<'a>(home: &ClusterView<'a>, flux: Flux<'a>) -> Vec<Source<'a>> {
-    let read = |id: Id| Source { lookup: get(home, &id), id };
-    let nearest = match flux.0.kind.is_flux_source() {
-        true => Some(Source { id: Id::of(flux.0), lookup: Lookup::Found(flux) }),
+    let read = |id: Id| Source { lookup: get(home, &id), id, upstream: Vec::new() };
+    let mut sources = Vec::from_iter(match flux.0.kind.is_flux_source() {
+        true => Some(Source { id: Id::of(flux.0), lookup: Lookup::Found(flux), upstream: Vec::new() }),
         false => flux.source().map(read),
-    };
-    let chart = nearest.as_ref().and_then(Source::found).filter(|flux| flux.0.kind == Kind::HELM_CHART);
-    let repository = flux.chart_repository().or_else(|| chart?.source()).map(read);
-    nearest.into_iter().chain(repository).collect()
+    });
+    let mut index = 0;
+    while let Some(source) = sources.get(index) {
+        let upstream = match source.found() {
+            // The release names the repository too, so it is read in the same round as the chart.
+            _ if let Some(repository) = flux.chart_repository().filter(|_| index == 0) => vec![repository],
+            Some(generator) if generator.0.kind == Kind::ARTIFACT_GENERATOR => {
+                let artifact = sources.iter().find(|user| user.upstream.contains(&source.id));
+                generator.generator_sources(artifact.map_or("", |artifact| &artifact.id.name))
+            }
+            found => found.and_then(Flux::source).into_iter().collect(),
+        };
+        for id in &upstream {
+            if sources.iter().all(|source| source.id != *id) {
+                sources.push(read(id.clone()));
+            }
+        }
+        sources[index].upstream = upstream;
+        index += 1;
+    }
+    sources
 }
 
 /// `7e83ca2` for `main@sha1:7e83ca2...`.
@@ -94,7 +113,23 @@ impl<'a> FluxContext<'a> {
     }
 
     pub fn latest_since(&self) -> Stamp {
-        self.source().map(|flux| Stamp::of(flux.0.at("/status/artifact/lastUpdateTime"))).unwrap_or_default()
+        self.source().map(Flux::stored_at).unwrap_or_default()
+    }
+
+    /// The sources that a source builds its artifact from.
+    pub fn upstream_of<'s>(&'s self, source: &'s Source<'a>) -> impl Iterator<Item = &'s Source<'a>> {
+        self.sources.iter().filter(|other| source.upstream.contains(&other.id))
+    }
+
+    /// When the failure that a condition tells of began. A retry can renew the condition's time, so this is the time of the
+    /// first warning with its reason since the last success, the last revision and the last change of the spec.
+    pub fn failing_since(&self, condition: &Condition) -> Stamp {
+        let events = self.home.reader.for_information(|| self.home.events(self.flux.0));
+        let succeeded = events.iter().filter(|event| flux::is_success(&event.reason)).map(|event| event.last());
+        let earliest = succeeded.chain([self.latest_since(), self.flux.0.meta.spec_written]).max().unwrap_or_default();
+        let warnings = events.iter().filter(|event| event.is_warning() && event.reason == condition.reason);
+        let began = warnings.map(|event| event.first()).filter(|first| first.0.is_some() && *first >= earliest);
+        began.fold(condition.last_transition_time, Stamp::min)
     }
 
     /// The Ready condition, if it is about the present spec.
@@ -173,7 +208,8 @@ impl<'a> FluxContext<'a> {
         let at = flux.applied().or(flux.artifact());
         let held = at.map(|revision| format!(" at {}", short(revision))).unwrap_or_default();
         let newer = self.latest().filter(|latest| !flux.0.kind.is_flux_source() && Some(*latest) != at);
-        let fields = [("spec.suspend", true.into()), ("revision", at.into()), ("the source's revision", newer.into())];
+        let suspension = flux.suspension().unwrap_or_default();
+        let fields = [suspension, ("revision", at.into()), ("the source's revision", newer.into())];
         Symptom::waiting(Code::ResourceSuspended, format!("{} is suspended{held}", flux.0.title()))
             .cause(MergeScope::Everywhere, Cause::Object(Id::of(flux.0).to_string()))
             .evidence(from_fields("spec and status", fields))

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::context::{FluxContext, get};
+use super::progress;
 use super::status::{waiting_for_dependency, waits_for_health};
 use crate::diagnose::deployer::Descent;
 use crate::diagnose::finding::{Assessment, Symptom, from_condition};
@@ -13,7 +14,7 @@ use crate::diagnose::messages::flux;
 use crate::diagnose::read::{Lookup, STALL_SECONDS};
 use crate::model::flux::{Flux, Id};
 use crate::model::{Condition, Stamp};
-use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 pub fn assess(context: &FluxContext<'_>) -> Assessment {
     let mut walk = Walk { context, seen: BTreeSet::new(), chain: Vec::new(), found: Assessment::default() };
@@ -35,15 +36,24 @@ impl<'a> Walk<'_, 'a> {
     fn follow(&mut self, waiter: Flux<'a>, ready: &Condition) {
         self.chain.push(Id::of(waiter.0));
         let (mut is_explained, mut changed) = (false, ready.last_transition_time);
-        for id in waiter.dependencies() {
-            let is_named = ready.message.contains(&format!("'{}/{}'", id.namespace, id.name));
+        for (id, has_expression) in waiter.dependencies() {
+            let is_named = flux::names_dependency(&ready.message, &id);
             let is_said_absent = is_named && ready.message.contains("not found");
             match get(&self.context.home, &id) {
-                Lookup::Found(dependency) if !self.holds_up(waiter, dependency) => {
+                // An expression replaces the check of Ready, so only Flux can say that it is not met.
+                Lookup::Found(dependency) if has_expression && !is_named || !self.holds_up(waiter, dependency) => {
                     changed = changed.max(dependency.reported_at());
                     continue;
                 }
-                Lookup::Found(dependency) => self.reach(dependency, ready),
+                Lookup::Found(dependency) => {
+                    let before = self.found.symptoms.len();
+                    self.reach(dependency, ready);
+                    // It can also come true for a dependency that never becomes Ready.
+                    self.found.symptoms[before..]
+                        .iter_mut()
+                        .filter(|_| has_expression)
+                        .for_each(Symptom::at_most_retrying);
+                }
                 Lookup::Absent => self.absent(waiter, &id, ready),
                 _ if is_said_absent => self.absent(waiter, &id, ready),
                 _ if is_named => self.found.unverified.push(format!("It waits for {id}, which could not be read")),
@@ -75,12 +85,13 @@ impl<'a> Walk<'_, 'a> {
         match waiting_for_dependency(dependency) {
             Some(next) if self.chain.len() < 4 * Descent::DEEPEST => self.follow(dependency, &next),
             Some(_) => self.found.unverified.push(format!("dependsOn is followed no further than {id}")),
-            None => self.root(dependency),
+            None => self.root(dependency, ready.last_transition_time),
         }
     }
 
-    /// A root that is only catching up, and does not wait for its workloads, will become Ready whatever they do.
-    fn root(&mut self, root: Flux<'a>) {
+    /// A root that is only catching up, and does not wait for its workloads, will become Ready whatever they do. It
+    /// is a finding only if its controller does not get to it.
+    fn root(&mut self, root: Flux<'a>, awaited_since: Stamp) {
         let FluxContext { home, descent, .. } = self.context;
         let id = Id::of(root.0);
         self.found.under_way.push(format!("It waits for {}", self.names(1, &id)));
@@ -88,10 +99,13 @@ impl<'a> Walk<'_, 'a> {
         let has_failed =
             ready.as_ref().is_some_and(|condition| condition.is_false() && !flux::is_progress(&condition.reason));
         let is_checking = ready.as_ref().is_some_and(|condition| !condition.is_true()) && waits_for_health(root);
-        if !(has_failed || is_checking || root.is_suspended() || root.0.conditions().is_empty()) {
+        let mut assessment = if has_failed || is_checking || root.is_suspended() || root.0.conditions().is_empty() {
+            descent.assess(home, root.0, &id.namespace).0
+        } else if home.has_lasted(awaited_since, STALL_SECONDS) {
+            Assessment::of(progress::assess(&FluxContext::new(home, descent, root), false).symptoms)
+        } else {
             return;
-        }
-        let (mut assessment, _) = descent.assess(home, root.0, &id.namespace);
+        };
         for symptom in &mut assessment.symptoms {
             symptom.add_evidence(Some(
                 Evidence::new("spec.dependsOn", self.names(0, &id)).of(EvidenceSource::DependencyChain),
@@ -112,10 +126,8 @@ impl<'a> Walk<'_, 'a> {
     fn cycle(&mut self, start: usize, ready: &Condition) {
         let members = &self.chain[start..];
         let names: Vec<_> = members.iter().chain(&members[..1]).map(|id| id.name.as_str()).collect();
-        // An expression can come true for a dependency that is not Ready.
-        let verdict = if ready.message.contains("readyExpr") { Verdict::Retrying } else { Verdict::Blocked };
         let summary = format!("dependsOn forms a cycle, so none of them can start: {}", names.join(" > "));
-        let symptom = Symptom::new(Code::DependencyNotReady, verdict, summary)
+        let symptom = Symptom::blocked(Code::DependencyNotReady, summary)
             .cause(MergeScope::Everywhere, Cause::Object(members.iter().min().map(Id::to_string).unwrap_or_default()))
             .step("Remove one of these entries from spec.dependsOn.");
         self.add(symptom, ready);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::context::FluxContext;
-use super::hooks;
-use super::status::{waiting_for_dependency, waits_for_health};
+use super::status::{waiting_for_dependency, waits_for_all};
+use super::{hooks, overrides};
 use crate::diagnose::deployer::older;
 use crate::diagnose::deployer::older::Deploy;
 use crate::diagnose::finding::{Assessment, Need, Situation, Symptom};
@@ -153,6 +153,9 @@ pub fn assess<'a>(context: &FluxContext<'a>, inventory: &Inventory<'a>) -> (Asse
             assessment.apply(Situation::NotAskedAbout);
         }
         all.absorb(assessment);
+        if let Some(object) = entry.object().filter(|_| entry.is_listed) {
+            all.absorb(overrides::skipped(context, object));
+        }
         rows.push(report::Resource { hook: entry.is_hook, ..row });
     }
     rows.sort_by(|one, other| {
@@ -169,7 +172,10 @@ fn judge<'a>(
 ) -> (Assessment, report::Resource) {
     let namespace =
         Some(&*object.meta.namespace).filter(|text| !text.is_empty()).unwrap_or(context.flux.target_namespace());
-    let (mut assessment, row) = context.descent.assess(&inventory.cluster, object, namespace);
+    let (mut assessment, mut row) = context.descent.assess(&inventory.cluster, object, namespace);
+    if overrides::defer_to_expression(context, object, &mut assessment) && assessment.symptoms.is_empty() {
+        row.health = Some(Health::Healthy);
+    }
     if context.descent.root.is_some() && !hooks::is_hook(object) {
         let released = context
             .flux
@@ -191,8 +197,10 @@ fn not_found(
 ) -> (Assessment, report::Resource) {
     // A Job may be deleted when it has finished, and a deployer that is not Ready says itself what it has not applied.
     let is_expected = entry.is_listed && ![Kind::JOB, Kind::POD].contains(&id.kind) && context.is_ready();
-    let is_missing = is_expected && matches!(entry.live, Some(Lookup::Absent));
+    let is_absent = is_expected && matches!(entry.live, Some(Lookup::Absent));
     let ignored = !context.is_selected(id);
+    let is_skipped = is_absent && !ignored && overrides::was_never_made(context, id);
+    let is_missing = is_absent && !is_skipped;
     let row = report::Resource {
         group: id.kind.group.to_string(),
         kind: id.kind.name.to_string(),
@@ -203,6 +211,9 @@ fn not_found(
         ..report::Resource::default()
     };
     let mut assessment = Assessment::of(is_missing.then(|| missing(context, inventory, id)));
+    assessment
+        .notes
+        .extend(is_skipped.then(|| format!("Flux skips {}: it has just run, and has not made it", id.title())));
     if ignored {
         assessment.apply(Situation::Ignored);
     }
@@ -212,27 +223,31 @@ fn not_found(
 fn missing(context: &FluxContext<'_>, inventory: &Inventory<'_>, id: &Id) -> Symptom {
     let (flux, reference) = (context.flux, inventory.reference(id));
     let (outlook, flags): (_, &[&str]) = if !flux.is_release() || flux.0.at("/spec/driftDetection/mode") == "enabled" {
-        ("Flux makes it again at its next run. To run it now (this writes):", &[])
+        ("Flux makes it at its next run. To run it now (this writes):", &[])
     } else {
         ("Without drift detection, only an upgrade makes it again. To force one (this writes):", &["--force"])
     };
-    Symptom::retrying(
+    let (key, value) = overrides::IGNORE;
+    let unless =
+        format!("If its manifest has {key}: {value}, Flux never makes it. --refresh tells whether that is so.");
+    let mut symptom = Symptom::retrying(
         Code::ResourceMissing,
-        format!("{} applied {}, which no longer exists", flux.0.title(), id.title()),
+        format!("{} is in the inventory of {}, and does not exist", id.title(), flux.0.title()),
     )
     .cause(MergeScope::Everywhere, Cause::Object(Id::of(flux.0).to_string()))
     .evidence(Evidence::new("status.inventory", id.to_string()))
     .withholds([Need::Existence(reference.clone()), Need::Health(reference.clone())])
     .run(outlook, context.command("reconcile", flux, flags))
-    .on(reference)
+    .on(reference);
+    symptom.finding.next.extend((!flux.is_release()).then(|| unless.into()));
+    symptom
 }
 
 /// Where workloads cannot be read, Flux's Ready stands only if Flux itself waited for them.
 fn unproven(context: &FluxContext<'_>, inventory: &Inventory<'_>) -> Option<String> {
     let flux = context.flux;
-    let waited_for_all = if flux.is_release() { waits_for_health(flux) } else { flux.0.at("/spec/wait") == true };
     let needs_proof = context.asks_for(Aspect::Health) && !context.is_alone_in_file() && !flux.is_suspended();
-    let is_in_doubt = if context.is_ready() { !waited_for_all } else { context.only_ignored_health_is_pending() };
+    let is_in_doubt = if context.is_ready() { !waits_for_all(flux) } else { context.only_ignored_health_is_pending() };
     if !needs_proof || !is_in_doubt {
         return None;
     }

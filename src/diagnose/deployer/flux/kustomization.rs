@@ -4,6 +4,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use super::context::{FluxContext, short};
 use super::inventory::Inventory;
 use super::status::waiting_for_dependency;
@@ -39,7 +41,7 @@ pub fn failure(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Ass
         ),
         _ => not_applied(context, inventory, &ready.message, revision),
     };
-    let symptom = symptom.evidence(from_condition(&ready)).since(ready.last_transition_time);
+    let symptom = symptom.evidence(from_condition(&ready)).since(context.failing_since(&ready));
     Some(Symptom { outlook: context.try_again(), ..symptom })
 }
 
@@ -49,6 +51,10 @@ fn not_built(context: &FluxContext<'_>, message: &str, revision: &str) -> Sympto
         return symptom;
     }
     match BuildError::classify(message) {
+        BuildError::Manifest if flux::is_after_substitution(message) => {
+            let symptom = Symptom::blocked(Code::ManifestError, format!("{title} cannot build {revision}"));
+            allow_for_late_values(context, symptom.step(format!("Correct it {place}, or the variable's value.")))
+        }
         BuildError::Manifest => Symptom::blocked(Code::ManifestError, format!("{title} cannot build {revision}"))
             .step(format!("Correct it {place}. No retry can build this revision.")),
         BuildError::RemoteBase => {
@@ -62,6 +68,20 @@ fn not_built(context: &FluxContext<'_>, message: &str, revision: &str) -> Sympto
                 .step(format!("If the message names a file, correct it {place}."))
         }
     }
+}
+
+/// Flux goes ahead without an optional ConfigMap or Secret of values, and the first retry after it has come may pass.
+pub fn allow_for_late_values(context: &FluxContext<'_>, mut symptom: Symptom) -> Symptom {
+    if symptom.finding.verdict != Verdict::Blocked || !context.flux.has_optional_values() {
+        return symptom;
+    }
+    symptom.at_most_retrying();
+    let optional = context.flux.value_references().iter().filter(|reference| reference["optional"] == true);
+    let title = |reference: &Value| Some(format!("{}/{}", reference["kind"].as_str()?, reference["name"].as_str()?));
+    symptom.step(format!(
+        "If a value is to come from the optional {}, check that it exists.",
+        listed(optional.filter_map(title), 3)
+    ))
 }
 
 /// A Secret or ConfigMap that the spec refers to, for values, variables, keys or a kubeconfig, does not exist.
@@ -86,11 +106,9 @@ pub fn unreachable(context: &FluxContext<'_>, message: &str) -> Option<Symptom> 
 }
 
 /// Every object gets a server-side dry run first, and the error starts with the object that was refused.
-/// <https://github.com/fluxcd/pkg/blob/ssa/v0.60.0/ssa/errors/errors.go>
 fn not_applied(context: &FluxContext<'_>, inventory: &Inventory<'_>, message: &str, revision: &str) -> Symptom {
     let cluster = &inventory.cluster;
-    let first_word = message.split_whitespace().next().unwrap_or_default();
-    let Some(id) = flux::named_objects(first_word, inventory.kinds()).pop() else {
+    let Some((id, is_built_in)) = flux::refused_object(message, inventory.kinds()) else {
         let summary = format!("{} cannot apply {revision}", context.flux.0.title());
         let symptom = missing_reference(context, message)
             .or_else(|| unreachable(context, message))
@@ -101,11 +119,11 @@ fn not_applied(context: &FluxContext<'_>, inventory: &Inventory<'_>, message: &s
     let symptom = at_admission(cluster, &id.namespace, &id.title(), message).unwrap_or_else(|| {
         let refused = Refused::classify(message);
         // Flux tries again, and by then another Kustomization may have brought a CRD that accepts the object.
-        let is_final =
-            refused.is_final() && (id.kind.is_built_in() || !refused.is_malformed() || refused == Refused::Immutable);
+        let is_final = refused.is_final() && (is_built_in || !refused.is_malformed() || refused == Refused::Immutable);
         let verdict = if is_final { Verdict::Blocked } else { Verdict::Retrying };
-        Symptom::new(Code::SyncFailed, verdict, format!("{} of {revision} cannot be applied", id.title()))
-            .step(remedy(message, &cluster.in_source()))
+        let symptom =
+            Symptom::new(Code::SyncFailed, verdict, format!("{} of {revision} cannot be applied", id.title()));
+        allow_for_late_values(context, symptom.step(remedy(message, &cluster.in_source())))
     });
     let reference = inventory.reference(&id);
     symptom.withholds([Need::Existence(reference.clone())]).on(reference)
@@ -142,7 +160,7 @@ fn unhealthy(context: &FluxContext<'_>, inventory: &Inventory<'_>, below: &Asses
     };
     let mut symptom = Symptom::retrying(Code::ResourceFailing, summary)
         .evidence(from_condition(ready))
-        .since(ready.last_transition_time)
+        .since(context.failing_since(ready))
         .needs(needs)
         .step(step);
     symptom.finding.next.extend(context.try_again());

@@ -8,7 +8,7 @@ mod hooks;
 mod inventory;
 mod kustomization;
 mod manager;
-
+mod overrides;
 mod progress;
 mod refresh;
 mod release;
@@ -22,7 +22,7 @@ pub(super) use refresh::want_refreshes;
 use self::context::FluxContext;
 use self::status::has_exhausted_retries;
 use super::{Descent, selection};
-use crate::diagnose::finding::{Assessment, Situation, fold};
+use crate::diagnose::finding::{Assessment, Situation, Symptom, fold};
 use crate::diagnose::messages::flux;
 use crate::diagnose::read::ClusterView;
 use crate::model::Object;
@@ -57,6 +57,7 @@ pub(super) fn assess_child<'a>(home: &ClusterView<'a>, descent: &Descent<'a>, ob
     let context = FluxContext::new(home, descent, Flux(object));
     let (mut assessment, rows) = assess(&context);
     assessment.notes.extend(selection::note(home.reader, descent.inclusion, &rows));
+    assessment.notes.extend(refresh::note_for_child(&context));
     revision::allow_for_lagging_child(&context, &mut assessment);
     assessment
 }
@@ -101,9 +102,16 @@ fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resour
     if flux.is_release() && flux.holds("Stalled").is_none() && !has_exhausted_retries(flux) {
         assessment.apply(Situation::WillRetry);
     }
-    progress::downgrade_if_superseded(context, &mut assessment);
-
     let mut upstream = source::assess(context);
+    if let Some(applier) = refresh::await_applier(context, &mut upstream) {
+        upstream.symptoms.extend(why_not_applied(&applier));
+    }
+    let is_more_coming = !upstream.under_way.is_empty();
+    progress::downgrade_if_superseded(context, is_more_coming, &mut assessment);
+    if !is_more_coming {
+        refresh::ask_users_of_values(context, inventory.entries.values().filter_map(inventory::Entry::object));
+    }
+
     upstream.absorb(dependency::assess(context));
     upstream.absorb(progress::assess(context, assessment.has_failure() || upstream.has_failure()));
     let mut upstream = context.weigh(Aspect::Sync, upstream);
@@ -114,6 +122,17 @@ fn assess_deployer(context: &FluxContext<'_>) -> (Assessment, Vec<report::Resour
     assessment.absorb(context.weigh(Aspect::Sync, Assessment::of(invalid_spec)));
     assessment.symptoms.extend(flux.is_suspended().then(|| context.suspended(flux)));
     (assessment, rows)
+}
+
+/// What holds up the Kustomization that applies a release. The commit may not concern the release, so none of it is `blocked`.
+fn why_not_applied(applier: &FluxContext<'_>) -> Vec<Symptom> {
+    let mut found = dependency::assess(applier);
+    if !applier.is_ready() && !applier.is_running() {
+        found.symptoms.extend(kustomization::failure(applier, &inventory::read(applier), &Assessment::default()));
+    }
+    found.absorb(progress::assess(applier, found.has_failure()));
+    found.symptoms.iter_mut().for_each(Symptom::at_most_retrying);
+    found.symptoms
 }
 
 /// Whether the object is Ready at its source's latest revision, and its sources are well too.

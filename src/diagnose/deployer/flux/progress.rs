@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::context::{FluxContext, short};
 use super::status::{helm_failure, waiting_for_dependency};
-use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, Symptom};
+use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, Symptom, from_condition};
 use crate::diagnose::messages::between;
-use crate::model::flux::{Flux, bare_revision, split_revision};
-use crate::model::time::parse_duration;
-use crate::model::{Kind, Stamp};
+use crate::model::flux::{Flux, REQUESTED_AT, bare_revision, split_revision};
+use crate::model::{Condition, Kind, Stamp};
 use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// A controller runs only a few objects at once, and each run may wait out a health check. An object that has been in
@@ -21,7 +20,7 @@ const HELM_TIMEOUT_SECONDS: i64 = 5 * 60;
 pub fn attempted<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
     let flux = context.flux;
     let named = flux.message_of("Reconciling").and_then(|message| between(message, "for revision ", " with"));
-    let is_after_latest = |ready: &crate::model::Condition| ready.last_transition_time >= context.latest_since();
+    let is_after_latest = |ready: &Condition| ready.last_transition_time >= context.latest_since();
     let lacks_path =
         context.ready().filter(is_after_latest).is_some_and(|condition| condition.message.contains("path not found"));
     named.or(context.latest().filter(|_| lacks_path)).or(flux.attempted()).or(flux.applied())
@@ -32,27 +31,34 @@ pub fn newer<'a>(context: &FluxContext<'a>) -> Option<&'a str> {
     let (flux, latest) = (context.flux, context.latest()?);
     let Some(attempted) = attempted(context) else { return Some(latest) };
     let (tag, bare) = split_revision(latest);
-    // A chart from an OCIRepository is known by its digest, which its version holds 12 digits of. See
+    // A chart whose revision has a digest or a commit is known by that, and its version holds 12 digits of it. See
     // `mutateChartWithSourceRevision` in
-    // <https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/controller/helmrelease_controller.go>.
-    let is_attempted = match bare.strip_prefix("sha256:").filter(|_| flux.is_release()) {
-        Some(_) if let Some(digest) = flux.text("/status/lastAttemptedRevisionDigest") => digest == bare,
-        Some(hex) if let Some((_, digits)) = attempted.split_once('+').filter(|text| text.1.len() == 12) => {
+    // <https://github.com/fluxcd/helm-controller/blob/v1.6.3/internal/controller/helmrelease_controller.go>.
+    let is_version = |text: &str| text.trim_start_matches('v').replace('_', "+") == attempted.trim_start_matches('v');
+    let is_attempted = match latest.rsplit_once(':') {
+        _ if !flux.is_release() => bare == bare_revision(attempted),
+        Some(_) if let Some(digest) = flux.text("/status/lastAttemptedRevisionDigest") => bare_revision(digest) == bare,
+        Some((_, hex)) if let Some((_, digits)) = attempted.split_once('+').filter(|text| text.1.len() == 12) => {
             hex.starts_with(digits)
         }
-        Some(_) => {
-            !tag.contains('.') || tag.trim_start_matches('v').replace('_', "+") == attempted.trim_start_matches('v')
-        }
-        None => bare == bare_revision(attempted),
+        Some(_) => !tag.contains('.') || is_version(tag),
+        None => latest == attempted || is_version(latest),
     };
     (!is_attempted).then_some(latest)
 }
 
-/// Lowers the failures that a newer revision, or the run that is under way, may cure.
-pub fn downgrade_if_superseded(context: &FluxContext<'_>, assessment: &mut Assessment) {
+/// Whether the cluster holds what the source's latest revision and the present spec declare, well or not.
+pub fn has_applied_latest(context: &FluxContext<'_>) -> bool {
+    newer(context).is_none() && (context.is_ready() || context.flux.is_checking_health())
+}
+
+/// Lowers the failures that a newer revision, or the run that is under way, may cure. `is_more_coming` says that a source is
+/// being fetched or built, or that the object's own spec is about to be applied.
+pub fn downgrade_if_superseded(context: &FluxContext<'_>, is_more_coming: bool, assessment: &mut Assessment) {
     let flux = context.flux;
-    let is_asked = |flux: Flux<'_>| flux.has_open_request() && !flux.is_suspended() && !flux.is_static();
+    let is_asked = |flux: Flux<'_>| flux.has_open_request() && flux.answers_requests();
     let is_stale = context.ready().is_none()
+        || is_more_coming
         || is_asked(flux)
         || context.sources.iter().filter_map(|source| source.found()).any(is_asked);
     let freshness = match () {
@@ -71,7 +77,9 @@ pub fn downgrade_if_superseded(context: &FluxContext<'_>, assessment: &mut Asses
         None => Phase::Ended { began, at: began },
     };
     let newer = newer(context).filter(|_| !flux.is_suspended());
-    let state = DeployState { freshness, phase, newer_waits: newer.is_some() };
+    // Until a Kustomization's run reaches its health checks, the objects may still be those of the revision before.
+    let is_building = !flux.is_release() && matches!(phase, Phase::Applying { .. }) && !flux.is_checking_health();
+    let state = DeployState { freshness, phase, newer_waits: newer.is_some() || is_building && !flux.is_suspended() };
     assessment.apply(Situation::Deploying { state: &state, now: context.home.now() });
     // A HelmRelease that fails before Helm runs would do so with any chart.
     let is_before_helm =
@@ -119,9 +127,9 @@ pub fn assess(context: &FluxContext<'_>, has_failure: bool) -> Assessment {
     let (waits, since) = match context.ready() {
         None => (format!("Flux has not looked at the present spec of {title} yet"), waiting_since(flux)),
         Some(_) if waiting_for_dependency(flux).is_some() => return assessment,
-        // The timeout applies to each stage of a run, and to each Helm hook.
-        Some(_) if let Some(stage) = replacing(context).filter(|_| !is_applied) => {
-            (stage, flux.reported_at().plus(timeout(flux).saturating_mul(3)))
+        Some(ready) if let Some(stage) = replacing(context).filter(|_| !is_applied) => {
+            assessment.symptoms.extend(overdue(context, &ready).filter(|_| !has_failure));
+            (stage, Stamp(None))
         }
         Some(_) if let Some(newer) = newer(context) => {
             let since = context.latest_since().max(flux.reported_at());
@@ -138,7 +146,7 @@ pub fn assess(context: &FluxContext<'_>, has_failure: bool) -> Assessment {
                 && !is_applied
                 && attempted(context).map(bare_revision) != flux.applied().map(bare_revision) =>
         {
-            (format!("{} is not applied yet", attempted(context).map_or("The revision", short)), Stamp(None))
+            (format!("{} is not applied yet", attempted(context).map_or("The revision", short)), flux.reported_at())
         }
         Some(_) => return assessment,
     };
@@ -147,25 +155,46 @@ pub fn assess(context: &FluxContext<'_>, has_failure: bool) -> Assessment {
     assessment
 }
 
-/// A Kustomization's timeout is by default a little less than its interval.
-fn timeout(flux: Flux<'_>) -> i64 {
-    let given = flux.text("/spec/timeout").or(flux.text("/spec/interval").filter(|_| !flux.is_release()));
-    given
-        .and_then(parse_duration)
-        .and_then(|duration| duration.as_secs().try_into().ok())
-        .unwrap_or(HELM_TIMEOUT_SECONDS)
+/// A run that should have ended: it has outlasted its timeout, or the rest of the status says that it is over. The second
+/// happens when helm-controller loses a write of its status, and neither time nor a restart mends that.
+/// <https://github.com/fluxcd/helm-controller/issues/1409>
+fn overdue(context: &FluxContext<'_>, ready: &Condition) -> Option<Symptom> {
+    let (flux, title) = (context.flux, context.flux.0.title());
+    // A Kustomization's timeout is by default a little less than its interval.
+    let timeout = flux.seconds("/spec/timeout").or(flux.seconds("/spec/interval").filter(|_| !flux.is_release()));
+    // The timeout applies anew to each Helm hook, and to each stage of an apply.
+    let stages = if flux.is_checking_health() { 1 } else { 3 };
+    let due = flux.reported_at().plus(timeout.unwrap_or(HELM_TIMEOUT_SECONDS).saturating_mul(stages));
+    let ended =
+        flux.holds("Released").filter(|released| ready.last_transition_time.is_before(released.last_transition_time));
+    let since = ended.as_ref().map_or(due, |released| released.last_transition_time);
+    let stage = flux.holds("Reconciling").unwrap_or_else(|| ready.clone());
+    let mut symptom = not_reconciled(context, flux, since, "")?.evidence(from_condition(&stage));
+    symptom.finding.summary = match &ended {
+        Some(_) => format!("Helm has released {title}, but its Ready condition still says that the action is running"),
+        None => format!("A run of {title} has outlasted its timeout, and {} has not ended it", flux.controller()),
+    };
+    let force = context.command("reconcile", flux, &["--force"]).filter(|_| flux.is_release());
+    Some(
+        symptom
+            .evidence(ended.as_ref().map(from_condition))
+            .run("If it is well, a forced upgrade renews the status (this writes):", force),
+    )
 }
 
 /// Since when a change to the object has had no answer. That is not known for a file without `managedFields`, unless the
-/// object has never had one.
+/// object has never had one or the change is a request.
 pub fn waiting_since(flux: Flux<'_>) -> Stamp {
     let meta = &flux.0.meta;
     let is_known = meta.last_written() > meta.creation_timestamp || flux.0.conditions().is_empty();
-    if is_known { meta.last_written().max(flux.reported_at()) } else { Stamp(None) }
+    // The `flux` command, like this program, asks with the time as the value.
+    let asked = meta.annotation(REQUESTED_AT).filter(|_| flux.has_open_request()).map(|value| Stamp::of(&value.into()));
+    let changed = if is_known { meta.last_written() } else { asked.unwrap_or_default() };
+    if changed.0.is_some() { changed.max(flux.reported_at()) } else { changed }
 }
 
 pub fn not_reconciled(context: &FluxContext<'_>, flux: Flux<'_>, since: Stamp, waits: &str) -> Option<Symptom> {
-    let controller = format!("{}-controller", flux.0.kind.group.split('.').next()?);
+    let controller = flux.controller();
     let symptom =
         Symptom::retrying(Code::NotReconciled, format!("{controller} has not answered for {}", flux.0.title()))
             .cause(MergeScope::Everywhere, Cause::Component(controller.clone()))

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::context::FluxContext;
 use super::inventory::Inventory;
-use super::kustomization::{missing_reference, remedy, unreachable};
+use super::kustomization::{allow_for_late_values, missing_reference, remedy, unreachable};
 use super::source;
 use super::status::{failed_at, has_exhausted_retries, helm_failure};
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_event};
@@ -48,8 +48,11 @@ fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Con
     {
         refusal
     } else if helm::is_render_error(message) {
-        Symptom::blocked(Code::ManifestError, format!("Helm cannot render chart{version} with the values of {title}"))
-            .step(format!("Correct it {place}."))
+        let summary = format!("Helm cannot render chart{version} with the values of {title}");
+        allow_for_late_values(
+            context,
+            Symptom::blocked(Code::ManifestError, summary).step(format!("Correct it {place}.")),
+        )
     } else {
         let action = cause.reason.strip_suffix("Failed").unwrap_or("release").to_lowercase();
         let undone = match remediation.as_ref().filter(|_| is_undone) {
@@ -68,7 +71,7 @@ fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Con
         .evidence(from_condition(cause))
         .evidences(is_hidden.then(|| warnings_of_removed_pods(inventory, failed_at(flux))).into_iter().flatten())
         .evidences(remediation.iter().chain(&stalled).map(from_condition))
-        .since(cause.last_transition_time);
+        .since(context.failing_since(cause));
     if is_final {
         symptom.finding.verdict = Verdict::Blocked;
         let said =

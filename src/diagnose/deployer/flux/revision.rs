@@ -19,7 +19,7 @@ pub fn demand(context: &FluxContext<'_>, assessment: &mut Assessment) {
         let at = context.latest().or(context.flux.applied()).map_or("its latest", short);
         let replaced = context.asked_revisions().into_iter().filter(|(id, _)| !is_seen(context, (id, false)));
         let note = |(id, _)| format!("This is of {at}, a later revision that has replaced {} (--or-later)", short(id));
-        assessment.notes.extend(replaced.map(note));
+        assessment.notes.extend(replaced.map(note).chain(chart_not_rebuilt(context)));
         return;
     }
     // Flux says which revision each failure is of, so all of them are of another revision, except those of the sources.
@@ -49,6 +49,23 @@ pub fn demand(context: &FluxContext<'_>, assessment: &mut Assessment) {
         assessment.notes.push(pending.finding.summary);
         assessment.symptoms.extend(of_sources);
     }
+}
+
+/// Under the default `reconcileStrategy`, a commit makes a new chart only if it raises the chart's version. Nothing in the
+/// cluster shows whether the commit touched the chart at all.
+/// <https://github.com/fluxcd/source-controller/blob/v1.9.1/docs/spec/v1/helmcharts.md#reconcile-strategy>
+fn chart_not_rebuilt(context: &FluxContext<'_>) -> Option<String> {
+    let chart = context.source().filter(|chart| chart.0.at("/spec/reconcileStrategy") != "Revision")?;
+    let repository = context.sources.get(1)?.found().filter(|_| chart.0.kind == Kind::HELM_CHART)?;
+    let (version, commit) = (chart.artifact()?, repository.artifact()?);
+    let is_asked = context.asked_revisions().into_iter().any(|asked| accepts(context, asked, commit));
+    (is_asked && chart.stored_at().is_before(repository.stored_at())).then(|| {
+        format!(
+            "Chart {version} was built before {}. Under reconcileStrategy ChartVersion, a change to its files is released \
+             only with a new version in Chart.yaml",
+            short(commit)
+        )
+    })
 }
 
 fn is_seen(context: &FluxContext<'_>, asked: (&str, bool)) -> bool {
@@ -126,41 +143,42 @@ fn pending(context: &FluxContext<'_>, unseen: &[&str]) -> Symptom {
         .filter(|flux| !flux.is_static())
         .or(context.source())
         .and_then(|flux| context.command("reconcile", flux, &[]));
-    context.own(
-        if origin.is_some_and(|flux| flux.text("/spec/ref/commit").or(flux.text("/spec/ref/digest")).is_some()) {
-            symptom.step("The source is pinned, and moves only when its spec.ref is changed.")
-        } else {
-            let step = match flux.is_release() {
-                true => "The release moves when its spec allows that version, and its repository has it.",
-                false => "Flux sees only the tip of a branch. If later commits may follow this one, add --or-later.",
-            };
-            symptom.step(step).run("It looks at each interval. This asks it to look now (it writes):", look)
-        },
-    )
+    context.own(if origin.is_some_and(Flux::is_pinned) {
+        symptom.step("The source is pinned, and moves only when its spec.ref is changed.")
+    } else {
+        let step = match flux.is_release() {
+            true => "The release moves when its spec allows that version, and its repository has it.",
+            false => "Flux sees only the tip of a branch. If later commits may follow this one, add --or-later.",
+        };
+        symptom.step(step).run("It looks at each interval. This asks it to look now (it writes):", look)
+    })
 }
 
 /// A child may follow the target's branch through a GitRepository of its own, which polls on its own. Until that has the
 /// target's commit, all that the child says is of an earlier one. This matters only under `--revision` or `--refresh`.
 pub fn allow_for_lagging_child(context: &FluxContext<'_>, assessment: &mut Assessment) {
-    let (home, Some(root)) = (&context.home, context.descent.root) else { return };
-    let is_refreshed = home.reader.refresh(root).is_some();
-    let own = context.sources.last().and_then(Source::found).filter(|flux| flux.0.kind == Kind::GIT_REPOSITORY);
-    let Some(own) = own.filter(|_| root.kind.is_flux() && (is_refreshed || !context.descent.revisions().is_empty()))
-    else {
-        return;
-    };
-    let Some(tip) = read_sources(home, Flux(root)).last().and_then(Source::found) else { return };
-    let stored_at = |flux: Flux<'_>| Stamp::of(flux.0.at("/status/artifact/lastUpdateTime"));
-    let is_behind =
-        followed(own) == followed(tip) && own.artifact() != tip.artifact() && stored_at(own) < stored_at(tip);
-    if !is_behind || own.is_suspended() || home.reader.refresh(own.0).is_some_and(Result::is_ok) {
-        return;
-    }
-    if is_refreshed {
+    let (home, Some((own, since))) = (&context.home, lagging_source(context)) else { return };
+    if context.descent.root.is_some_and(|root| home.reader.refresh(root).is_some()) {
         home.reader.want_refresh(own.0);
     }
     assessment.apply(Situation::ChildIsBehind { deployer: &home.reference(own.0) });
-    assessment.under_way.insert(0, format!("{} follows the same branch, and has not fetched it since", own.0.title()));
+    let waits = format!("{} follows the same branch, and has not fetched it since", own.0.title());
+    let due = since.plus(own.seconds("/spec/interval").unwrap_or_default());
+    let overdue = progress::not_reconciled(context, own, due, &waits).filter(|_| !assessment.has_failure());
+    assessment.symptoms.extend(overdue);
+    assessment.under_way.insert(0, waits);
+}
+
+/// A child's GitRepository that lacks the target's commit, with the time since which the target has had it.
+pub fn lagging_source<'a>(context: &FluxContext<'a>) -> Option<(Flux<'a>, Stamp)> {
+    let (home, root) = (&context.home, context.descent.root.filter(|root| root.kind.is_flux())?);
+    let matters = home.reader.refresh(root).is_some() || !context.descent.revisions().is_empty();
+    let own = context.sources.last()?.found().filter(|flux| matters && flux.0.kind == Kind::GIT_REPOSITORY)?;
+    let tip = read_sources(home, Flux(root)).last()?.found()?;
+    let is_behind =
+        followed(own) == followed(tip) && own.artifact() != tip.artifact() && own.stored_at() < tip.stored_at();
+    (is_behind && !own.is_suspended() && !home.reader.refresh(own.0).is_some_and(Result::is_ok))
+        .then(|| (own, tip.stored_at()))
 }
 
 /// The same for the usual spellings of one repository, at one reference.

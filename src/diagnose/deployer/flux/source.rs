@@ -8,26 +8,32 @@ use crate::diagnose::finding::{Assessment, Need, Symptom, from_condition, from_f
 use crate::diagnose::messages::{flux, tells_of_passing_fault};
 use crate::diagnose::read::{Lookup, STALL_SECONDS};
 use crate::model::flux::{Flux, Id};
-use crate::model::{Condition, Kind};
+use crate::model::{Condition, Kind, Stamp};
 use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
+use crate::snapshot::FailureKind;
 
 /// These are true while a source fails. They stay true during a retry, when Ready is Unknown.
 const FAILURES: [&str; 5] = ["Stalled", "FetchFailed", "BuildFailed", "StorageOperationFailed", "IncludeUnavailable"];
 
 pub fn assess(context: &FluxContext<'_>) -> Assessment {
     let mut assessment = Assessment::default();
-    for (index, source) in context.sources.iter().enumerate().rev() {
-        let upstream = context.sources.get(index + 1);
+    for source in context.sources.iter().rev() {
         match &source.lookup {
-            Lookup::Found(flux) => assess_one(context, *flux, upstream, &mut assessment),
+            Lookup::Found(flux) => {
+                assess_one(context, *flux, &Vec::from_iter(context.upstream_of(source)), &mut assessment)
+            }
             Lookup::Absent => absent(context, &source.id, &mut assessment),
+            // A file or an older recording may hold an ExternalArtifact without its generator.
+            lookup
+                if source.id.kind == Kind::ARTIFACT_GENERATOR
+                    && lookup.failure().is_some_and(|failure| failure.cause == FailureKind::LeftOut) => {}
             Lookup::Unread(_) | Lookup::Pending => unread(context, &source.id, &mut assessment),
         }
     }
     assessment
 }
 
-fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: Option<&Source<'_>>, all: &mut Assessment) {
+fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: &[&Source<'_>], all: &mut Assessment) {
     let title = source.0.title();
     if source.is_static() {
         return;
@@ -36,29 +42,52 @@ fn assess_one(context: &FluxContext<'_>, source: Flux<'_>, upstream: Option<&Sou
         return all.symptoms.push(context.suspended(source));
     }
     // A HelmChart reports it as a failure that its repository has no artifact yet. The repository's status says why.
-    let is_read = upstream.is_some_and(|source| source.lookup.failure().is_none());
+    let is_read = upstream.iter().any(|source| source.lookup.failure().is_none());
     let is_own = |condition: &Condition| {
         !is_read || !["NoSourceArtifact", "SourceUnavailable"].contains(&condition.reason.as_str())
     };
+    let newer =
+        upstream.iter().filter_map(|source| source.found()).find(|upstream| is_behind(context, source, *upstream));
+    let behind = newer.map(|newer| {
+        (format!("{title} is not built from {} yet", newer.artifact().map_or("", short)), newer.stored_at())
+    });
     if let Some(condition) = failure(source).filter(is_own) {
-        let needs = upstream.map(|source| health_of(context, &source.id));
-        return all.symptoms.push(failing(context, source, &condition).needs(needs));
-    }
-    let newer = upstream.and_then(Source::found).and_then(Flux::artifact);
-    let built_from = source.text("/status/observedSourceArtifactRevision");
-    let waits = match source.condition("Ready") {
-        None => format!("source-controller has not looked at the present spec of {title} yet"),
-        Some(ready) if !ready.is_true() => format!("{title} is being fetched ({})", ready.message),
-        _ if source.has_open_request() => format!("{title} was asked to fetch, and has not answered yet"),
-        _ if let Some(newer) = newer.filter(|newer| built_from.is_some_and(|text| text != *newer)) => {
-            return all.under_way.push(format!("{title} is not built from {} yet", short(newer)));
+        let mut symptom =
+            failing(context, source, &condition).needs(upstream.iter().map(|source| health_of(context, &source.id)));
+        if let Some((waits, _)) = behind {
+            symptom.at_most_retrying();
+            symptom.finding.may_be_replaced = true;
+            symptom.outlook.push(format!("This is of an earlier revision: {waits}.").into());
+            all.under_way.push(waits);
         }
+        return all.symptoms.push(symptom);
+    }
+    let asked = |waits: String| (waits, progress::waiting_since(source));
+    let (waits, since): (_, Stamp) = match source.condition("Ready") {
+        None => asked(format!("{} has not looked at the present spec of {title} yet", source.controller())),
+        Some(ready) if !ready.is_true() => asked(format!("{title} is being fetched ({})", ready.message)),
+        _ if source.has_open_request() && source.answers_requests() => {
+            asked(format!("{title} was asked to fetch, and has not answered yet"))
+        }
+        _ if let Some(behind) = behind => behind,
         _ => return,
     };
     if !all.has_failure() {
-        all.symptoms.extend(progress::not_reconciled(context, source, progress::waiting_since(source), &waits));
+        all.symptoms.extend(progress::not_reconciled(context, source, since, &waits));
     }
     all.under_way.push(waits);
+}
+
+/// Whether a HelmChart or an ArtifactGenerator has yet to try the artifact that `upstream` has now.
+fn is_behind(context: &FluxContext<'_>, source: Flux<'_>, upstream: Flux<'_>) -> bool {
+    if let Some(built_from) = source.text("/status/observedSourceArtifactRevision") {
+        return upstream.artifact().is_some_and(|revision| revision != built_from);
+    }
+    // A generator names no revision, but renews its conditions with each build. source-controller also stores an unchanged
+    // artifact anew when it restarts, which starts no build, so the times count only for a moment.
+    source.0.kind == Kind::ARTIFACT_GENERATOR
+        && source.reported_at().is_before(upstream.stored_at())
+        && context.home.is_within(upstream.stored_at(), STALL_SECONDS)
 }
 
 fn failure(source: Flux<'_>) -> Option<Condition> {
@@ -74,7 +103,9 @@ fn failing(context: &FluxContext<'_>, source: Flux<'_>, condition: &Condition) -
         && !["InvalidChartReference", "ChartPullError"].contains(&reason)
         && !tells_of_passing_fault(&condition.message)
         && !source.has_open_request();
+    let is_generator = source.0.kind == Kind::ARTIFACT_GENERATOR;
     let (code, what) = match source.holds("BuildFailed") {
+        None if is_generator && reason != "SourceFetchFailed" => (Code::ManifestError, "cannot build its artifacts"),
         Some(_) => (Code::ManifestError, "cannot be built"),
         None if reason.contains("Verification") => (Code::RepoError, "fails its signature check"),
         None => (Code::RepoError, "cannot be fetched"),
@@ -82,6 +113,9 @@ fn failing(context: &FluxContext<'_>, source: Flux<'_>, condition: &Condition) -
     let stays = source.artifact().map(|text| format!(", so Flux stays at {}", short(text))).unwrap_or_default();
     let is_login = reason == "AuthenticationFailed" || flux::is_login_refused(&condition.message);
     let step = match source.text("/spec/secretRef/name") {
+        _ if is_generator => {
+            "Correct its spec, or the files that it copies. Until then its artifacts keep their old content.".into()
+        }
         Some(secret) if is_login => format!("Renew the credentials in Secret/{secret}, or their access to the source."),
         None if is_login => "Give it credentials in spec.secretRef, or give its identity access to the source.".into(),
         _ if source.0.kind == Kind::HELM_CHART => "Publish or mend the chart, or correct its name or version.".into(),
@@ -104,7 +138,13 @@ fn absent(context: &FluxContext<'_>, id: &Id, all: &mut Assessment) {
     let is_generated = id.kind == Kind::HELM_CHART && flux.chart_repository().is_some();
     // A source and its user are often applied together, in either order.
     if is_generated || home.is_within(flux.0.meta.creation_timestamp, STALL_SECONDS) {
-        return all.under_way.push(format!("{} does not exist yet", id.title()));
+        let waits = format!("{} does not exist yet", id.title());
+        // A release that is not Ready says itself that it lacks its chart.
+        all.symptoms.extend(
+            progress::not_reconciled(context, flux, progress::waiting_since(flux), &waits)
+                .filter(|_| context.is_ready()),
+        );
+        return all.under_way.push(waits);
     }
     let summary = format!("{} takes its source from {id}, which does not exist", flux.0.title());
     let symptom = Symptom::retrying(Code::RepoError, summary)

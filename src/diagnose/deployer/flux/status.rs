@@ -18,6 +18,11 @@ pub fn waits_for_health(flux: Flux<'_>) -> bool {
     flux.0.at("/spec")[action]["disableWait"] != true
 }
 
+/// Whether Flux waits for every object that it applies.
+pub fn waits_for_all(flux: Flux<'_>) -> bool {
+    if flux.is_release() { waits_for_health(flux) } else { flux.0.at("/spec/wait") == true }
+}
+
 /// The reasons of Ready that come from a Helm action. Any other is from before Helm ran.
 const OF_HELM: [&str; 8] = [
     "InstallFailed",
@@ -40,8 +45,9 @@ pub fn helm_failure(flux: Flux<'_>) -> Option<Condition> {
         return cause.or(Some(ready));
     }
     // During an attempt, Released is still about the one before. A new chart or new values reset the counters.
-    let counters = ["installFailures", "upgradeFailures"].map(|text| flux.0.at("/status")[text].as_i64().unwrap_or(0));
-    let is_retry = !ready.is_false() && counters.iter().any(|count| *count > 0);
+    // Only `failures` counts an attempt that ended before Helm stored a release, as for a missing CRD.
+    let has_counted = |counter: &&str| flux.0.at("/status")[counter].as_i64().is_some_and(|count| count > 0);
+    let is_retry = !ready.is_false() && ["failures", "installFailures", "upgradeFailures"].iter().any(has_counted);
     cause.filter(|cause| is_retry && flux.condition(&cause.r#type).is_some())
 }
 

@@ -1,6 +1,6 @@
 """Plays Flux's controllers, which the lab lacks. The CRDs and the workloads are real, and the statuses are scripted.
 
-Each method is one step of a controller, and writes what that step writes in these files:
+Each method is one step of a controller, and writes the status and the events that Flux 2.8 was seen to write. See:
 https://github.com/fluxcd/source-controller/blob/v1.8.5/internal/controller/gitrepository_controller.go
 https://github.com/fluxcd/kustomize-controller/blob/v1.8.5/internal/controller/kustomization_controller.go
 https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/reconcile/atomic_release.go
@@ -8,6 +8,10 @@ https://github.com/fluxcd/helm-controller/blob/v1.5.5/internal/reconcile/atomic_
 
 import hashlib
 import subprocess
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from harness.cluster import STATE, Cluster, Json, dig, path_of
@@ -38,6 +42,10 @@ def _now() -> str:
 
 def _digest(text: str) -> str:
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def _action(release: Json) -> str:
+    return "upgrade" if dig(release, "status.history") else "install"
 
 
 class Flux:
@@ -75,6 +83,43 @@ class Flux:
                 status["observedGeneration"] = generation
         self._hub.patch(f"{self.path(kind, name)}/status", {"status": {**status, "conditions": [*conditions.values()]}})
 
+    def _event(self, kind: str, name: str, reason: str, message: str) -> None:
+        item = self._get(kind, name)
+        about = {"apiVersion": VERSIONS[kind], "kind": kind, "name": name, "namespace": self._namespace}
+        fields = {
+            "involvedObject": about | {"uid": item["metadata"]["uid"]},
+            "type": "Warning" if reason.endswith("Failed") else "Normal",
+            "reason": reason,
+            "message": message,
+            "firstTimestamp": _now(),
+            "lastTimestamp": _now(),
+            "count": 1,
+        }
+        self._hub.apply({**resource("v1", "Event", f"{name}.{uuid.uuid4().hex[:16]}", self._namespace), **fields})
+
+    @contextmanager
+    def answering(self) -> Iterator[None]:
+        """Meanwhile, an object that is not in a run answers a request at once, as after a run that finds nothing new."""
+        has_ended = threading.Event()
+
+        def answer() -> None:
+            while not has_ended.wait(0.2):
+                for kind in VERSIONS:
+                    for item in self._hub.get(self.path(kind, "any").rpartition("/")[0])["items"]:
+                        asked = item["metadata"].get("annotations", {}).get(REQUESTED_AT)
+                        is_running = any(it["status"] == "Unknown" for it in dig(item, "status.conditions") or [])
+                        if asked != dig(item, "status.lastHandledReconcileAt") and not is_running:
+                            path = f"{self.path(kind, item['metadata']['name'])}/status"
+                            self._hub.patch(path, {"status": {"lastHandledReconcileAt": asked}})
+
+        thread = threading.Thread(target=answer, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            has_ended.set()
+            thread.join()
+
     def _apply(self, kind: str, name: str, manifests: list[Json], annotations: Json) -> Json:
         """Applies the manifests with the labels of their deployer, and returns its inventory."""
         group, entries = VERSIONS[kind].partition("/")[0], []
@@ -88,12 +133,12 @@ class Flux:
             entries.append({"id": f"{self._namespace}_{metadata['name']}_{its_group}_{item['kind']}", "v": version})
         return {"entries": entries}
 
-    def _store(self, kind: str, name: str, revision: str, reason: str, message: str) -> None:
+    def _store(self, kind: str, name: str, revision: str, reason: str, message: str, **status: object) -> None:
         path = f"{kind.lower()}/{self._namespace}/{name}/{revision.rpartition(':')[2]}.tar.gz"
         artifact = {"revision": revision, "digest": _digest(revision), "lastUpdateTime": _now(), "path": path}
         artifact["url"] = f"http://source-controller.flux-system.svc.cluster.local./{path}"
         stored = ("True", reason, message)
-        self._report(kind, name, {"Ready": stored, "ArtifactInStorage": stored}, artifact=artifact)
+        self._report(kind, name, {"Ready": stored, "ArtifactInStorage": stored}, artifact=artifact, **status)
 
     def fetch(self, commit: str) -> None:
         self._make("GitRepository", "fleet", {"url": "https://git.lab/fleet", "ref": {"branch": "main"}})
@@ -113,13 +158,30 @@ class Flux:
         self._report(
             "Kustomization", name, changes | {"Reconciling": building}, ends=False, lastAttemptedRevision=revision
         )
-        inventory, changes = self._apply("Kustomization", name, manifests, {}), {}
+        inventory = self._apply("Kustomization", name, manifests, {})
+        changes = {"Reconciling": ("True", "Progressing", checking.replace("Running health checks", "Detecting drift"))}
         if dig(self._get("Kustomization", name), "spec.wait"):
             changes = {
                 "Reconciling": ("True", "Progressing", checking),
                 "Healthy": ("Unknown", "Progressing", checking),
             }
         self._report("Kustomization", name, changes, ends=False, inventory=inventory)
+
+    def _runs(self, name: str, outcome: str) -> list[Json]:
+        """A Kustomization's history with the run that has just ended. Like runs share one entry."""
+        status = self._get("Kustomization", name).get("status", {})
+        earlier, revision = status.get("history", []), status["lastAttemptedRevision"]
+        key = {"digest": _digest(revision), "lastReconciledStatus": outcome}
+        like: Json = next((it for it in earlier if key.items() <= it.items()), {})
+        latest = {
+            **key,
+            "firstReconciled": like.get("firstReconciled", _now()),
+            "lastReconciled": _now(),
+            "lastReconciledDuration": "5.1s",
+            "metadata": {"revision": revision},
+            "totalReconciliations": like.get("totalReconciliations", 0) + 1,
+        }
+        return [latest, *(it for it in earlier if it is not like)]
 
     def applied(self, name: str) -> None:
         item = self._get("Kustomization", name)
@@ -129,7 +191,9 @@ class Flux:
             "Healthy": ("True", "Succeeded", "Health check passed in 5.02s") if dig(item, "spec.wait") else None,
             "Reconciling": None,
         }
-        self._report("Kustomization", name, changes, lastAppliedRevision=revision)
+        history = self._runs(name, "ReconciliationSucceeded")
+        self._report("Kustomization", name, changes, lastAppliedRevision=revision, history=history)
+        self._event("Kustomization", name, "ReconciliationSucceeded", "Reconciliation finished in 5.1s, next run in 10m0s")
 
     def fail(self, name: str, reason: str, message: str) -> None:
         """Ends a Kustomization's run. Its Reconciling condition keeps the message of the stage that failed."""
@@ -139,7 +203,10 @@ class Flux:
             changes["Reconciling"] = ("True", "ProgressingWithRetry", stage)
         if reason == "HealthCheckFailed":
             changes["Healthy"] = ("False", reason, message.partition(": ")[2])
-        self._report("Kustomization", name, changes)
+        # Only a run that has built its manifests enters the history.
+        is_built = reason in ("HealthCheckFailed", "ReconciliationFailed", "PruneFailed")
+        self._report("Kustomization", name, changes, ends=True, **({"history": self._runs(name, reason)} if is_built else {}))
+        self._event("Kustomization", name, reason, message)
 
     def helm_release(self, name: str, version: str, spec: Json) -> Json:
         """The manifest of a HelmRelease."""
@@ -156,10 +223,9 @@ class Flux:
         self._store("HelmRepository", "charts", index, "Succeeded", f"stored artifact: revision '{index}'")
         self._make("HelmChart", chart_name, chart)
         self._store(
-            "HelmChart", chart_name, version, "ChartPullSucceeded", f"pulled '{name}' chart with version '{version}'"
+            "HelmChart", chart_name, version, "ChartPullSucceeded", f"pulled '{name}' chart with version '{version}'", observedSourceArtifactRevision=index
         )
-        action = "upgrade" if dig(item, "status.history") else "install"
-        running = f"Running '{action}' action with timeout of 5m0s"
+        running = f"Running '{_action(item)}' action with timeout of 5m0s"
         changes: Conditions = {
             "Ready": ("Unknown", "Progressing", running),
             "Reconciling": ("True", "Progressing", running),
@@ -167,9 +233,11 @@ class Flux:
         attempt = {
             "helmChart": f"{self._namespace}/{chart_name}",
             "lastAttemptedGeneration": item["metadata"]["generation"],
-            "lastAttemptedReleaseAction": action,
             "lastAttemptedRevision": version,
+            "storageNamespace": self._namespace,
         }
+        if version != dig(item, "status.lastAttemptedRevision"):
+            attempt |= dict.fromkeys(("failures", "installFailures", "upgradeFailures"))
         self._report("HelmRelease", name, changes | {"Stalled": None}, ends=False, **attempt)
         self._install(name, manifests)
 
@@ -177,7 +245,7 @@ class Flux:
         annotations = {"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": self._namespace}
         self._apply("HelmRelease", name, manifests, annotations)
 
-    def _history(self, status: Json, name: str, version: str, state: str) -> list[Json]:
+    def _history(self, status: Json, name: str, version: str, action: str, state: str) -> list[Json]:
         """The history with one more release, which began when Ready last changed."""
         earlier = status.get("history", [])
         began = next(it["lastTransitionTime"] for it in status["conditions"] if it["type"] == "Ready")
@@ -188,6 +256,7 @@ class Flux:
             "name": name,
             "namespace": self._namespace,
             "version": len(earlier) + 1,
+            "action": action,
             "status": state,
             "chartName": name,
             "chartVersion": version,
@@ -198,27 +267,39 @@ class Flux:
         }
         return [latest, *earlier]
 
+    def _inventory(self, name: str) -> Json:
+        """The release's Deployments, which is all that the scripted charts hold."""
+        selector = f"helm.toolkit.fluxcd.io/name%3D{name}"
+        found = self._hub.get(f"/apis/apps/v1/namespaces/{self._namespace}/deployments?labelSelector={selector}")
+        ids = [f"{self._namespace}_{it['metadata']['name']}_apps_Deployment" for it in found["items"]]
+        return {"entries": [{"id": it, "v": "v1"} for it in ids]}
+
     def released(self, name: str) -> None:
-        """As before Flux 2.8, the status gets no inventory, so the workloads must be found by their labels."""
-        status = self._get("HelmRelease", name)["status"]
-        action, version = status["lastAttemptedReleaseAction"], status["lastAttemptedRevision"]
-        history = self._history(status, name, version, "deployed")
+        """The inventory is written only after a success, and `lastAttemptedReleaseAction` only after an action."""
+        item = self._get("HelmRelease", name)
+        action, version = _action(item), item["status"]["lastAttemptedRevision"]
+        history = self._history(item["status"], name, version, action, "deployed")
         message = (
             f"Helm {action} succeeded for release {self._namespace}/{name}.v{len(history)} with chart {name}@{version}"
         )
         done = ("True", f"{action.title()}Succeeded", message)
-        self._report("HelmRelease", name, {"Ready": done, "Released": done, "Reconciling": None}, history=history)
+        changes: Conditions = {"Ready": done, "Released": done, "Reconciling": None, "Remediated": None}
+        self._report("HelmRelease", name, changes, history=history, inventory=self._inventory(name), lastAttemptedReleaseAction=action)
+        self._event("HelmRelease", name, *done[1:])
 
-    def release_fails(self, name: str, error: str) -> None:
-        """The only attempt fails, so the release is stalled."""
-        status = self._get("HelmRelease", name)["status"]
-        action, version = status["lastAttemptedReleaseAction"], status["lastAttemptedRevision"]
+    def release_fails(self, name: str) -> None:
+        """Helm's wait times out in the only attempt, so the release is stalled."""
+        item = self._get("HelmRelease", name)
+        action, version = _action(item), item["status"]["lastAttemptedRevision"]
+        error = f"timeout waiting for: [Deployment/{self._namespace}/{name} status: 'InProgress']"
         message = f"Helm {action} failed for release {self._namespace}/{name} with chart {name}@{version}: {error}"
         failed = ("False", f"{action.title()}Failed", message)
         stalled = ("True", "RetriesExceeded", f"Failed to {action} after 1 attempt(s)")
         changes: Conditions = {"Ready": failed, "Released": failed, "Stalled": stalled, "Reconciling": None}
-        history = self._history(status, name, version, "failed")
-        self._report("HelmRelease", name, changes, ends=True, history=history, failures=1, **{f"{action}Failures": 1})
+        history = self._history(item["status"], name, version, action, "failed")
+        counts = {"failures": 1, f"{action}Failures": 1}
+        self._report("HelmRelease", name, changes, ends=True, history=history, lastAttemptedReleaseAction=action, **counts)
+        self._event("HelmRelease", name, *failed[1:])
 
     def roll_back(self, name: str, manifests: list[Json]) -> None:
         """Remediates the failed upgrade with the manifests of the release before."""
@@ -227,7 +308,8 @@ class Flux:
         before = status["history"][1]
         release, chart = f"{self._namespace}/{name}.v{before['version']}", f"{name}@{before['chartVersion']}"
         outcome = ("RollbackSucceeded", f"Helm rollback to previous release {release} with chart {chart} succeeded")
-        history = self._history(status, name, before["chartVersion"], "deployed")
+        history = self._history(status, name, before["chartVersion"], "rollback", "deployed")
         self._report(
             "HelmRelease", name, {"Ready": ("False", *outcome), "Remediated": ("True", *outcome)}, history=history
         )
+        self._event("HelmRelease", name, *outcome)
