@@ -99,7 +99,7 @@ class Flux:
 
     @contextmanager
     def answering(self) -> Iterator[None]:
-        """Meanwhile, an object that is not in a run answers a request at once, as after a run that finds nothing new."""
+        """Meanwhile, an idle object answers a request at once, as after a run that finds nothing new."""
         has_ended = threading.Event()
 
         def answer() -> None:
@@ -193,7 +193,9 @@ class Flux:
         }
         history = self._runs(name, "ReconciliationSucceeded")
         self._report("Kustomization", name, changes, lastAppliedRevision=revision, history=history)
-        self._event("Kustomization", name, "ReconciliationSucceeded", "Reconciliation finished in 5.1s, next run in 10m0s")
+        self._event(
+            "Kustomization", name, "ReconciliationSucceeded", "Reconciliation finished in 5.1s, next run in 10m0s"
+        )
 
     def fail(self, name: str, reason: str, message: str) -> None:
         """Ends a Kustomization's run. Its Reconciling condition keeps the message of the stage that failed."""
@@ -205,7 +207,9 @@ class Flux:
             changes["Healthy"] = ("False", reason, message.partition(": ")[2])
         # Only a run that has built its manifests enters the history.
         is_built = reason in ("HealthCheckFailed", "ReconciliationFailed", "PruneFailed")
-        self._report("Kustomization", name, changes, ends=True, **({"history": self._runs(name, reason)} if is_built else {}))
+        self._report(
+            "Kustomization", name, changes, ends=True, **({"history": self._runs(name, reason)} if is_built else {})
+        )
         self._event("Kustomization", name, reason, message)
 
     def helm_release(self, name: str, version: str, spec: Json) -> Json:
@@ -223,7 +227,12 @@ class Flux:
         self._store("HelmRepository", "charts", index, "Succeeded", f"stored artifact: revision '{index}'")
         self._make("HelmChart", chart_name, chart)
         self._store(
-            "HelmChart", chart_name, version, "ChartPullSucceeded", f"pulled '{name}' chart with version '{version}'", observedSourceArtifactRevision=index
+            "HelmChart",
+            chart_name,
+            version,
+            "ChartPullSucceeded",
+            f"pulled '{name}' chart with version '{version}'",
+            observedSourceArtifactRevision=index,
         )
         running = f"Running '{_action(item)}' action with timeout of 5m0s"
         changes: Conditions = {
@@ -284,7 +293,14 @@ class Flux:
         )
         done = ("True", f"{action.title()}Succeeded", message)
         changes: Conditions = {"Ready": done, "Released": done, "Reconciling": None, "Remediated": None}
-        self._report("HelmRelease", name, changes, history=history, inventory=self._inventory(name), lastAttemptedReleaseAction=action)
+        self._report(
+            "HelmRelease",
+            name,
+            changes,
+            history=history,
+            inventory=self._inventory(name),
+            lastAttemptedReleaseAction=action,
+        )
         self._event("HelmRelease", name, *done[1:])
 
     def release_fails(self, name: str) -> None:
@@ -298,7 +314,9 @@ class Flux:
         changes: Conditions = {"Ready": failed, "Released": failed, "Stalled": stalled, "Reconciling": None}
         history = self._history(item["status"], name, version, action, "failed")
         counts = {"failures": 1, f"{action}Failures": 1}
-        self._report("HelmRelease", name, changes, ends=True, history=history, lastAttemptedReleaseAction=action, **counts)
+        self._report(
+            "HelmRelease", name, changes, ends=True, history=history, lastAttemptedReleaseAction=action, **counts
+        )
         self._event("HelmRelease", name, *failed[1:])
 
     def roll_back(self, name: str, manifests: list[Json]) -> None:
