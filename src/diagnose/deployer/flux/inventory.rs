@@ -14,7 +14,7 @@ use crate::diagnose::read::{ClusterView, Extent, Lookup};
 use crate::model::flux::{Flux, Id};
 use crate::model::{Health, Kind, Object, Stamp};
 use crate::report::words::{counted, listed};
-use crate::report::{self, Cause, Code, Evidence, MergeScope};
+use crate::report::{self, Cause, Code, Evidence, EvidenceSource, MergeScope};
 use crate::snapshot::Aspect;
 
 /// A release without an inventory is searched for these in all namespaces, since a chart may name any.
@@ -235,7 +235,7 @@ fn missing(context: &FluxContext<'_>, inventory: &Inventory<'_>, id: &Id) -> Sym
         format!("{} is in the inventory of {}, and does not exist", id.title(), flux.0.title()),
     )
     .cause(MergeScope::Everywhere, Cause::Object(Id::of(flux.0).to_string()))
-    .evidence(Evidence::new("status.inventory", id.to_string()))
+    .evidence(Evidence::new("status.inventory", id.to_string()).of(EvidenceSource::Fields))
     .withholds([Need::Existence(reference.clone()), Need::Health(reference.clone())])
     .run(outlook, context.command("reconcile", flux, flags))
     .on(reference);

@@ -9,7 +9,7 @@ use crate::diagnose::finding::{Assessment, Symptom};
 use crate::diagnose::messages::flux::tells_of_applying;
 use crate::model::Object;
 use crate::model::flux::{Flux, Id};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 use crate::snapshot::Aspect;
 
 /// Someone sets this label or annotation on a live object to keep Flux from changing it for a while.
@@ -36,7 +36,7 @@ pub fn skipped(context: &FluxContext<'_>, object: &Object) -> Assessment {
     let summary = format!("Flux skips {title}, whose reconciliation is disabled, so no new revision reaches it");
     let symptom = Symptom::waiting(Code::ResourceSuspended, summary)
         .cause(MergeScope::Resource, Cause::Object(Id::of(object).to_string()))
-        .evidence(Evidence::new("metadata", format!("{key}: {value}")))
+        .evidence(Evidence::new("metadata", format!("{key}: {value}")).of(EvidenceSource::Fields))
         .step(format!(
             "Ask why it was set, and remove that annotation or label. If it is to stay, add: --ignore {}/{}",
             object.kind.name.to_lowercase(),

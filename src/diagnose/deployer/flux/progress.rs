@@ -8,7 +8,7 @@ use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situat
 use crate::diagnose::messages::between;
 use crate::model::flux::{Flux, REQUESTED_AT, bare_revision, split_revision};
 use crate::model::{Condition, Kind, Stamp};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// A controller runs only a few objects at once, and each run may wait out a health check. An object that has been in
 /// the queue for longer than this is reported.
@@ -198,7 +198,7 @@ pub fn not_reconciled(context: &FluxContext<'_>, flux: Flux<'_>, since: Stamp, w
     let symptom =
         Symptom::retrying(Code::NotReconciled, format!("{controller} has not answered for {}", flux.0.title()))
             .cause(MergeScope::Everywhere, Cause::Component(controller.clone()))
-            .evidence(Evidence::new("status", waits))
+            .evidence(Evidence::new("status", waits).of(EvidenceSource::Fields))
             .since(since)
             .step(format!(
                 "Check that {controller} runs, watches this namespace or shard, and is not busy with other objects."

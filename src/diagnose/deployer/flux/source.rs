@@ -9,7 +9,7 @@ use crate::diagnose::messages::{flux, tells_of_passing_fault};
 use crate::diagnose::read::{Lookup, STALL_SECONDS};
 use crate::model::flux::{Flux, Id};
 use crate::model::{Condition, Kind, Stamp};
-use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
 use crate::snapshot::FailureKind;
 
 /// These are true while a source fails. They stay true during a retry, when Ready is Unknown.
@@ -149,7 +149,7 @@ fn absent(context: &FluxContext<'_>, id: &Id, all: &mut Assessment) {
     let summary = format!("{} takes its source from {id}, which does not exist", flux.0.title());
     let symptom = Symptom::retrying(Code::RepoError, summary)
         .cause(MergeScope::Everywhere, Cause::Object(id.to_string()))
-        .evidence(Evidence::new("spec", format!("source: {id}")))
+        .evidence(Evidence::new("spec", format!("source: {id}")).of(EvidenceSource::Fields))
         .withholds([health_of(context, id)])
         .step("Create the source, or correct the kind, name and namespace in the reference.")
         .run("To see the sources:", context.flux_command(&["get", "sources", "all", "-A"]));
