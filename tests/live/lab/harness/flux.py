@@ -138,7 +138,7 @@ class Flux:
         artifact = {"revision": revision, "digest": _digest(revision), "lastUpdateTime": _now(), "path": path}
         artifact["url"] = f"http://source-controller.flux-system.svc.cluster.local./{path}"
         stored = ("True", reason, message)
-        self._report(kind, name, {"Ready": stored, "ArtifactInStorage": stored}, artifact=artifact, **status)
+        self._report(kind, name, {"Ready": stored, "ArtifactInStorage": stored}, ends=True, artifact=artifact, **status)
 
     def fetch(self, commit: str) -> None:
         self._make("GitRepository", "fleet", {"url": "https://git.lab/fleet", "ref": {"branch": "main"}})
