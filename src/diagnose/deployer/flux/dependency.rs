@@ -149,8 +149,11 @@ impl<'a> Walk<'_, 'a> {
         let title = waiter.0.title();
         self.found.under_way.push(format!("{title} is about to look at its dependencies again"));
         if self.context.home.has_lasted(changed.max(self.context.latest_since()), 2 * STALL_SECONDS) {
-            let symptom = Symptom::retrying(Code::DependencyNotReady, format!("{title} still waits for a dependency"))
-                .step("Check any readyExpr in spec.dependsOn, and that the controller runs.");
+            let named = waiter.dependencies().into_iter().find(|(id, _)| flux::names_dependency(&ready.message, id));
+            let named = named.map_or("a dependency".into(), |(id, _)| id.title());
+            let symptom =
+                Symptom::retrying(Code::DependencyNotReady, format!("{title} still waits for {named}, which is Ready"))
+                    .step("Check any readyExpr in spec.dependsOn, and that the controller runs.");
             self.add(symptom, ready);
         }
     }

@@ -67,9 +67,10 @@ fn helm_failed(context: &FluxContext<'_>, inventory: &Inventory<'_>, cause: &Con
         explained(context, inventory, Symptom::retrying(Code::ReleaseFailed, summary), message, is_undone)
     };
     let is_hidden = is_undone && helm::is_wait_failure(message);
+    // Helm's message says only that it waited, so what the pods met comes first.
     let mut symptom = symptom
-        .evidence(from_condition(cause))
         .evidences(is_hidden.then(|| warnings_of_removed_pods(inventory, failed_at(flux))).into_iter().flatten())
+        .evidence(from_condition(cause))
         .evidences(remediation.iter().chain(&stalled).map(from_condition))
         .since(context.failing_since(cause));
     if is_final {
