@@ -14,6 +14,7 @@ pub use cli::main;
 /// What the tests under `tests/` use. Everything else stays private, so that the compiler finds code that nothing calls.
 #[doc(hidden)]
 pub mod testing {
+    pub use crate::cli::output::recordable;
     pub use crate::cluster::Backoff;
     pub use crate::diagnose::{Diagnosis, diagnose};
     pub use crate::model::json::items;

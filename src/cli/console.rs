@@ -51,6 +51,15 @@ pub fn remark(text: &str) {
     aside(|| drop(writeln!(std::io::stderr(), "{}", inert(text))));
 }
 
+/// Prints the help or a usage error. An error repeats the argument that it is about, which may hold anything.
+pub fn exit_with(error: &clap::Error) -> ! {
+    if !error.use_stderr() {
+        error.exit();
+    }
+    error.render().to_string().lines().for_each(remark);
+    std::process::exit(error.exit_code())
+}
+
 pub async fn with_progress<T>(work: impl Future<Output = T>) -> T {
     let (mut work, started) = (std::pin::pin!(work), Instant::now());
     loop {

@@ -7,7 +7,7 @@ pub mod host;
 mod input;
 mod manifests;
 pub mod options;
-mod output;
+pub mod output;
 mod preflight;
 mod signal;
 mod waiting;
@@ -31,7 +31,9 @@ pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     let run = async {
         match Host::of(&words) {
-            Some(host) => run(Arguments::read(host, words).check(host)?).await,
+            Some(host) => {
+                run(Arguments::read(host, words).unwrap_or_else(|it| console::exit_with(&it)).check(host)?).await
+            }
             None => output::to_stdout(&complete::answer(&words[1..]).await, anstream::ColorChoice::Never).map(|()| 0),
         }
     };

@@ -263,10 +263,9 @@ impl Options {
 }
 
 impl Arguments {
-    /// Exits on `--help` and on bad usage.
-    pub fn read(host: Host, words: Vec<OsString>) -> Self {
-        let command = help::add_to(Self::command(), host);
-        Self::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit())
+    /// `--help` and `--version` are errors too.
+    pub fn read(host: Host, words: Vec<OsString>) -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&help::add_to(Self::command(), host).try_get_matches_from(words)?)
     }
 
     pub fn check(mut self, host: Host) -> Result<Task, String> {

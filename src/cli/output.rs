@@ -1,5 +1,6 @@
 //! Writes the report and the recording.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
@@ -8,10 +9,11 @@ use anstream::{AutoStream, ColorChoice};
 use tempfile::NamedTempFile;
 
 use super::options::{Format, Input, Options};
+use crate::diagnose::diagnose;
 use crate::report::Report;
 use crate::report::render::{markdown, text};
-use crate::report::words::inert;
-use crate::snapshot::{Snapshot, recording, yaml};
+use crate::report::words::{inert, printable};
+use crate::snapshot::{Redactor, Snapshot, recording, yaml};
 
 /// Refuses a `--record` or `--output-file` that cannot be written, so that nobody learns of it only after a wait. A
 /// file that exists is left as it is.
@@ -51,7 +53,7 @@ fn try_to_create(path: &Path) -> io::Result<()> {
 
 /// Writes the recording, the `--output-file` and stdout. Each is written even if another cannot be.
 pub fn deliver(report: &Report, snapshot: &Snapshot, record: Option<&Path>, options: &Options) -> Result<(), String> {
-    let recorded = record.map_or(Ok(()), |path| recording::save(snapshot, path).map_err(cannot_write(path)));
+    let recorded = record.map_or(Ok(()), |path| save_recording(snapshot, path));
     let saved = options.output_file.as_deref().map_or(Ok(()), |path| {
         let plain = anstream::adapter::strip_str(&render(report, options.format, None)?).to_string();
         std::fs::write(path, plain).map_err(cannot_write(path))
@@ -61,7 +63,19 @@ pub fn deliver(report: &Report, snapshot: &Snapshot, record: Option<&Path>, opti
         .and(recorded)
 }
 
-pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
+/// Values are left out of a recording only where its diagnosis stays the same without them.
+pub fn save_recording(snapshot: &Snapshot, path: &Path) -> Result<(), String> {
+    recording::save(&recordable(snapshot)?, path).map_err(cannot_write(path))
+}
+
+pub fn recordable(snapshot: &Snapshot) -> Result<Snapshot, String> {
+    Ok(Redactor::new()?.hide_unread(snapshot, |snapshot| {
+        let diagnosis = diagnose(snapshot);
+        (format!("{:?}", diagnosis.report), diagnosis.wants)
+    }))
+}
+
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
     move |error| format!("cannot write {}: {error}", path.display())
 }
 
@@ -85,15 +99,34 @@ fn render(report: &Report, format: Format, columns: Option<usize>) -> Result<Str
     Ok(match format {
         Format::Text => text::render_for(report, columns),
         Format::Markdown => markdown::render(report),
-        // Some CI runners take `##[...]` in a job's output for a command. The escape hides it, and parses to the same
-        // text.
-        Format::Json => {
-            serde_json::to_string_pretty(report).map_err(|error| error.to_string())?.replace("##", "#\\u0023") + "\n"
-        }
-        Format::Yaml => match yaml::to_string(report)? {
+        Format::Json => json(report)?,
+        Format::Yaml => match yaml::of_json(&json(report)?)? {
             yaml if yaml.lines().all(|line| inert(line) == line) => yaml,
-            // The YAML would hold such a command or a control character. JSON is valid YAML, and can escape both.
-            _ => render(report, Format::Json, None)?,
+            // The YAML would hold a command to a CI runner. JSON is valid YAML, and can escape it.
+            _ => json(report)?,
         },
     })
+}
+
+/// Control characters are taken out, since `jq -r` would undo their escapes. Some CI runners take `##[...]` in a job's output
+/// for a command. The escape hides it, and parses to the same text.
+fn json(report: &Report) -> Result<String, String> {
+    let text = serde_json::to_string_pretty(report).map_err(|error| error.to_string())?;
+    let lines = text.lines().map(|line| printable_strings(line).map_or(Cow::Borrowed(line), Cow::Owned) + "\n");
+    Ok(lines.collect::<String>().replace("##", "#\\u0023"))
+}
+
+/// A line of JSON with each of its strings made printable. `None` if they are that already.
+fn printable_strings(mut rest: &str) -> Option<String> {
+    if !rest.contains(|character| character == '\\' || character > '~') {
+        return None;
+    }
+    let mut line = String::new();
+    while let Some(start) = rest.find('"') {
+        let mut strings = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<String>();
+        let text = strings.next()?.ok()?.split('\n').map(printable).collect::<Vec<_>>().join("\n");
+        line.extend([&rest[..start], &serde_json::to_string(&text).ok()?]);
+        rest = &rest[start + strings.byte_offset()..];
+    }
+    Some(line + rest)
 }

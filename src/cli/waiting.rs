@@ -10,7 +10,7 @@ use super::{output, signal};
 use crate::report::Ended;
 use crate::report::render::progress::Line;
 use crate::report::words::span;
-use crate::snapshot::{Snapshot, recording};
+use crate::snapshot::Snapshot;
 use crate::survey::Survey;
 use crate::wait::{self, Audience, Limits, Live, State};
 
@@ -25,7 +25,7 @@ pub async fn run(options: &Options, survey: Survey, limits: Limits) -> Result<u8
     let mut live = Live::new(survey, |snapshot: &Snapshot| {
         count += 1;
         if let (Some(path), Ok(())) = (folder.map(|folder| folder.join(format!("{count:04}.json"))), &recorded) {
-            recorded = recording::save(snapshot, &path).map_err(output::cannot_write(&path));
+            recorded = output::save_recording(snapshot, &path);
         }
     });
     let waiting = async {

@@ -36,6 +36,11 @@ pub fn to_string(value: &impl Serialize) -> Result<String, String> {
     serde_yaml::to_string(value).map_err(|error| error.to_string())
 }
 
+/// The same document as YAML, with its keys in the same order.
+pub fn of_json(json: &str) -> Result<String, String> {
+    to_string(&serde_json::from_str::<serde_yaml::Value>(json).map_err(|error| error.to_string())?)
+}
+
 /// kubectl writes a shortened commit such as `12e4567` without quotes, since it is too large to be a number. The parser
 /// would read it as infinity.
 fn quote_commits(text: &str) -> Cow<'_, str> {

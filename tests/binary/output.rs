@@ -2,6 +2,7 @@
 
 mod dumps;
 mod leaks;
+mod planted;
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -6,7 +6,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use rollout_why::testing::{Answer, Health, Kind, Object, Origin, Snapshot, Target, Verdict, diagnose, markdown, text};
+use rollout_why::testing::{
+    Answer, Health, Kind, Object, Origin, Snapshot, Target, Verdict, diagnose, markdown, recordable, text,
+};
 use serde_json::{Value, json};
 
 use crate::known_failures::{self, without_known};
@@ -77,6 +79,15 @@ fn order_of_objects_never_changes_the_report() {
         shuffle(shuffled.0["reads"].as_array_mut().unwrap(), &picks);
         let report = shuffled.report();
         let fault = || format!("shuffled, it reads:\n{}", plain_text(&report));
+        (json!(report) != json!(sample.report())).then(fault).into_iter().collect()
+    });
+}
+
+#[test]
+fn what_a_recording_leaves_out_never_changes_the_report() {
+    check_each(samples::all(), |sample| {
+        let report = diagnose_offline(recordable(&sample.snapshot()).unwrap()).report.unwrap();
+        let fault = || format!("recorded, it reads:\n{}", plain_text(&report));
         (json!(report) != json!(sample.report())).then(fault).into_iter().collect()
     });
 }

@@ -1,18 +1,20 @@
 //! The API server's message for a refusal: recovers it from what kubectl prints, and takes the manifest's values out.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::model::json::items;
+use crate::model::json::plain;
 use crate::snapshot::Redactor;
-use crate::snapshot::credentials::{MASK, scrub};
+use crate::snapshot::credentials::{masked, scrub};
+use crate::snapshot::redact::Search;
 
 /// A shorter value occurs in a message by chance.
 const SHORTEST_VALUE: usize = 4;
 /// The words by which refusals are told apart. They stay even if an env var has one as its value.
 const SERVERS_WORDS: &str = "admission webhook denied request violates exceeded quota failed calling invalid forbidden \
-                             found exists namespaces limited used requested memory default true false already cannot account name";
+                             found exists namespaces limited used requested memory default true false already cannot account name \
+                             field immutable unknown expected required";
 
 /// `None` if kubectl failed before the API server could judge. `file` is the one that kubectl was given. These are the
 /// words of kubectl 1.34.
@@ -38,28 +40,24 @@ pub fn of_warning(header: &str) -> Option<String> {
     Some(quoted.replace("\\\"", "\"").replace("\\\\", "\\"))
 }
 
-/// A policy or a validation error can quote any part of the object that was sent. Its env values, arguments and data are masked,
-/// unless the object also shows them openly, as it does its own name.
+/// A policy or a validation error can quote any part of the object that was sent. Each value that redaction hides in the
+/// object is masked, unless the object also shows it openly, as it does its own name.
 pub fn redacted(message: &str, sent: &Value, redactor: &Redactor) -> String {
-    let shown = redactor.object(sent.clone()).to_value().to_string();
-    let mut values = Vec::new();
-    collect_values(sent, &mut values);
-    values
-        .retain(|marker| marker.len() >= SHORTEST_VALUE && !shown.contains(marker) && !SERVERS_WORDS.contains(marker));
-    values.sort_by_key(|text| Reverse(text.len()));
-    values.iter().fold(scrub(message).into_owned(), |message, value| message.replace(value, MASK))
+    let (mut written, mut shown) = (BTreeSet::new(), BTreeSet::new());
+    collect_values(sent, &mut written);
+    collect_values(&redactor.object(sent.clone()).to_value(), &mut shown);
+    let hidden = written.difference(&shown).filter(|it| it.len() >= SHORTEST_VALUE && !SERVERS_WORDS.contains(*it));
+    let search = Search::new(hidden.map(|value| (value.as_str(), value)));
+    let open: BTreeSet<_> = shown.iter().flat_map(|text| search.find(text)).map(|(_, value)| value).collect();
+    let places = search.find(message).filter(|(_, value)| !open.contains(value)).map(|(place, _)| place);
+    scrub(&masked(places.collect(), message.into())).into_owned()
 }
 
-fn collect_values(value: &Value, found: &mut Vec<String>) {
-    let Value::Object(fields) = value else { return items(value).iter().for_each(|item| collect_values(item, found)) };
-    let written = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    for (key, value) in fields {
-        match key.as_str() {
-            "env" => found.extend(items(value).iter().filter_map(|variable| variable.get("value")).map(written)),
-            "data" if let Value::Object(data) = value => found.extend(data.values().map(written)),
-            "args" | "command" => found.extend(items(value).iter().map(written)),
-            _ => collect_values(value, found),
-        }
+fn collect_values(value: &Value, found: &mut BTreeSet<String>) {
+    match value {
+        Value::Object(fields) => fields.values().for_each(|field| collect_values(field, found)),
+        Value::Array(items) => items.iter().for_each(|item| collect_values(item, found)),
+        _ => drop(found.insert(plain(value).trim().to_owned())),
     }
 }
 

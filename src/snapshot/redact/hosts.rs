@@ -6,9 +6,9 @@ use std::net::Ipv4Addr;
 
 use serde_json::{Value, json};
 
-use super::names::names_credential;
 use crate::model::json::items;
 use crate::model::{Kind, PodTemplate};
+use crate::snapshot::credentials::names::names_credential;
 
 /// A field that we add to a workload: the hashes of the hosts that its environment and arguments name.
 pub const HOSTS: &str = "hashesOfHosts";

@@ -1,20 +1,14 @@
-//! Decides which of the values that were hidden in specs must also be masked where something repeats them.
-//!
-//! Most hidden values are hosts, ports and switches. Masking those would take the cause out of a message such as
-//! `dial tcp db:5432: connection refused`, so a value is masked only if its name or its form marks it as a credential.
+//! The credentials that were hidden in specs. A wait forgets those of objects that are gone, so that its cost stays level.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
 
-use serde_json::Value;
+use super::names::HIDDEN;
+use crate::model::Object;
 
-use super::names::{ends_with_any, names_credential};
-
-/// A shorter value occurs by chance.
-const SHORTEST: usize = 6;
-/// A password of only letters and up to this length, such as `postgres`, is also an ordinary word of logs.
-const LONGEST_WORD: usize = 8;
-/// Values under such names look random and are not secret.
-const VERSION_NAMES: [&str; 7] = ["tag", "version", "sha", "commit", "revision", "digest", "image"];
+/// Credentials are forgotten only after this many new ones, since that takes a pass over every object.
+const NEW_BETWEEN_PASSES: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Masked {
@@ -26,147 +20,71 @@ pub enum Masked {
 
 #[derive(Default)]
 pub struct Known {
-    pub values: BTreeMap<String, Masked>,
-    /// Values that some object shows openly, as its name or its image's tag. They are no secret.
-    shown: BTreeSet<String>,
-    /// Whether `values` has changed since the search for them was last set up.
+    credentials: BTreeMap<String, Rc<Credential>>,
+    /// How many have been added since the last pass of [`Self::forget_unused`].
+    added: usize,
+    /// Whether something has been added since the search for the credentials was last set up.
     pub has_changed: bool,
 }
 
+pub struct Credential {
+    reach: Cell<Option<Masked>>,
+    /// The hashes of the fields that it was found in, or the UIDs of their objects.
+    sources: RefCell<BTreeSet<String>>,
+    /// Whether it has been found in a spec, or masked in a text, since the last pass of [`Known::forget_unused`].
+    is_used: Cell<bool>,
+}
+
 impl Known {
-    /// Looks for credentials in a value that is about to be hidden. `name` is its field, variable or parameter.
-    pub fn learn(&mut self, name: &str, value: &Value) {
-        match value {
-            Value::String(text) => self.learn_text(name, text),
-            Value::Number(number) if names_credential(name) => self.learn_word(name, &number.to_string()),
-            Value::Array(items) => {
-                // An argument may be the value of the flag before it.
-                let flags =
-                    items.iter().map(|item| item.as_str().filter(|text| text.starts_with('-') && !text.contains('=')));
-                for (flag, item) in [None].into_iter().chain(flags).zip(items) {
-                    self.learn(flag.unwrap_or(name), item);
-                }
-            }
-            Value::Object(fields) => {
-                for (key, value) in fields {
-                    self.learn(
-                        fields.get("name").and_then(Value::as_str).filter(|_| key == "value").unwrap_or(key),
-                        value,
-                    );
-                }
-            }
-            _ => {}
-        }
+    pub fn credentials(&self) -> impl Iterator<Item = (&str, &Rc<Credential>)> {
+        self.credentials.iter().filter(|(_, it)| it.reach().is_some()).map(|(value, it)| (value.as_str(), it))
     }
 
-    pub fn add(&mut self, value: &str, masked: Masked) {
-        if value.len() >= SHORTEST && self.values.get(value) < Some(&masked) && !self.shown.contains(value) {
-            self.values.insert(value.to_owned(), masked);
+    pub fn add(&mut self, value: &str, masked: Masked, source: &str) {
+        let credential = self.credentials.entry(value.to_owned()).or_insert_with(|| {
+            self.has_changed = true;
+            Rc::new(Credential { reach: Some(masked).into(), sources: RefCell::default(), is_used: true.into() })
+        });
+        if credential.reach().is_some_and(|reach| reach < masked) {
+            credential.reach.set(Some(masked));
             self.has_changed = true;
         }
+        self.added += usize::from(credential.sources.borrow_mut().insert(source.to_owned()));
+        credential.note_use();
     }
 
-    pub fn mark_shown(&mut self, value: &str) {
-        self.has_changed |= self.values.remove(value).is_some();
-        self.shown.insert(value.to_owned());
-    }
-
-    /// The text may be one value, or a script, a connection string or a configuration file that holds several.
-    fn learn_text(&mut self, name: &str, text: &str) {
-        self.learn_word(name, text.trim());
-        if !text.contains([' ', '=', '\n']) {
+    /// Keeps the credentials that one of `objects` had in its spec, and those that are still being repeated, as by an Event
+    /// about a pod that is gone. A single diagnosis would know no others.
+    pub fn forget_unused<'o>(&mut self, objects: impl Iterator<Item = &'o Object>) {
+        if self.added < NEW_BETWEEN_PASSES {
             return;
         }
-        let mut previous = "";
-        for word in text.split([' ', '\t', '\r', '\n', ';', '&']).filter(|word| !["", "="].contains(word)) {
-            let is_named = previous.ends_with(':') || previous.starts_with('-');
-            let (name, value) = word.split_once('=').unwrap_or((if is_named { previous } else { "" }, word));
-            let [name, value] = [name, value].map(|text| text.trim_matches(['"', '\'', ',', ':']));
-            // In prose, "token:" is followed by an ordinary word.
-            let is_credential = names_credential(name) && (word.contains('=') || !is_words(value));
-            if is_credential || value.contains("://") || word.len() == text.len() {
-                self.learn_word(name, value);
-            }
-            previous = word;
-        }
-    }
-
-    fn learn_word(&mut self, name: &str, value: &str) {
-        let is_reference = ["$(", "${", "{{"].iter().any(|start| value.contains(start)) || is_path(value);
-        if value.len() < SHORTEST || is_reference {
-            return;
-        }
-        if let Some((_, address)) = value.split_once("://") {
-            self.learn_address(address.split(char::is_whitespace).next().unwrap_or_default());
-        } else if names_credential(name) && !ends_with_any(name, &["bypass"]) {
-            if !is_name(name, value) {
-                self.add(value, Masked::Everywhere);
-            }
-        } else if looks_generated(value) && !ends_with_any(name, &VERSION_NAMES) || suggests_credential(name, value) {
-            self.add(value, Masked::InProse);
-        }
-    }
-
-    /// A URL may hold a password before its host, and a token in its path, as a webhook's does.
-    fn learn_address(&mut self, address: &str) {
-        let (authority, path) = address.split_once('/').unwrap_or((address, ""));
-        if let Some((_, password)) = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':')) {
-            self.learn_word("password", password);
-        }
-        for part in path.split(['/', '?', '=', '&']).filter(|part| part.len() >= 16 && looks_generated(part)) {
-            self.add(part, Masked::InProse);
-        }
+        let sources_in = |object: &'o Object| {
+            let hashes =
+                object.json().match_indices(HIDDEN).filter_map(|(at, _)| object.json()[at..].split('"').next());
+            hashes.chain([object.meta.uid.as_str()])
+        };
+        let present: HashSet<_> = objects.flat_map(sources_in).collect();
+        self.credentials.retain(|_, credential| {
+            let mut sources = credential.sources.borrow_mut();
+            sources.retain(|source| present.contains(source.as_str()));
+            credential.is_used.take() || !sources.is_empty()
+        });
+        (self.added, self.has_changed) = (0, true);
     }
 }
 
-/// Whether the value of a credential's field is a word, or the name of a Secret as in `tlsSecret: shop-tls-v2`.
-fn is_name(field: &str, value: &str) -> bool {
-    let refers_to_secret = field.ends_with("Secret") && !ends_with_any(field, &["clientSecret"]) && value.contains('-');
-    is_words(value) && (value.len() <= LONGEST_WORD || ends_with_any(field, &["secret", "key"]))
-        || refers_to_secret && !looks_generated(value)
-}
-
-fn is_words(value: &str) -> bool {
-    let is_lower_case = value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
-    is_lower_case || value.len() <= LONGEST_WORD && value.bytes().all(|byte| byte.is_ascii_alphabetic())
-}
-
-fn is_path(value: &str) -> bool {
-    value.starts_with('/') && !value.contains(char::is_uppercase)
-}
-
-/// Lower case with a dot, colon or slash. Cloud providers put random letters and digits into host names.
-fn is_host_or_image(value: &str) -> bool {
-    value.contains(['.', ':', '/'])
-        && value.chars().all(|character| matches!(character, 'a'..='z' | '0'..='9') || "-._:/,@".contains(character))
-}
-
-/// A name such as `LICENSE_KEY` or `DB_PASSWORD_OLD` may hold a credential or a setting, so the value needs a digit
-/// too.
-fn suggests_credential(name: &str, value: &str) -> bool {
-    let is_possible =
-        value.contains(char::is_numeric) && value.contains(char::is_alphabetic) && !is_host_or_image(value);
-    let has = |word: &str| name.to_ascii_lowercase().contains(word);
-    is_possible
-        && !value.contains('\n')
-        && (ends_with_any(name, &["key", "dsn", "auth", "authorization", "pw", "salt"])
-            || ["passw", "credential"].into_iter().any(has))
-}
-
-/// Whether letters and digits alternate as they do in a generated token and not in a name such as `orders_v2` or `k8s`.
-fn looks_generated(value: &str) -> bool {
-    if value.len() < LONGEST_WORD || value.contains(char::is_whitespace) || is_host_or_image(value) {
-        return false;
+impl Credential {
+    /// Where it is masked. `None` if an object shows it openly, as its name or its image's tag, so that it is no secret.
+    pub fn reach(&self) -> Option<Masked> {
+        self.reach.get()
     }
-    let has = |class: fn(&u8) -> bool, text: &str| text.as_bytes().iter().any(class);
-    let is_random = |run: &str| {
-        let changes = run.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()).count() - 1;
-        changes >= 3 || changes >= 1 && run.len() >= 12 && has(u8::is_ascii_uppercase, run)
-    };
-    let has_symbol = value.contains(['!', '#', '$', '%', '^']) && has(u8::is_ascii_digit, value);
-    has_symbol && has(u8::is_ascii_alphabetic, value)
-        || value
-            .split(|character: char| !character.is_ascii_alphanumeric())
-            .filter(|run| !run.is_empty())
-            .any(is_random)
+
+    pub fn note_shown(&self) {
+        self.reach.set(None);
+    }
+
+    pub fn note_use(&self) {
+        self.is_used.set(true);
+    }
 }

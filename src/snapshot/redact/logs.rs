@@ -44,7 +44,7 @@ fn without_log(object: &Object, known: &mut Known) -> Option<Value> {
             if let Some(Value::String(message)) = run.and_then(|run| run.remove("message")) {
                 has_changed = true;
                 if message.trim().len() >= SHORTEST_COPY {
-                    known.add(message.trim(), Masked::InProse);
+                    known.add(message.trim(), Masked::InProse, &object.meta.uid);
                 }
             }
         }

@@ -5,9 +5,12 @@ mod declared;
 pub mod hosts;
 mod known;
 mod last_applied;
+mod learning;
 mod logs;
 mod names;
 mod repeats;
+mod search;
+mod unread;
 mod writers;
 
 use std::cell::RefCell;
@@ -18,10 +21,12 @@ use ring::hmac;
 use serde_json::{Map, Value, json};
 
 use self::declared::Manifests;
-use self::names::{ends_with_any, is_message, names_credential};
+use self::names::{holds_labels, is_message};
 use self::repeats::Repeats;
+pub use self::search::Search;
 use self::writers::Writers;
-use super::credentials::scrub;
+use super::credentials::names::{ends_with_any, names_credential};
+use super::credentials::{MASK, scrub, scrub_lines, without_colour};
 use super::{Snapshot, yaml};
 use crate::model::Object;
 use crate::model::json::drop_nulls;
@@ -84,7 +89,7 @@ impl Redactor {
     }
 
     pub fn log(&self, text: &str) -> Vec<String> {
-        self.repeats.borrow_mut().mask_text(text).lines().map(|line| scrub(line).into_owned()).collect()
+        scrub_lines(&self.repeats.borrow_mut().mask_text(&without_colour(text)))
     }
 
     /// Does what takes more than one object: masks the hidden values that other objects repeat, and applies
@@ -97,8 +102,13 @@ impl Redactor {
         repeats.mask_snapshot(snapshot);
     }
 
+    /// The snapshot as it may be recorded: with the free-form values that its `outcome` does not depend on as hashes.
+    pub fn hide_unread<T: PartialEq>(&self, snapshot: &Snapshot, outcome: impl Fn(&Snapshot) -> T) -> Snapshot {
+        unread::hide(snapshot, &|text| self.hash(text), outcome)
+    }
+
     fn hide_in_object(&self, object: &mut Value) {
-        let holds_data = object["kind"] == "ConfigMap" || object["kind"] == "Secret";
+        let holds_data = is_holder_of_data(&object["kind"]);
         for (key, value) in object.as_object_mut().into_iter().flatten() {
             match key.as_str() {
                 "data" | "binaryData" | "stringData" if holds_data => self.hide_each(key, value),
@@ -111,6 +121,8 @@ impl Redactor {
     fn walk(&self, key: &str, value: &mut Value, in_status: bool) {
         match value {
             Value::String(_) if names_credential(key) => self.hide(key, value),
+            // These are a map or a list of maps. As a string they are a mistake, which may hold what was meant to be in them.
+            Value::String(_) if ["env", "valueFrom", "httpHeaders"].contains(&key) => self.hide(key, value),
             // Outside a status, a string of several lines is a script or a configuration file.
             Value::String(text) if text.contains('\n') && !in_status && !is_message(key) => self.hide(key, value),
             Value::String(text) if text.contains([':', '=', ' ']) => *text = scrub(text).into_owned(),
@@ -123,12 +135,28 @@ impl Redactor {
     fn walk_fields(&self, parent: &str, fields: &mut Map<String, Value>, in_status: bool) {
         let name = fields.get("name").and_then(Value::as_str).map(str::to_owned);
         let is_selector = fields.contains_key("operator");
+        // A Secret may also be embedded in a custom resource.
+        let holds_data = fields.get("kind").is_some_and(is_holder_of_data);
+        let is_variable = ["env", "httpHeaders"].contains(&parent);
         for (key, value) in fields {
-            let is_env = ends_with_any(key, &["env", "envs", "envvars", "environment", "parameters"]);
+            let is_env = ends_with_any(
+                key,
+                &["env", "envs", "envvars", "environment", "parameters", "substitute", "httpHeaders"],
+            );
             match (key.as_str(), &name) {
+                _ if holds_labels(parent) && value.is_string() => {}
                 // Env vars, headers, and the parameters of Helm, Jsonnet and plugins.
                 ("value" | "string" | "array" | "map", Some(name)) => self.hide(name, value),
-                _ if parent == "labels" || parent == "matchLabels" || parent == "nodeSelector" => {}
+                ("value", None) if names_credential(parent) => self.hide(parent, value),
+                ("name", Some(name)) if is_variable && let Some((bare, text)) = name.split_once(['=', ' ']) => {
+                    self.hide(bare, &mut text.into());
+                    *value = format!("{}{MASK}", &name[..=bare.len()]).into();
+                }
+                // Any other field of a variable is a misspelling of `value`, or the variable itself.
+                _ if is_variable && !["name", "valueFrom"].contains(&key.as_str()) && !value.is_object() => {
+                    self.hide(name.as_ref().unwrap_or(key), value)
+                }
+                ("data" | "binaryData", _) if holds_data => self.hide_each(key, value),
                 (INGRESS_BACKENDS, _) if parent == "annotations" => {}
                 (AUTOSCALER_CONDITIONS, _) if let Ok(mut list) = serde_json::from_str(value.as_str().unwrap_or("")) => {
                     self.walk(key, &mut list, true);
@@ -162,12 +190,13 @@ impl Redactor {
     /// Replaces the value with its hash. An empty value stays, since Go may drop it from one copy of a spec and not
     /// from another, and the two copies must still compare as equal.
     fn hide(&self, name: &str, value: &mut Value) {
-        self.repeats.borrow_mut().known.learn(name, value);
         // Argo CD writes its status by merge patch, which drops the nulls that a `valuesObject` in the spec keeps.
         drop_nulls(value);
         let text = value.to_string();
         if !["null", "\"\"", "[]", "{}"].contains(&text.as_str()) {
-            *value = self.hash(&text).into();
+            let hash = self.hash(&text);
+            learning::learn(&mut self.repeats.borrow_mut().known, name, value, &hash);
+            *value = hash.into();
         }
     }
 
@@ -176,6 +205,10 @@ impl Redactor {
         let start = hash.as_ref().iter().take(6).fold(0, |start: u64, byte| start << 8 | u64::from(*byte));
         format!("{HIDDEN}{start:012x}")
     }
+}
+
+fn is_holder_of_data(kind: &Value) -> bool {
+    kind == "ConfigMap" || kind == "Secret"
 }
 
 fn is_document(annotation: &str) -> bool {
@@ -278,6 +311,30 @@ mod tests {
     fn selectors_are_kept() {
         let object = json!({"spec": {"matchExpressions": [{"key": "pool", "operator": "In", "values": ["gpu"]}]}});
         assert_eq!(redacted(object.clone()), object);
+        let labels = json!({"example.com/token": "issuer-2"});
+        let service = json!({"metadata": {"labels": labels}, "spec": {"selector": labels}});
+        assert_eq!(redacted(service.clone()), service);
+    }
+
+    #[test]
+    fn credential_is_forgotten_once_no_object_holds_it_and_nothing_repeats_it() {
+        use crate::snapshot::{Answer, Origin, Query, Question, Scope};
+
+        let redactor = Redactor::new().unwrap();
+        let pod = |password: &str| redactor.object(json!({"spec": {"env": [{"name": "PASSWORD", "value": password}]}}));
+        let origin = Origin::Cluster { context: String::new(), namespace: String::new() };
+        let mut snapshot = Snapshot::new(crate::model::Time::UNIX_EPOCH, Question::default(), origin);
+        let get = |name: &str| Query::Get { scope: Scope::default(), name: name.into() };
+        snapshot.insert(get("stays"), Answer::Objects(vec![pod("of-a-pod-that-stays-1")]));
+        pod("only-in-a-log-by-now-1");
+        for round in 0..20 {
+            let pods = (0..50).map(|number| pod(&format!("passing-{round}-{number}-x")));
+            snapshot.insert(get("others"), Answer::Objects(pods.collect()));
+            redactor.finish(&mut snapshot);
+            assert_eq!(redactor.log("only-in-a-log-by-now-1"), [MASK]);
+        }
+        assert!(redactor.repeats.borrow().known.credentials().count() < 400);
+        assert_eq!(redactor.log("of-a-pod-that-stays-1\npassing-19-0-x\npassing-0-0-x"), [MASK, MASK, "passing-0-0-x"]);
     }
 
     #[test]

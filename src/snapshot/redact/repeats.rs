@@ -4,20 +4,19 @@
 //! quotes.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use serde_json::Value;
 
-use super::known::{Known, Masked};
-use super::names::{ends_with_any, is_message};
+use super::known::{Credential, Known, Masked};
+use super::names::{holds_labels, is_message};
+use super::search::Search;
 use crate::model::Object;
-use crate::snapshot::credentials::MASK;
+use crate::snapshot::credentials::masked;
+use crate::snapshot::credentials::names::ends_with_any;
 use crate::snapshot::{Answer, Failure, Origin, Query, Snapshot};
 
-/// A shorter value is masked only as a whole word, so that the password `123456` leaves the number `91234567` alone.
-const SHORTEST_INSIDE_WORD: usize = 12;
 /// Rules join objects by these fields, so nothing is masked in them.
 const NAME_FIELDS: [&str; 14] = [
     "namespace",
@@ -35,46 +34,38 @@ const NAME_FIELDS: [&str; 14] = [
     "key",
     "secret",
 ];
-const LABEL_FIELDS: [&str; 4] = ["labels", "matchLabels", "selector", "nodeSelector"];
 
 #[derive(Default)]
 pub struct Repeats {
     pub known: Known,
-    search: Option<Search>,
+    search: Search<Rc<Credential>>,
     /// The answers in which all known values are masked already. The weak pointer keeps an address from being reused.
     done: BTreeMap<*const Answer, Weak<Answer>>,
-}
-
-struct Search {
-    automaton: AhoCorasick,
-    /// For each pattern, the value that it is a spelling of.
-    values: Vec<(String, Masked)>,
 }
 
 impl Repeats {
     pub fn mask_text<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
         self.update();
-        self.search.as_ref().map_or(text.into(), |search| search.mask(text, Masked::InProse))
+        self.search.mask(text, Masked::InProse)
     }
 
     pub fn mask_snapshot(&mut self, snapshot: &mut Snapshot) {
-        self.update();
-        let Some(search) = &self.search else { return };
-        let is_new = |answer: &&Rc<Answer>| !self.done.contains_key(&Rc::as_ptr(answer));
         let in_file = if let Origin::Dump(objects) = &snapshot.origin { &objects[..] } else { &[] };
-        let mut shown = BTreeSet::new();
-        for object in snapshot.answers.values().filter(is_new).flat_map(|answer| answer.objects()).chain(in_file) {
-            search.note_shown(object, &mut shown);
-        }
-        shown.into_iter().for_each(|value| self.known.mark_shown(value));
+        self.known.forget_unused(snapshot.answers.values().flat_map(|answer| answer.objects()).chain(in_file));
         self.update();
-        let Some(search) = &self.search else { return };
+        if self.search.is_empty() {
+            return;
+        }
+        let is_new = |answer: &&Rc<Answer>| !self.done.contains_key(&Rc::as_ptr(answer));
+        for object in snapshot.answers.values().filter(is_new).flat_map(|answer| answer.objects()).chain(in_file) {
+            self.search.note_shown(object);
+        }
         if let Origin::Dump(objects) = &mut snapshot.origin {
-            rewrite(objects, |object| search.mask_object(object));
+            rewrite(objects, |object| self.search.mask_object(object));
         }
         for (query, answer) in &mut snapshot.answers {
             if !self.done.contains_key(&Rc::as_ptr(answer)) {
-                search.mask_answer(query, answer);
+                self.search.mask_answer(query, answer);
             }
         }
         self.done = snapshot.answers.values().map(|answer| (Rc::as_ptr(answer), Rc::downgrade(answer))).collect();
@@ -82,7 +73,8 @@ impl Repeats {
 
     fn update(&mut self) {
         if std::mem::take(&mut self.known.has_changed) {
-            (self.search, self.done) = (Search::new(&self.known), BTreeMap::new());
+            let values = self.known.credentials().map(|(value, credential)| (value, credential.clone()));
+            (self.search, self.done) = (Search::new(values), BTreeMap::new());
         }
     }
 }
@@ -106,60 +98,29 @@ pub fn rewrite_answer(answer: &mut Rc<Answer>, change: impl FnMut(&Object) -> Op
     }
 }
 
-impl Search {
-    fn new(known: &Known) -> Option<Self> {
-        let (mut patterns, mut values) = (Vec::new(), Vec::new());
-        for (value, masked) in &known.values {
-            // A message may quote the value with escapes, and the object's JSON escapes the message once more.
-            let (quoted, in_url) = (escaped(value), form_urlencoded::byte_serialize(value.as_bytes()).collect());
-            for spelling in BTreeSet::from([escaped(&quoted), quoted, in_url, value.clone()]) {
-                patterns.push(spelling);
-                values.push((value.clone(), *masked));
-            }
-        }
-        let mut builder = AhoCorasick::builder();
-        builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-        Some(Self { automaton: builder.build(patterns).ok().filter(|_| !values.is_empty())?, values })
-    }
-
-    /// Where `text` holds a known value, and which.
-    fn find<'s>(&'s self, text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &'s (String, Masked))> {
-        let is_whole = |range: &std::ops::Range<usize>| {
-            !text[..range.start].ends_with(char::is_alphanumeric)
-                && !text[range.end..].starts_with(char::is_alphanumeric)
-        };
-        let found =
-            self.automaton.find_iter(text).map(|found| (found.range(), &self.values[found.pattern().as_usize()]));
-        found.filter(move |(range, _)| range.len() >= SHORTEST_INSIDE_WORD || is_whole(range))
-    }
-
+impl Search<Rc<Credential>> {
     /// Masks the values that reach at least as far as `place`.
     fn mask<'t>(&self, text: &'t str, place: Masked) -> Cow<'t, str> {
-        let (mut masked, mut end) = (String::new(), 0);
-        for (range, _) in self.find(text).filter(|(_, (_, reach))| *reach >= place) {
-            masked.extend([&text[end..range.start], MASK]);
-            end = range.end;
-        }
-        if end == 0 { text.into() } else { (masked + &text[end..]).into() }
+        let found = self.find(text).filter(|(_, credential)| credential.reach() >= Some(place));
+        masked(found.inspect(|(_, credential)| credential.note_use()).map(|(range, _)| range).collect(), text.into())
     }
 
-    /// Adds the values that the object has in a field where they are not masked.
-    fn note_shown<'s>(&'s self, object: &Object, shown: &mut BTreeSet<&'s str>) {
-        if self
-            .automaton
-            .find_iter(object.json())
-            .all(|found| shown.contains(&*self.values[found.pattern().as_usize()].0))
-        {
-            return;
+    fn holds_any(&self, object: &Object) -> bool {
+        self.candidates(object.json()).any(|credential| credential.reach().is_some())
+    }
+
+    /// Notes the values that the object has in a field where they are not masked.
+    fn note_shown(&self, object: &Object) {
+        if self.holds_any(object) {
+            each_string("", &mut object.to_value(), &mut |place, text| {
+                let open = self.find(text).filter(|(_, credential)| place.is_none() || credential.reach() < place);
+                open.for_each(|(_, credential)| credential.note_shown());
+            });
         }
-        each_string("", &mut object.to_value(), &mut |place, text| {
-            let open = self.find(text).filter(|(_, (_, reach))| place.is_none_or(|place| *reach < place));
-            shown.extend(open.map(|(_, (value, _))| value.as_str()));
-        });
     }
 
     fn mask_object(&self, object: &Object) -> Option<Value> {
-        let mut value = self.automaton.is_match(object.json()).then(|| object.to_value())?;
+        let mut value = self.holds_any(object).then(|| object.to_value())?;
         each_string("", &mut value, &mut |place, text| {
             if let Some(Cow::Owned(masked)) = place.map(|place| self.mask(text, place)) {
                 *text = masked;
@@ -183,11 +144,6 @@ impl Search {
     }
 }
 
-fn escaped(text: &str) -> String {
-    let json = Value::from(text).to_string();
-    json[1..json.len() - 1].to_owned()
-}
-
 /// Visits each string, with how far a value must reach to be masked in it. That is `None` for a name or a label.
 fn each_string(key: &str, value: &mut Value, visit: &mut impl FnMut(Option<Masked>, &mut String)) {
     match value {
@@ -199,7 +155,7 @@ fn each_string(key: &str, value: &mut Value, visit: &mut impl FnMut(Option<Maske
         Value::Array(items) => items.iter_mut().for_each(|item| each_string(key, item, visit)),
         Value::Object(fields) => {
             for (inner, value) in fields {
-                each_string(if LABEL_FIELDS.contains(&key) { "name" } else { inner }, value, visit);
+                each_string(if holds_labels(key) { "name" } else { inner }, value, visit);
             }
         }
         _ => {}

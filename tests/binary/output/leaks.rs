@@ -121,3 +121,28 @@ fn no_logs_takes_the_logs_out_of_a_recording_that_is_recorded_again() {
     let run = user.run("--from first.json --no-logs --record second.json");
     assert!(!run.expect(3, "[crash-loop]").stdout.contains("FATAL") && !user.read("second.json").contains("FATAL"));
 }
+
+#[test]
+fn json_and_yaml_hold_no_control_character() {
+    let objects = edited(CRASH, |kind, object| match kind {
+        "Application" => object["status"]["sync"]["status"] = "Syn\u{1b}[31m\u{9b}\u{202e}c\"é\"".into(),
+        "Pod" => object["status"]["containerStatuses"][1]["state"] = json!({"waiting": {"reason": "Odd\r\u{202e}One"}}),
+        _ => {}
+    });
+    let user = User::of(&Server::start(objects, |_| Reply::Usual));
+    for format in ["json", "yaml"] {
+        let output = user.run(&format!("{CRASH} -o {format}")).stdout;
+        let report = rollout_why::testing::yaml::documents(&output).unwrap().remove(0);
+        assert_eq!(report["targets"][0]["sync"], "Sync\"é\"", "{output}");
+        assert!(output.contains("OddOne") && output.starts_with('{') == (format == "json"), "{output}");
+    }
+}
+
+#[test]
+fn usage_error_repeats_no_command_to_a_ci_runner() {
+    let mut command = User::new().plugin("--timeout");
+    let output = command.current_dir("/").arg("1\n::set-output name=a::b\n##[error]c").output().unwrap();
+    let run = crate::user::Run::from(output);
+    run.expect(2, "set-output name=a").expect(2, "try '--help'");
+    assert!(!run.stderr.contains("\n::") && !run.stderr.contains("##["), "{}", run.stderr);
+}
