@@ -2,7 +2,7 @@
 //! <https://github.com/kubernetes/client-go/blob/v0.34.0/tools/clientcmd/client_config.go>
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use kube_client::Config;
@@ -97,16 +97,22 @@ impl Contexts {
     }
 
     pub fn namespace(&self) -> String {
-        // In a pod, kubectl takes `POD_NAMESPACE` before the namespace of the service account.
-        let of_pod = || {
-            let is_in_pod = self.current.is_empty() && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
+        self.namespace_or(|| {
+            // As in kubectl, a pod without a service account's token does not count beside a context.
+            let has_account = self.current.is_empty() || Path::new(POD_ACCOUNT).join("token").is_file();
+            std::env::var_os("KUBERNETES_SERVICE_HOST").filter(|_| has_account)?;
             let given = std::env::var("POD_NAMESPACE").ok().filter(|name| !name.is_empty());
-            is_in_pod.then(|| given.or_else(|| Some(Config::incluster().ok()?.default_namespace)))?
-        };
-        self.context(&self.current)
-            .and_then(|context| context.namespace.clone())
-            .or_else(of_pod)
-            .unwrap_or("default".into())
+            given
+                .or_else(|| Some(std::fs::read_to_string(Path::new(POD_ACCOUNT).join("namespace")).ok()?.trim().into()))
+        })
+    }
+
+    /// In a pod, kubectl takes the pod's namespace whenever the context names none:
+    /// <https://github.com/kubernetes/client-go/blob/v0.36.3/tools/clientcmd/merged_client_builder.go>
+    fn namespace_or(&self, of_pod: impl FnOnce() -> Option<String>) -> String {
+        let is_set = |name: &String| !name.is_empty();
+        let of_context = self.context(&self.current).and_then(|context| context.namespace.clone());
+        of_context.filter(is_set).or_else(of_pod).filter(is_set).unwrap_or("default".into())
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -116,7 +122,7 @@ impl Contexts {
     /// A context whose cluster has this address. The current context is preferred.
     pub fn at(&self, address: &str) -> Option<&str> {
         let canonical = |address: &str| {
-            with_scheme(address).to_lowercase().trim_end_matches('/').trim_end_matches(":443").to_owned()
+            with_scheme(address, "https").to_lowercase().trim_end_matches('/').trim_end_matches(":443").to_owned()
         };
         let leads_there = |name: &&str| {
             let server = self.context(name).and_then(|context| self.server(&context.cluster)?.server.as_deref());
@@ -140,10 +146,10 @@ impl Contexts {
         };
         let is_in_pod = name.is_empty() && !self.is_redirected;
         let (server, user) = if is_in_pod { of_pod()? } else { self.of_context(name, &flags)? };
-        let (server, user) = (server_with_flags(server, &flags), user_with_flags(user, &flags));
-        if server.server.is_none() {
-            return Err(bad(format!("the cluster of context {name} has no server")));
-        }
+        let (mut server, user) = (server_with_flags(server, &flags), user_with_flags(user, &flags));
+        let address =
+            server.server.as_ref().ok_or_else(|| bad(format!("the cluster of context {name} has no server")))?;
+        server.server = Some(with_scheme(address, default_scheme(&server, &user)));
         Ok(Choice { context: name.clone(), server, user, flags, is_in_pod })
     }
 
@@ -226,8 +232,21 @@ pub fn config_of(server: Server, user: AuthInfo) -> Result<Config, Failure> {
     Ok(config)
 }
 
-fn with_scheme(address: &str) -> String {
-    if address.contains("://") { address.to_owned() } else { format!("https://{address}") }
+fn with_scheme(address: &str, default: &str) -> String {
+    if address.contains("://") { address.to_owned() } else { format!("{default}://{address}") }
+}
+
+/// The scheme of an address that has none:
+/// <https://github.com/kubernetes/client-go/blob/v0.36.3/rest/url_utils.go>
+fn default_scheme(server: &Server, user: &AuthInfo) -> &'static str {
+    let certificates = [
+        &server.certificate_authority,
+        &server.certificate_authority_data,
+        &user.client_certificate,
+        &user.client_certificate_data,
+    ];
+    let has_certificate = certificates.into_iter().flatten().any(|text| !text.is_empty());
+    if has_certificate || server.insecure_skip_tls_verify == Some(true) { "https" } else { "http" }
 }
 
 fn server_with_flags(mut server: Server, flags: &Flags) -> Server {
@@ -239,8 +258,7 @@ fn server_with_flags(mut server: Server, flags: &Flags) -> Server {
     server.insecure_skip_tls_verify = flags.insecure_skip_tls_verify.or(server.insecure_skip_tls_verify);
     server.tls_server_name =
         flags.tls_server_name.clone().or(server.tls_server_name.filter(|_| flags.server.is_none()));
-    server.server =
-        flags.server.as_ref().or(server.server.as_ref()).filter(|text| !text.is_empty()).map(|text| with_scheme(text));
+    server.server = flags.server.clone().or(server.server).filter(|text| !text.is_empty());
     server
 }
 
@@ -272,4 +290,44 @@ pub async fn view(flags: &Flags) -> Result<Output, Failure> {
     let arguments = ["config", "view", "-o", "json"].map(OsString::from).into_iter().chain(file);
     let viewed = tokio::time::timeout(VIEW_TIMEOUT, child::run(&duct::cmd("kubectl", arguments))).await;
     viewed.map_err(cannot_run_kubectl)?.map_err(cannot_run_kubectl)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn contexts(context: Value, cluster: Value) -> Contexts {
+        let (contexts, clusters) =
+            (json!([{"name": "a", "context": context}]), json!([{"name": "a", "cluster": cluster}]));
+        let file = json!({"current-context": "a", "contexts": contexts, "clusters": clusters});
+        Contexts::new(serde_json::from_value(file).unwrap(), &Flags::default())
+    }
+
+    #[test]
+    fn context_without_a_namespace_has_that_of_the_pod_or_the_default() {
+        for (namespace, of_pod, expected) in [
+            (json!(""), None, "default"),
+            (json!(""), Some("runners"), "runners"),
+            (Value::Null, Some("runners"), "runners"),
+            (json!("default"), Some("runners"), "default"),
+        ] {
+            let contexts = contexts(json!({"cluster": "a", "namespace": namespace}), json!({}));
+            assert_eq!(contexts.namespace_or(|| of_pod.map(String::from)), expected);
+        }
+    }
+
+    #[test]
+    fn address_without_a_scheme_has_tls_only_if_something_configures_it() {
+        for (cluster, expected) in [
+            (json!({"server": "example.com:8001"}), "http://example.com:8001"),
+            (json!({"server": "example.com", "certificate-authority": "ca.crt"}), "https://example.com"),
+            (json!({"server": "example.com", "insecure-skip-tls-verify": true}), "https://example.com"),
+            (json!({"server": "https://example.com"}), "https://example.com"),
+        ] {
+            let choice = contexts(json!({"cluster": "a"}), cluster).choose(&Cluster::Home, &Flags::default());
+            assert_eq!(choice.unwrap().server.server.unwrap(), expected);
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! Runs a kubeconfig's credential plugin once. Left to itself, kube runs it three times or more, with no time limit.
 
+mod policy;
+
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -31,6 +33,7 @@ pub async fn log_in(user: &mut AuthInfo, timeout: Duration) -> Result<(), Failur
     let Some(exec) = user.exec.take().filter(|_| !has_credentials) else { return Ok(()) };
     let program = exec.command.as_deref().unwrap_or_default();
     let failed = |why: String| Failure::new(FailureKind::Login, format!("credential plugin {program}: {why}"));
+    policy::check(program).map_err(failed)?;
     let is_interactive = exec.interactive_mode != Some(ExecInteractiveMode::Never) && std::io::stdin().is_terminal();
     let mut spec = json!({"interactive": is_interactive});
     if exec.provide_cluster_info {

@@ -16,4 +16,4 @@ pub use query::{Answer, Cluster, DryRun, Failure, FailureKind, PodReference, Que
 pub use question::{Aspect, Awaited, Preflight, Question, RefreshMode, Target, Via};
 pub use redact::Redactor;
 pub use refresh::Refresh;
-pub use state::{Origin, Snapshot};
+pub use state::{Omitted, Origin, Snapshot};

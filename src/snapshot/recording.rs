@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, Origin, Query, Question, Refresh, Snapshot};
+use super::{Answer, Omitted, Origin, Query, Question, Refresh, Snapshot};
 use crate::model::Time;
 
 /// The format that this release writes, and the newest that it reads. Earlier formats are the same with fewer queries.
@@ -20,6 +20,8 @@ struct Written<'a> {
     time: Time,
     question: &'a Question,
     origin: &'a Origin,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    omitted: Option<&'a Omitted>,
     reads: Vec<Read<Asked<&'a Query, &'a Refresh>, &'a Answer>>,
 }
 
@@ -28,6 +30,8 @@ struct Loaded {
     time: Time,
     question: Question,
     origin: Origin,
+    #[serde(default)]
+    omitted: Omitted,
     reads: Vec<Read<Asked<Query, Refresh>, Answer>>,
 }
 
@@ -61,6 +65,7 @@ pub fn load(document: Value) -> Result<Snapshot, String> {
     }
     let loaded = Loaded::deserialize(document).map_err(|error| format!("the recording is damaged: {error}"))?;
     let mut snapshot = Snapshot::new(loaded.time, loaded.question, loaded.origin);
+    snapshot.omitted = loaded.omitted;
     for read in loaded.reads {
         match read.query {
             Asked::Query(query) => snapshot.insert(query, read.answer),
@@ -92,6 +97,7 @@ pub fn save(snapshot: &Snapshot, path: &Path) -> io::Result<()> {
         time: snapshot.time,
         question: &snapshot.question,
         origin: &snapshot.origin,
+        omitted: Some(&snapshot.omitted).filter(|omitted| **omitted != Omitted::default()),
         reads: reads.chain(refreshes).map(|(query, answer)| Read { query, answer }).collect(),
     };
     let mut writer = BufWriter::new(file.as_file());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::query::{Answer, Failure, Query};
 use super::question::Question;
 use super::refresh::Refresh;
-use crate::model::{Object, Time};
+use crate::model::{Kind, Object, Time};
 
 #[derive(Clone, Debug)]
 pub struct Snapshot {
@@ -19,6 +19,16 @@ pub struct Snapshot {
     pub answers: BTreeMap<Query, Rc<Answer>>,
     /// How each refresh that was asked for went.
     pub refreshes: BTreeMap<Refresh, Result<(), Failure>>,
+    pub omitted: Omitted,
+}
+
+/// What a dump holds beside the objects that could be read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Omitted {
+    /// How many of its files and documents are not Kubernetes objects.
+    pub skipped: usize,
+    /// Each file or object that is damaged, and how.
+    pub damaged: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -33,14 +43,10 @@ pub enum Origin {
 impl Snapshot {
     pub fn new(time: Time, question: Question, mut origin: Origin) -> Self {
         if let Origin::Dump(objects) = &mut origin {
-            sort(objects);
-            // Lists that overlap hold an object twice.
-            objects.dedup_by(|a, b| {
-                !a.meta.name.is_empty()
-                    && (&a.kind, &a.meta.namespace, &a.meta.name) == (&b.kind, &b.meta.namespace, &b.meta.name)
-            });
+            keep_newest(objects);
         }
-        Self { time, question, origin, answers: BTreeMap::new(), refreshes: BTreeMap::new() }
+        let (answers, refreshes, omitted) = Default::default();
+        Self { time, question, origin, answers, refreshes, omitted }
     }
 
     /// Lists are sorted here, so that nothing later depends on the order in which objects arrived.
@@ -58,4 +64,19 @@ impl Snapshot {
 
 fn sort(objects: &mut [Object]) {
     objects.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+}
+
+/// Sorts the objects. Lists that overlap, or that were saved at different times, hold an object more than once. Its newest copy
+/// counts, or the last one if nothing shows which is newer.
+fn keep_newest(objects: &mut Vec<Object>) {
+    fn identity(object: &Object) -> (&Kind, &str, &str, &str) {
+        let (kind, namespace, name, json) = object.sort_key();
+        (kind, namespace, name, if name.is_empty() { json } else { "" })
+    }
+    let version = |Object { meta, .. }: &Object| {
+        (meta.creation_timestamp, meta.generation, meta.resource_version.parse::<u64>().ok(), meta.last_written())
+    };
+    objects.reverse();
+    objects.sort_by(|a, b| identity(a).cmp(&identity(b)).then_with(|| version(b).cmp(&version(a))));
+    objects.dedup_by(|a, b| !a.meta.name.is_empty() && identity(a) == identity(b));
 }

@@ -183,12 +183,36 @@ fn credential_plugin_is_not_run_for_a_user_who_has_other_credentials() {
 }
 
 #[test]
-fn pod_namespace_is_the_default_only_in_a_pod_without_a_context() {
+fn pod_namespace_is_the_default_only_in_a_pod() {
     let server = Server::of(APP);
     let variables = [("KUBERNETES_SERVICE_HOST", "127.0.0.1".to_owned()), ("POD_NAMESPACE", APP.to_owned())];
-    for (mut user, set, code) in [(User::new(), 0, 1), (User::new(), 1, 4), (User::of(&server), 0, 4)] {
+    for (mut user, set, code) in [(User::new(), 0, 1), (User::new(), 1, 4), (User::of(&server), 1, 4)] {
         user.environment.extend_from_slice(&variables[set..]);
         user.run(&format!("deploy/api --server {}", server.address)).expect(code, "api");
+    }
+}
+
+#[test]
+fn credential_plugin_runs_only_if_the_kuberc_allows_it() {
+    let server = Server::over_tls(APP);
+    let exec = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "log-me-in"}});
+    for (policy, list, variable, may_run) in [
+        ("DenyAll", "", "", false),
+        ("DenyAll", "", "off", true),
+        ("AllowAll", "", "", true),
+        ("Allowlist", "{name: other}", "", false),
+        ("Allowlist", "{name: /elsewhere/log-me-in}", "", false),
+        ("Allowlist", "{name: log-me-in}", "", true),
+        ("Allowlist", "{command: HOME/bin/log-me-in}", "", true),
+    ] {
+        let mut user = User::with(&[("hub", &server.address)], exec.clone());
+        user.install("log-me-in", r#"touch ran; echo '{"status": {"token": "a"}}'"#);
+        user.environment.push(("KUBERC", variable.into()));
+        let list = list.replace("HOME/", user.path("").to_str().unwrap());
+        user.write(".kube/kuberc", format!("credentialPluginPolicy: {policy}\ncredentialPluginAllowlist: [{list}]\n"));
+        let (code, words) = if may_run { (1, "BLOCKED") } else { (4, "credentialPluginPolicy") };
+        user.run(APP).expect(code, words);
+        assert_eq!(user.path("ran").exists(), may_run, "{policy} {list}");
     }
 }
 

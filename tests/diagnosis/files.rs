@@ -3,6 +3,7 @@
 use rollout_why::testing::{dump, yaml};
 use serde_json::{Value, json};
 
+use crate::case::{Case, case};
 use crate::recorded::{load, outline, report_of};
 
 /// Judges only some kinds of a fixture's objects.
@@ -81,4 +82,22 @@ fn bad_files_are_refused_with_the_cause() {
         let error = dump::read(text, chrono::DateTime::UNIX_EPOCH).unwrap_err();
         assert!(error.contains(cause), "{text}: {error}");
     }
+}
+
+#[test]
+fn newest_copy_of_an_object_counts_wherever_it_stands() {
+    let mut twice = case("files/object-twice-in-a-file");
+    let verdicts = |case: &Case| outline(&case.report()).remove(0);
+    assert_eq!(verdicts(&twice), "blocked");
+    twice.objects.reverse();
+    assert_eq!(verdicts(&twice), "blocked");
+    // The healthy copy is of a Deployment that was deleted and created again.
+    twice.objects[0]["metadata"]["creationTimestamp"] = twice.ago(60);
+    assert_eq!(verdicts(&twice), "healthy");
+}
+
+#[test]
+fn workload_of_the_older_group_is_judged_by_its_status() {
+    let old = case("files/object-twice-in-a-file").set("Deployment", "/apiVersion", "extensions/v1beta1");
+    old.check(&["blocked", "blocked deadline-exceeded Deployment/api"]);
 }

@@ -8,7 +8,7 @@ use super::index::Memo;
 use crate::model::kind::well_known;
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, Time};
-use crate::snapshot::{Answer, Failure, FailureKind, Origin, Query, Question, Refresh, Scope, Snapshot};
+use crate::snapshot::{Answer, Failure, FailureKind, Omitted, Origin, Query, Question, Refresh, Scope, Snapshot};
 
 pub struct Reader<'a> {
     snapshot: &'a Snapshot,
@@ -121,6 +121,10 @@ impl<'a> Reader<'a> {
     /// The objects of a `kubectl get` file, if that is what is being judged.
     pub fn dump(&self) -> Option<&'a [Object]> {
         if let Origin::Dump(objects) = &self.snapshot.origin { Some(objects) } else { None }
+    }
+
+    pub fn omitted(&self) -> &'a Omitted {
+        &self.snapshot.omitted
     }
 
     pub fn is_file(&self) -> bool {

@@ -1,12 +1,15 @@
-//! What a `kubectl get` file is about, where the user names no target.
+//! What a `kubectl get` file is about, where the user names no target, and what could not be read of it.
 
 use std::collections::BTreeSet;
 
 use super::search::Search;
 use super::{Subject, sweep};
-use crate::diagnose::read::Reader;
+use crate::diagnose::finding::Assessment;
+use crate::diagnose::read::{ClusterView, Reader};
 use crate::model::flux::Id;
 use crate::model::{Kind, Object};
+use crate::report::words::{listed, printable};
+use crate::report::{Target, Unread, Verdict};
 
 /// The file's Applications. Without any: the namespace that `-n` gives, or else every resource that nothing else in the
 /// file owns or applies.
@@ -61,5 +64,45 @@ fn is_under_another(objects: &[Object]) -> impl Fn(&Object) -> bool {
                 || deployment.is_some_and(|name| has("Deployment", name, false) || has("Deployment", name, true))
         });
         is_owned || Id::of_applier(object).is_some_and(|id| id != Id::of(object) && appliers.contains(&id))
+    }
+}
+
+/// What a dump holds that is not judged.
+pub(super) struct Omissions {
+    skipped: usize,
+    damaged: Vec<Unread>,
+    /// The first few of `damaged`, for a sentence.
+    names: String,
+}
+
+impl Omissions {
+    pub fn of<'a>(reader: &'a Reader<'a>) -> Self {
+        let malformed = reader.dump().unwrap_or_default().iter().filter_map(|object| {
+            let why = format!("does not parse: {}", object.malformed()?);
+            Some((ClusterView::home(reader).place(&object.title(), &object.meta.namespace), why))
+        });
+        let all = reader.omitted().damaged.clone().into_iter().chain(malformed);
+        let damaged: Vec<_> = all.map(|(what, why)| Unread { what: printable(&what), why: printable(&why) }).collect();
+        Self { skipped: reader.omitted().skipped, names: listed(damaged.iter().map(|it| &it.what), 1), damaged }
+    }
+
+    /// Nothing shows which target a damaged object belongs to, so it may hold a failure of any.
+    pub fn withhold_green(&self, assessment: &mut Assessment) {
+        if !self.damaged.is_empty() && assessment.verdict() == Verdict::Healthy {
+            assessment.unverified.push(format!("A failure may be in what is damaged: {}", self.names));
+            assessment.next = vec!["Get the dump again, or take what is damaged out of it.".into()];
+        }
+    }
+
+    /// It is said once, with the first target.
+    pub fn name_in(mut self, targets: &mut [Target]) {
+        let Some(first) = targets.first_mut() else { return };
+        self.damaged.retain(|damaged| !first.unread.contains(damaged));
+        first.unread.extend(self.damaged);
+        first.notes.extend(match self.skipped {
+            0 => None,
+            1 => Some("Skipped 1 file or document that is not a Kubernetes object".into()),
+            count => Some(format!("Skipped {count} files or documents that are not Kubernetes objects")),
+        });
     }
 }

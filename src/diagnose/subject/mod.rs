@@ -56,6 +56,7 @@ pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQ
         templates.flat_map(|templates| image::used_by(&question.images, templates)).cloned().collect();
     // The objects of a file that comes with no target are members of one whole, and none of them was asked about by itself.
     let is_file_proved = question.targets.is_empty() && assessed.iter().any(|(one, _)| one.assessment.is_proved);
+    let omissions = file::Omissions::of(reader);
     for (Assessed { mut target, cluster, object, mut assessment }, reads) in assessed {
         let kind = object.map_or_else(|| Kind::new("", &target.kind), |object| object.kind.clone());
         let reference = cluster.reference_to(&kind, &target.namespace, &target.name);
@@ -65,11 +66,13 @@ pub fn judge_all<'a>(reader: &'a Reader<'a>) -> Result<Vec<report::Target>, BadQ
             awaited::apply(question, None, &mut assessment, &mut target);
         }
         assessment.is_proved |= is_file_proved;
+        omissions.withhold_green(&mut assessment);
         target.unread = cluster.unread();
         assessment.conclude(&reads, &mut target);
         targets.push(target);
     }
     skip_secrets(&secrets, &mut targets);
+    omissions.name_in(&mut targets);
     selection::conclude(reader, &mut targets);
     Ok(targets)
 }

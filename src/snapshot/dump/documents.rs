@@ -3,14 +3,22 @@
 use std::collections::BTreeSet;
 
 use serde::de::{DeserializeSeed, IgnoredAny};
+use serde_json::Value;
 use serde_json::error::Category;
 
+use super::noise::{Separated, quote};
 use super::objects::Collector;
 use crate::snapshot::yaml::{self, TOO_DEEP};
 
-/// Hands every document to `collector`.
-pub fn read(text: &str, collector: &mut Collector<'_>) -> Result<(), String> {
-    let (mut rest, mut lines_before) = (text, 0);
+/// An object has fewer top-level keys than this.
+const MOST_KEYS: usize = 32;
+
+/// Hands `keep` each item of a list, and each document that is no list.
+pub fn read(file: &Separated<'_>, keep: &mut dyn FnMut(Value) -> Result<(), String>) -> Result<(), String> {
+    if let Some(message) = file.first_error.or(file.last_message).filter(|_| file.documents.trim().is_empty()) {
+        return Err(format!("it holds no objects, only the message of a command: {}", quote(message)));
+    }
+    let (collector, mut rest, mut lines_before) = (&mut Collector::new(keep), &*file.documents, 0);
     while let Some(line) = rest.split_inclusive('\n').next() {
         let length = match line.trim_start().chars().next() {
             None | Some('#') => line.len(),
@@ -64,20 +72,42 @@ fn read_json(text: &str, lines_before: usize, collector: &mut Collector<'_>) -> 
     Ok(if start == 0 { text.len() } else { start })
 }
 
-/// Reads the YAML document that `text` starts with, and returns its length. A top-level key that comes a second time
-/// starts the next document, since a parser would let the second output overwrite the first.
+/// Reads the YAML document that `text` starts with, and returns its length. A top-level key that comes a second time may
+/// start the next document, where a parser would let the second output overwrite the first.
 fn read_yaml(text: &str, lines_before: usize, collector: &mut Collector<'_>) -> Result<usize, String> {
     let (mut keys, mut length) = (BTreeSet::new(), 0);
     for line in text.split_inclusive('\n') {
-        let key = line.split_once(':').map(|(key, _)| key).filter(|key| key.starts_with(char::is_alphabetic));
-        let starts_next = key.is_some_and(|key| !keys.insert(key)) || is_separator(line) || line.starts_with('{');
-        if starts_next && length > 0 {
+        let is_repeated = top_level_key(line).is_some_and(|key| !keys.insert(key));
+        let has_object = || keys.contains("metadata") || keys.contains("items");
+        if length > 0 && (ends_yaml(line) || is_repeated && has_object() && starts_output(&text[length..])) {
             break;
         }
         length += line.len();
     }
     let rest = yaml::document(&text[..length], lines_before, collector.seed());
     collector.end_document(rest).map(|()| length)
+}
+
+/// Whether the keys that `text` starts with are those of a list, of an object, or of an Application as argocd prints it.
+/// Otherwise a manifest has a key twice, and the last one counts, as it does for kubectl.
+fn starts_output(text: &str) -> bool {
+    let mut keys = BTreeSet::new();
+    for key in text.lines().take_while(|line| !ends_yaml(line)).filter_map(top_level_key).take(MOST_KEYS) {
+        if !keys.insert(key) {
+            break;
+        }
+    }
+    [&["items"][..], &["apiVersion", "kind", "metadata"], &["metadata", "spec", "status"]]
+        .iter()
+        .any(|needed| needed.iter().all(|key| keys.contains(key)))
+}
+
+fn top_level_key(line: &str) -> Option<&str> {
+    line.starts_with(char::is_alphabetic).then(|| line.split_once(':'))?.map(|(key, _)| key)
+}
+
+fn ends_yaml(line: &str) -> bool {
+    is_separator(line) || line.starts_with('{')
 }
 
 fn is_separator(line: &str) -> bool {

@@ -3,27 +3,36 @@
 
 use std::borrow::Cow;
 
+use crate::snapshot::credentials::scrub;
+
 /// A prompt, a Markdown fence and a comment, as in text pasted from a ticket, and what kubectl, helm and argocd start a
-/// line on stderr with. No key of an object starts like this.
-const MESSAGE_STARTS: [&str; 18] = [
+/// line of their own with. No key of an object starts like this.
+const MESSAGE_STARTS: [&str; 14] = [
     "$ ",
     "```",
     "//",
     "Warning: ",
     "warning: ",
     "WARNING: ",
-    "Error from server",
-    "Error: ",
-    "error: ",
     "No resources found",
-    "The connection to the server ",
-    "Unable to connect to the server",
+    "Cluster info dumped to ",
     "Pulled: ",
     "Digest: sha256:",
     "WARN[",
     "level=",
     "time=",
     "{\"level\":\"",
+];
+/// The same, for a command that has failed.
+const ERROR_STARTS: [&str; 8] = [
+    "Error from server",
+    "Error: ",
+    "error: ",
+    "The connection to the server ",
+    "Unable to connect to the server",
+    "FATA[",
+    "level=fatal ",
+    "{\"level\":\"fatal\"",
 ];
 /// kubectl puts each log between two such lines, which go on with `NAME of pod NAMESPACE/POD ====`:
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/kubectl/pkg/cmd/clusterinfo/clusterinfo_dump.go>
@@ -36,6 +45,7 @@ pub struct Separated<'a> {
     pub documents: Cow<'a, str>,
     pub logs: Vec<Log<'a>>,
     pub last_message: Option<&'a str>,
+    pub first_error: Option<&'a str>,
 }
 
 pub struct Log<'a> {
@@ -46,7 +56,8 @@ pub struct Log<'a> {
 }
 
 pub fn separate(text: &str) -> Separated<'_> {
-    let mut separated = Separated { documents: Cow::Borrowed(""), logs: Vec::new(), last_message: None };
+    let mut separated =
+        Separated { documents: Cow::Borrowed(""), logs: Vec::new(), last_message: None, first_error: None };
     let (mut rest, mut follows_klog) = (text, false);
     while let Some(line) = rest.split_inclusive('\n').next() {
         // Each output that was appended to the file may start with a byte order mark of its own.
@@ -56,6 +67,9 @@ pub fn separate(text: &str) -> Separated<'_> {
         let (length, kept) = if let Some((log, length)) = log_at(rest, bare, line.len()) {
             separated.logs.push(log);
             (length, None)
+        } else if ERROR_STARTS.iter().any(|start| bare.starts_with(start)) {
+            separated.first_error.get_or_insert(bare.trim_end());
+            (line.len(), None)
         } else if follows_klog || is_message(bare) {
             separated.last_message = Some(bare.trim_end());
             (line.len(), None)
@@ -72,6 +86,13 @@ pub fn separate(text: &str) -> Separated<'_> {
         rest = &rest[length..];
     }
     separated
+}
+
+/// The start of a command's message. One from a template engine may go on to quote the values that it was given.
+pub fn quote(message: &str) -> String {
+    let start: String = message.chars().take_while(|character| !"{[`".contains(*character)).take(200).collect();
+    let start = if start.is_empty() { "a line of JSON" } else { start.trim_end_matches([':', ' ']) };
+    scrub(start).into_owned()
 }
 
 /// The log that starts with the first line of `text`, and its length with both markers. `header` is that line.

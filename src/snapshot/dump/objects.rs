@@ -6,15 +6,16 @@ use serde::Deserializer;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::snapshot::recording;
+use crate::snapshot::yaml::TOO_DEEP;
 
 /// The API server takes no request over 3 MiB, which holds fewer values than this.
 const MOST_VALUES: usize = 2_000_000;
-const MOST_OBJECTS: usize = 1_000_000;
+pub const MOST_OBJECTS: usize = 1_000_000;
+pub const NO_KIND: &str = "has no kind and apiVersion, as the output of kubectl get -o json or -o yaml has";
 
 pub struct Collector<'k> {
-    /// Is given each object, and each recording as a whole.
-    keep: &'k mut dyn FnMut(Value),
+    /// Is given each item of a list, and each document that is no list. It may refuse one, and so end the reading.
+    keep: &'k mut dyn FnMut(Value) -> Result<(), String>,
     /// How many objects have been kept or set aside.
     count: usize,
     /// How many more values the object that is being read may have.
@@ -31,33 +32,29 @@ pub struct Seed<'c, 'k> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
-    /// A document, or an item of a list.
+    /// A document, or an item of a document that is an array.
     Item,
     /// The `items` of a list. Those that do not name their kind are left in the value, each as a string of JSON.
     Items,
+    /// One of those.
+    OfList,
     /// Anywhere inside an object.
     Field,
 }
 
 impl<'k> Collector<'k> {
-    pub fn new(keep: &'k mut dyn FnMut(Value)) -> Self {
+    pub fn new(keep: &'k mut dyn FnMut(Value) -> Result<(), String>) -> Self {
         Self { keep, count: 0, values_left: MOST_VALUES, refusal: None }
-    }
-
-    pub fn count(&self) -> usize {
-        self.count
     }
 
     pub fn seed(&mut self) -> Seed<'_, 'k> {
         self.at(Place::Item)
     }
 
-    /// Takes what the parser made of [`Self::seed`]. Anything but null is a value that is not an object.
+    /// Takes what the parser made of [`Self::seed`]. That is null, unless the document is a scalar.
     pub fn end_document(&mut self, rest: Result<Value, String>) -> Result<(), String> {
-        match rest.map_err(|why| self.refusal.take().unwrap_or(why))? {
-            Value::Null => Ok(()),
-            _ => Err(self.no_kind()),
-        }
+        let rest = rest.map_err(|why| self.refusal.take().unwrap_or(why))?;
+        self.take(rest)
     }
 
     fn at(&mut self, place: Place) -> Seed<'_, 'k> {
@@ -68,37 +65,29 @@ impl<'k> Collector<'k> {
         E::custom(self.refusal.insert(why))
     }
 
-    fn no_kind(&self) -> String {
-        format!(
-            "item {} has no kind and apiVersion, as the output of kubectl get -o json or -o yaml has",
-            self.count + 1
-        )
-    }
-
     fn count_one(&mut self) -> Result<(), String> {
         self.count += 1;
         if self.count > MOST_OBJECTS {
-            return Err(format!("it holds more than the limit of {MOST_OBJECTS} objects"));
+            return Err(too_many_objects());
         }
         Ok(())
     }
 
-    /// Keeps an object, or the items that were set aside of a list. Returns anything else.
-    fn take(&mut self, mut value: Value) -> Result<Value, String> {
+    /// Keeps a value, or the items that were set aside of a list.
+    fn take(&mut self, mut value: Value) -> Result<(), String> {
+        if value.is_null() {
+            return Ok(());
+        }
         if value["kind"].as_str().is_none_or(|kind| kind.ends_with("List")) && value.get("items").is_some() {
-            return self.end_list(&value).map(|()| Value::Null);
+            return self.end_list(&value);
         }
         // `argocd app get -o json` leaves out the kind.
         if value["kind"].is_null() && value["spec"]["destination"].is_object() && value["spec"]["project"].is_string() {
             value["apiVersion"] = "argoproj.io/v1alpha1".into();
             value["kind"] = "Application".into();
         }
-        if !(value["kind"].is_string() && value["apiVersion"].is_string() || recording::is_recording(&value)) {
-            return Ok(value);
-        }
         self.count_one()?;
-        (self.keep)(value);
-        Ok(Value::Null)
+        (self.keep)(value)
     }
 
     /// The API server's own lists, such as a `PodList`, name the kind only once, and in YAML after the last item.
@@ -106,19 +95,28 @@ impl<'k> Collector<'k> {
         if list["kind"].is_null() && list["apiVersion"].is_string() {
             return Err("it is cut short: the list has no kind".into());
         }
-        let kind = list["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).unwrap_or_default();
+        let kind = list["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
         let unnamed = list["items"].as_array().map_or(&[][..], Vec::as_slice);
         self.count -= unnamed.len().min(self.count);
         for json in unnamed.iter().filter_map(Value::as_str) {
-            let mut item: Map<String, Value> = serde_json::from_str(json).map_err(|_| self.no_kind())?;
-            item.entry("kind").or_insert_with(|| kind.into());
-            item.entry("apiVersion").or_insert_with(|| list["apiVersion"].clone());
-            if kind.is_empty() || !self.take(item.into())?.is_null() {
-                return Err(self.no_kind());
+            let mut item: Map<String, Value> = serde_json::from_str(json).map_err(|_| TOO_DEEP)?;
+            if let Some(kind) = kind {
+                item.entry("kind").or_insert_with(|| kind.into());
+                item.entry("apiVersion").or_insert_with(|| list["apiVersion"].clone());
             }
+            self.take(item.into())?;
         }
         Ok(())
     }
+}
+
+pub fn too_many_objects() -> String {
+    format!("it holds more than the limit of {MOST_OBJECTS} objects")
+}
+
+/// Whether the value says what kind of object it is.
+pub fn has_kind(value: &Value) -> bool {
+    value["kind"].is_string() && value["apiVersion"].is_string()
 }
 
 impl<'de> DeserializeSeed<'de> for Seed<'_, '_> {
@@ -126,7 +124,7 @@ impl<'de> DeserializeSeed<'de> for Seed<'_, '_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         match self.collector.values_left.checked_sub(1) {
-            _ if self.place == Place::Item => self.collector.values_left = MOST_VALUES,
+            _ if matches!(self.place, Place::Item | Place::OfList) => self.collector.values_left = MOST_VALUES,
             Some(left) => self.collector.values_left = left,
             None => {
                 return Err(self
@@ -161,7 +159,11 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<Value, A::Error> {
         let (Self { collector, place }, mut items) = (self, Vec::new());
-        let inner = if place == Place::Field { Place::Field } else { Place::Item };
+        let inner = match place {
+            Place::Items => Place::OfList,
+            Place::Item | Place::OfList => Place::Item,
+            Place::Field => Place::Field,
+        };
         while let Some(item) = sequence.next_element_seed(collector.at(inner))? {
             match (place, item) {
                 (Place::Field, item) => items.push(item),
@@ -170,10 +172,10 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
                     collector.count_one().map_err(|why| collector.refuse(why))?;
                     items.push(item.to_string().into());
                 }
-                _ => return Err(collector.refuse(collector.no_kind())),
+                (_, other) => collector.take(other).map_err(|why| collector.refuse(why))?,
             }
         }
-        Ok(if place == Place::Item { Value::Null } else { items.into() })
+        Ok(if inner == Place::Item { Value::Null } else { items.into() })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
@@ -181,16 +183,19 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
         while let Some(key) = map.next_key::<String>()? {
             let may_be_list = || fields.get("kind").and_then(Value::as_str).is_none_or(|kind| kind.ends_with("List"));
             let value = match (place, key.as_str()) {
-                (Place::Item, "items") if may_be_list() => map.next_value_seed(collector.at(Place::Items))?,
+                (Place::Item | Place::OfList, "items") if may_be_list() => {
+                    map.next_value_seed(collector.at(Place::Items))?
+                }
                 // These fields of a recording hold all of its objects, so the limit for one object does not apply.
                 (Place::Item, "reads" | "origin") => map.next_value()?,
                 _ => map.next_value_seed(collector.at(Place::Field))?,
             };
             fields.insert(key, value);
         }
-        match place {
-            Place::Item => collector.take(fields.into()).map_err(|why| collector.refuse(why)),
-            _ => Ok(fields.into()),
+        let value = Value::from(fields);
+        if place == Place::Item || place == Place::OfList && has_kind(&value) {
+            return collector.take(value).map(|()| Value::Null).map_err(|why| collector.refuse(why));
         }
+        Ok(value)
     }
 }

@@ -104,7 +104,14 @@ fn with_free_values(snapshot: &Snapshot, replace: &mut dyn FnMut(Field, &Value) 
         _ => (query.clone(), answer.clone()),
     });
     let (question, refreshes) = (snapshot.question.clone(), snapshot.refreshes.clone());
-    Snapshot { time: snapshot.time, question, origin, answers: answers.collect(), refreshes }
+    Snapshot {
+        time: snapshot.time,
+        question,
+        origin,
+        answers: answers.collect(),
+        refreshes,
+        omitted: snapshot.omitted.clone(),
+    }
 }
 
 struct Walk<'a> {
