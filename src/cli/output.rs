@@ -98,6 +98,7 @@ pub fn columns(stream: impl io::IsTerminal) -> Option<usize> {
 fn render(report: &Report, format: Format, columns: Option<usize>) -> Result<String, String> {
     Ok(match format {
         Format::Text => text::render_for(report, columns),
+        Format::Wide => text::render_wide(report, columns),
         Format::Markdown => markdown::render(report),
         Format::Json => json(report)?,
         Format::Yaml => match yaml::of_json(&json(report)?)? {
