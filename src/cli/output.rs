@@ -69,10 +69,13 @@ pub fn save_recording(snapshot: &Snapshot, path: &Path) -> Result<(), String> {
 }
 
 pub fn recordable(snapshot: &Snapshot) -> Result<Snapshot, String> {
-    Ok(Redactor::new()?.hide_unread(snapshot, |snapshot| {
+    // One salt serves all the recordings of a wait, so that a value that stays the same keeps its hash.
+    thread_local!(static REDACTOR: Result<Redactor, String> = Redactor::new());
+    let outcome = |snapshot: &Snapshot| {
         let diagnosis = diagnose(snapshot);
         (format!("{:?}", diagnosis.report), diagnosis.wants)
-    }))
+    };
+    REDACTOR.with(|redactor| Ok(redactor.as_ref()?.hide_unread(snapshot, outcome)))
 }
 
 fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {

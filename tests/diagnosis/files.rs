@@ -101,3 +101,14 @@ fn workload_of_the_older_group_is_judged_by_its_status() {
     let old = case("files/object-twice-in-a-file").set("Deployment", "/apiVersion", "extensions/v1beta1");
     old.check(&["blocked", "blocked deadline-exceeded Deployment/api"]);
 }
+
+#[test]
+fn dump_of_a_whole_cluster_is_swept() {
+    let is_swept_with = |namespace: &str| {
+        let mut dump = case("files/object-twice-in-a-file");
+        let object = |kind: &str, name: &str| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}});
+        dump.objects.extend([object("Node", "oak"), object("Namespace", namespace)]);
+        dump.check(&["blocked", "blocked deadline-exceeded Deployment/api"]).report().targets[0].is_sweep()
+    };
+    assert!(is_swept_with("kube-system") && !is_swept_with("shop"));
+}

@@ -12,9 +12,14 @@ use crate::report::words::{listed, printable};
 use crate::report::{Target, Unread, Verdict};
 
 /// The file's Applications. Without any: the namespace that `-n` gives, or else every resource that nothing else in the
-/// file owns or applies.
+/// file owns or applies. A dump of a whole cluster, such as a must-gather, is swept as the cluster would be.
 pub(super) fn subjects<'a>(reader: &'a Reader<'a>) -> Vec<Subject<'a>> {
     let objects = reader.dump().unwrap_or_default();
+    let has = |kind: Kind, name: &str| objects.iter().any(|it| it.kind == kind && it.meta.name.starts_with(name));
+    if has(Kind::NAMESPACE, "kube-system") && has(Kind::NODE, "") {
+        let namespace = reader.question().namespace.as_ref();
+        return vec![namespace.map_or_else(|| sweep::whole_cluster(reader), |it| sweep::namespace(reader, it, false))];
+    }
     let is_under_another = is_under_another(objects);
     let tiers: [&dyn Fn(&Object) -> bool; 3] = [
         &|object| object.kind.is_application(),

@@ -178,3 +178,30 @@ impl Walk<'_> {
             }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::Time;
+    use crate::snapshot::Question;
+
+    #[test]
+    fn field_that_no_list_names_is_kept_only_if_it_is_read() {
+        let spec =
+            json!({"limits": {"zone": "europe-1", "login": "hunter2"}, "pin": 482913, "store": {"name": "archive"}});
+        let widget = Object::new(json!({"apiVersion": "example.com/v1", "kind": "Widget", "spec": spec}));
+        let snapshot = Snapshot::new(Time::UNIX_EPOCH, Question::default(), Origin::Dump(vec![widget]));
+        let at = |snapshot: &Snapshot, pointer: &str| match &snapshot.origin {
+            Origin::Dump(objects) => objects[0].at(pointer).clone(),
+            Origin::Cluster { .. } => Value::Null,
+        };
+        for (read, zone) in [("/kind", HIDDEN), ("/spec/limits/zone", "europe-1")] {
+            let recorded = hide(&snapshot, &|_| HIDDEN.into(), |snapshot| at(snapshot, read));
+            let expected =
+                json!({"limits": {"zone": zone, "login": HIDDEN}, "pin": HIDDEN, "store": {"name": "archive"}});
+            assert_eq!(at(&recorded, "/spec"), expected);
+        }
+    }
+}

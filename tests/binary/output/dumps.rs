@@ -162,7 +162,8 @@ fn bundle_gives_the_finding_with_its_log_as_of_its_own_time() {
     for user in [must_gather(), support_bundle()].iter().map(user_with) {
         for source in ["bundle", "bundle.tar.gz"] {
             let run = user.run(&format!("--from {source} deploy/api -o json --record saved.json"));
-            run.expect(3, r#""text": "FATAL: [redacted] was refused""#).expect(3, "2031-01-02T03:04:05Z");
+            run.expect(3, r#""text": "FATAL: [redacted] was refused""#);
+            assert!(user.read("saved.json").contains(r#""time": "2031-01-02T03:04:05Z""#));
             run.expect(3, "Skipped 3 files or documents");
             assert_eq!(user.run("--from saved.json -o json").stdout, run.stdout);
         }

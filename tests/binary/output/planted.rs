@@ -172,23 +172,3 @@ proptest! {
         check(&user, "--preflight -f change.json", &stem, 1, "expected list, got &{[redacted]}");
     }
 }
-
-/// No list names the field that this rule reads, so only the second diagnosis can keep it.
-#[test]
-fn recording_keeps_a_field_that_a_rule_reads_and_hides_the_one_beside_it() {
-    let metadata =
-        json!({"name": "nightly", "namespace": "shop", "annotations": {"example.com/note": "not-for-a-ticket"}});
-    let analysis = json!({
-        "apiVersion": "argoproj.io/v1alpha1", "kind": "AnalysisRun", "metadata": metadata,
-        "spec": {"metrics": [{"name": "errors", "successCondition": "result[0] < 0.05", "login": "not-for-a-ticket"}]},
-        "status": {"phase": "Failed", "message": "Metric \"errors\" assessed Failed", "metricResults": [
-            {"name": "errors", "phase": "Failed", "measurements": [{"phase": "Failed", "value": "[0.4]"}]},
-        ]},
-    });
-    let user = User::new();
-    user.write("run.json", analysis.to_string());
-    let run = user.run("--from run.json --record saved.json");
-    assert!(run.stdout.contains("result[0] < 0.05"), "{}", run.stdout);
-    assert_eq!(user.run("--from saved.json").stdout, run.stdout);
-    assert!(!user.read("saved.json").contains("not-for-a-ticket"));
-}
