@@ -11,7 +11,6 @@ use rollout_why::testing::{
 };
 use serde_json::{Value, json};
 
-use crate::known_failures::{self, without_known};
 use crate::recorded::{Recorded, load, outline, plain_text};
 use crate::samples::{self, check_each, diagnose_offline};
 use crate::simulated_cluster::SimulatedCluster;
@@ -125,7 +124,7 @@ fn order_of_conditions_changes_no_verdict_code_or_resource() {
         };
         let faults =
             fault(&|conditions| conditions.reverse()).or_else(|| fault(&|conditions| shuffle(conditions, &picks)));
-        without_known(known_failures::WHEN_REORDERED, sample, faults.into_iter().collect())
+        faults.into_iter().collect()
     });
 }
 
