@@ -254,6 +254,7 @@ mod tests {
             r#"Back-off pulling image "example.com/reset-password:v1.2.3""#,
             "auth-token:apps/Deployment:shop/sk-learn-7d4b9c5f68-x7k2p",
             "Access denied for user 'app'@'10.0.0.7' (using password: YES)",
+            r#"err="unable to get a token: 429:\nrate limited""#,
             "invalid bearer token, and --password is required",
             "mysql -h db -P3306 --protocol=tcp -p orders",
         ] {

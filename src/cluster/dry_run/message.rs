@@ -55,7 +55,10 @@ pub fn redacted(message: &str, sent: &Value, redactor: &Redactor) -> String {
 
 fn collect_values(value: &Value, found: &mut BTreeSet<String>) {
     match value {
-        Value::Object(fields) => fields.values().for_each(|field| collect_values(field, found)),
+        Value::Object(fields) => {
+            found.extend(fields.keys().filter(|key| key.contains(['=', ' '])).cloned());
+            fields.values().for_each(|field| collect_values(field, found));
+        }
         Value::Array(items) => items.iter().for_each(|item| collect_values(item, found)),
         _ => drop(found.insert(plain(value).trim().to_owned())),
     }

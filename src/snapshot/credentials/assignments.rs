@@ -119,7 +119,7 @@ impl<'t> Assignment<'t> {
     /// After a colon and a space, the next clause of an error is far more likely than a credential.
     fn is_credential_in_prose(&self) -> bool {
         let value = self.value;
-        let is_clause = value.ends_with(':') || value.contains("://");
+        let is_clause = value.ends_with(':') || value.contains("://") || value.contains(":\\n");
         let is_of_object = |character: char| matches!(character, 'a'..='z' | '0'..='9' | '-' | '.' | '/');
         let names_secret =
             ends_with_any(self.name, &["secret"]) && value.contains(['-', '/']) && value.chars().all(is_of_object);

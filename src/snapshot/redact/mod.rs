@@ -43,6 +43,8 @@ const INGRESS_BACKENDS: &str = "ingress.kubernetes.io/backends";
 /// A longer annotation with spaces or `=` in it is hidden, since it tends to be a copy of a spec or a configuration
 /// file.
 const LONGEST_ANNOTATION: usize = 200;
+/// The name of a variable, a header or a key ends before one of these.
+const AFTER_A_NAME: [char; 2] = ['=', ' '];
 
 pub struct Redactor {
     salt: hmac::Key,
@@ -148,10 +150,7 @@ impl Redactor {
                 // Env vars, headers, and the parameters of Helm, Jsonnet and plugins.
                 ("value" | "string" | "array" | "map", Some(name)) => self.hide(name, value),
                 ("value", None) if names_credential(parent) => self.hide(parent, value),
-                ("name", Some(name)) if is_variable && let Some((bare, text)) = name.split_once(['=', ' ']) => {
-                    self.hide(bare, &mut text.into());
-                    *value = format!("{}{MASK}", &name[..=bare.len()]).into();
-                }
+                ("name", Some(name)) if is_variable => *value = self.name_alone(name.clone()).into(),
                 // Any other field of a variable is a misspelling of `value`, or the variable itself.
                 _ if is_variable && !["name", "valueFrom"].contains(&key.as_str()) && !value.is_object() => {
                     self.hide(name.as_ref().unwrap_or(key), value)
@@ -182,9 +181,21 @@ impl Redactor {
     /// Hides each value of a map and keeps its keys.
     fn hide_each(&self, name: &str, value: &mut Value) {
         match value {
-            Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| self.hide(key, value)),
+            Value::Object(fields) => {
+                fields.iter_mut().for_each(|(key, value)| self.hide(key, value));
+                if fields.keys().any(|key| key.contains(AFTER_A_NAME)) {
+                    *fields = std::mem::take(fields).into_iter().map(|(key, it)| (self.name_alone(key), it)).collect();
+                }
+            }
             _ => self.hide(name, value),
         }
+    }
+
+    /// Masks a value that was written into its name by mistake, as in `name: KEY=VALUE`.
+    fn name_alone(&self, name: String) -> String {
+        let Some((bare, text)) = name.split_once(AFTER_A_NAME) else { return name };
+        self.hide(bare, &mut text.into());
+        format!("{}{MASK}", &name[..=bare.len()])
     }
 
     /// Replaces the value with its hash. An empty value stays, since Go may drop it from one copy of a spec and not

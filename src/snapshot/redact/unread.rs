@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::names::{HIDDEN, holds_labels};
 use crate::model::time::parse_duration;
 use crate::model::{Kind, Object};
+use crate::snapshot::credentials::names::ends_with_any;
 use crate::snapshot::{Answer, Origin, Query, Snapshot};
 
 /// Shorter values are switches, counts and quantities.
@@ -23,11 +24,11 @@ const REFERENCES: [&str; 8] = ["apiGroup", "apiVersion", "group", "image", "kind
 const REFERENCE_ENDINGS: [&str; 3] = ["Name", "Namespace", "Policy"];
 /// Of Argo CD's and Flux's objects: where they deploy from, where to, and when.
 #[rustfmt::skip]
-const SETTINGS_OF_DEPLOYERS: [&str; 29] = [
+const SETTINGS_OF_DEPLOYERS: [&str; 31] = [
     "applications", "branch", "chart", "clusters", "commit", "digest", "jqPathExpressions", "jsonPointers", "key",
-    "managedFieldsManagers", "mode", "namespaces", "path", "project", "reconcileStrategy", "ref", "repoURL", "schedule",
-    "semver", "server", "sourceNamespaces", "sourceRepos", "syncOptions", "tag", "targetBranch", "targetRevision",
-    "timeZone", "url", "version",
+    "managedFieldsManagers", "mode", "namespaces", "path", "project", "reconcileStrategy", "ref", "repoURL", "revision",
+    "revisions", "schedule", "semver", "server", "sourceNamespaces", "sourceRepos", "syncOptions", "tag", "targetBranch",
+    "targetRevision", "timeZone", "url", "version",
 ];
 /// The annotations by which deployers and Kubernetes' own controllers mark and steer an object.
 const ANNOTATION_DOMAINS: [&str; 6] = [
@@ -39,8 +40,9 @@ const ANNOTATION_DOMAINS: [&str; 6] = [
     "volume.kubernetes.io",
 ];
 
-/// Where a status holds a copy of a spec.
-const COPIES_OF_A_SPEC: [&str; 6] = ["atProvider", "comparedTo", "source", "sourceHydrator", "sources", "spec"];
+/// Where a status holds a copy of a spec, or what was made from one: these fields, and those with these endings.
+const COPIES_OF_A_SPEC: [&str; 6] = ["atProvider", "comparedTo", "outputs", "source", "sourceHydrator", "sources"];
+const ENDINGS_OF_COPIES: [&str; 4] = ["applied", "config", "configuration", "spec"];
 /// Where a built-in kind passes settings on to a driver.
 const SETTINGS_OF_DRIVERS: [&str; 4] = ["mountOptions", "options", "parameters", "volumeAttributes"];
 
@@ -90,7 +92,11 @@ fn with_free_values(snapshot: &Snapshot, replace: &mut dyn FnMut(Field, &Value) 
     let mut each = |objects: &[Object], is_manifest: bool| {
         objects
             .iter()
-            .map(|object| Object::new(Walk { kind: &object.kind, is_manifest, replace }.object(object)))
+            .map(|object| {
+                Object::new(
+                    Walk { kind: &object.kind, is_manifest, is_in_custom_status: false, replace }.object(object),
+                )
+            })
             .collect()
     };
     let origin = match &snapshot.origin {
@@ -117,6 +123,7 @@ fn with_free_values(snapshot: &Snapshot, replace: &mut dyn FnMut(Field, &Value) 
 struct Walk<'a> {
     kind: &'a Kind,
     is_manifest: bool,
+    is_in_custom_status: bool,
     replace: &'a mut dyn FnMut(Field, &Value) -> Option<String>,
 }
 
@@ -126,19 +133,21 @@ impl Walk<'_> {
         for (key, field) in value.as_object_mut().into_iter().flatten() {
             // Redaction has added the fields that hold differences.
             let is_known = ["metadata", "status"].contains(&key.as_str()) || key.starts_with("differsFrom");
+            self.is_in_custom_status = key == "status" && !self.kind.is_built_in();
             self.field("", key, field, is_free && !is_known);
         }
         value
     }
 
     fn field(&mut self, parent: &str, key: &str, value: &mut Value, is_free: bool) {
+        let is_copy = || COPIES_OF_A_SPEC.contains(&key) || ends_with_any(key, &ENDINGS_OF_COPIES);
+        let is_free = is_free || self.is_in_custom_status && is_copy();
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.field(parent, key, item, is_free)),
             Value::Object(fields) => {
                 // A custom resource's pod template has the same schema as a Deployment's.
                 let is_pod_spec = !self.is_manifest && fields.get("containers").is_some_and(Value::is_array);
-                let is_copy = !self.kind.is_built_in() && COPIES_OF_A_SPEC.contains(&key);
-                let is_free = (is_free || is_copy) && !is_pod_spec;
+                let is_free = is_free && !is_pod_spec;
                 for (inner, value) in fields {
                     let is_open =
                         key == "annotations" || [key, inner].iter().any(|it| SETTINGS_OF_DRIVERS.contains(it));

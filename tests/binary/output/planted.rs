@@ -77,7 +77,8 @@ fn custom_resources(field: &str) -> [Value; 3] {
     let resource = |api_version: &str, kind: &str, spec: Value| {
         let annotations = json!({"kubernetes.io/change-cause": "kubectl set env deploy/api LOGIN=§", field: "§"});
         let metadata = json!({"name": "shop", "namespace": CRASH, "annotations": annotations});
-        json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
+        let status = json!({"lastAppliedSpec": {field: "§"}, "observedConfig": "§"});
+        json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec, "status": status})
     };
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "data": {"name": "§"}, "stringData": {"b": "§"}});
     [
@@ -156,6 +157,7 @@ proptest! {
             {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "api"}, "spec": {"template": template}},
             {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "text"}, "data": "A=§"},
             {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "list"}, "data": ["A=§"]},
+            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "key"}, "data": {"A=§": ""}},
             {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "misspelt"}, &field: {"A": "§"}},
         ]);
         let (server_stem, misspelt) = (stem.clone(), field.clone());
