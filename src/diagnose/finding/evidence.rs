@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::model::diff::Difference;
 use crate::model::json::{plain, text};
 use crate::model::{Condition, Event};
+use crate::report::words::printable;
 use crate::report::{Evidence, EvidenceSource};
 use crate::snapshot::redact::HIDDEN;
 
@@ -22,6 +23,11 @@ pub fn from_condition(condition: &Condition) -> Evidence {
         ("", message) => Evidence::new(format!("condition {state}"), message),
         (reason, message) => Evidence::new(format!("condition {state} ({reason})"), message),
     }
+}
+
+/// Names the object that the evidence is from, where that is not the finding's own.
+pub fn about(title: &str, evidence: Evidence) -> Evidence {
+    Evidence { from: format!("{}, {}", printable(title), evidence.from), ..evidence }
 }
 
 /// Fields of a spec or status, one on each line. Those that are not set are left out.

@@ -10,7 +10,7 @@ mod relevance;
 mod symptom;
 
 pub use assessment::{Assessment, Template};
-pub use evidence::{from_condition, from_differences, from_event, from_fields};
+pub use evidence::{about, from_condition, from_differences, from_event, from_fields};
 pub use fold::fold;
 pub use log::Log;
 pub use relevance::{DeployState, Freshness, Phase, Situation};

@@ -38,6 +38,11 @@ pub enum ScaleUpResult {
     Failed,
     GroupAtMaximum,
     PoolAtLimit,
+    /// A NodePool's limits leave less than the pod requests.
+    PoolTooSmall,
+    PoolNotReady,
+    /// A node group or a NodePool is full, and nothing shows that the pod would fit its nodes.
+    SomeGroupFull,
     ClusterAtLimit,
     /// A node was promised, and the pod is still waiting long after it should have come.
     Overdue,
@@ -75,11 +80,11 @@ impl ScaleUpResult {
         first_match(message, ROWS).unwrap_or(Self::NoneWouldFit(Obstacle::classify(message)))
     }
 
-    /// For the message of Karpenter's `FailedScheduling` event.
-    pub fn of_karpenter(message: &str) -> Self {
+    /// For the message of Karpenter's `FailedScheduling` event, going by the NodePools that are not full. `None` if it gives
+    /// no known reason for any of those.
+    pub fn of_karpenter(message: &str) -> Option<Self> {
         // The message has one part for each NodePool. The first row is of the pool that came closest to fitting.
         const ROWS: &[(&[&str], ScaleUpResult)] = &[
-            (&["exceed limits", "exceed provisioner limits", "limits have been exhausted"], ScaleUpResult::PoolAtLimit),
             (
                 &["had enough resources", "has enough resources", "satisfied resources"],
                 ScaleUpResult::NoneWouldFit(Obstacle::Requests),
@@ -91,9 +96,16 @@ impl ScaleUpResult {
         // Karpenter lists the requested resources even when only the requirements have ruled out every instance type.
         let is_requirement =
             message.contains("met all requirements") || message.contains("met the scheduling requirements or");
-        match first_match(message, ROWS).unwrap_or(Self::NoneWouldFit(Obstacle::Other)) {
+        first_match(message, ROWS).map(|outcome| match outcome {
             Self::NoneWouldFit(Obstacle::Requests) if is_requirement => Self::NoneWouldFit(Obstacle::Selector),
             outcome => outcome,
-        }
+        })
     }
+}
+
+/// The NodePools that Karpenter's `FailedScheduling` event calls full. The part about each ends with its name.
+pub fn full_node_pools(message: &str) -> Vec<&str> {
+    const MARKERS: [&str; 3] = ["exceed limits", "exceed provisioner limits", "limits have been exhausted"];
+    let parts = message.split("; ").filter(|part| MARKERS.iter().any(|marker| part.contains(marker)));
+    parts.filter_map(|part| part.trim_end_matches([')', '"']).rsplit([' ', '=', '"']).next()).collect()
 }

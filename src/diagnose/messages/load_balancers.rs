@@ -1,7 +1,7 @@
 //! What the controllers of Ingresses and load balancers say, in events and in a pod's readiness gate.
 
 use super::markers::first_match;
-use crate::model::Event;
+use crate::model::{Condition, Event};
 
 /// Why a load balancer does not accept a pod, from the reason of the pod's readiness gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,13 @@ const SUCCESSES: [&str; 8] =
 /// The controllers that warn with these reasons also say when they succeed, so their warning holds until they do.
 const UNTIL_SUCCESS: [&str; 5] =
     ["FailedBuildModel", "FailedDeployModel", "SyncLoadBalancerFailed", "Rejected", "AddedOrUpdatedWithError"];
+
+/// Whether a condition of a Service tells of a failure, as `LoadBalancerPortsError` and `cilium.io/IPAMRequestSatisfied` can.
+/// <https://github.com/kubernetes/api/blob/v0.34.0/core/v1/types.go>
+pub fn is_fault(condition: &Condition) -> bool {
+    let name = &condition.r#type;
+    name.ends_with("Error") && condition.is_true() || name.ends_with("Satisfied") && condition.is_false()
+}
 
 pub fn is_refusal(event: &Event) -> bool {
     let text = format!("{} {}", event.reason, event.message).to_lowercase();

@@ -14,13 +14,15 @@ pub struct Missing<'a> {
 
 impl<'a> Missing<'a> {
     pub fn find(message: &'a str) -> Option<Self> {
-        const QUOTED: [(&str, &str, &str); 8] = [
+        const QUOTED: [(&str, &str, &str); 10] = [
             ("secret \"", "", "Secret"),
             ("configmap \"", "", "ConfigMap"),
             ("serviceaccount \"", "", "ServiceAccount"),
             ("persistentvolumeclaim \"", "", "PersistentVolumeClaim"),
             ("persistentvolume \"", "", "PersistentVolume"),
             ("storageclass.storage.k8s.io \"", "storage.k8s.io", "StorageClass"),
+            ("resourceclaimtemplate.resource.k8s.io \"", "resource.k8s.io", "ResourceClaimTemplate"),
+            ("resourceclaim.resource.k8s.io \"", "resource.k8s.io", "ResourceClaim"),
             ("RuntimeClass \"", "node.k8s.io", "RuntimeClass"),
             ("runtimeclass.node.k8s.io \"", "node.k8s.io", "RuntimeClass"),
         ];
@@ -28,8 +30,13 @@ impl<'a> Missing<'a> {
             let name = between(message, start, "\" not found").filter(|name| !name.contains('"'))?;
             Some(Self { kind: Kind::new(group, kind), name, key: None })
         });
-        let class = between(message, "no PriorityClass with name ", " was found");
-        let class = class.map(|name| Self { kind: Kind::new("scheduling.k8s.io", "PriorityClass"), name, key: None });
+        const CLASSES: [(&str, &str, &str, &str); 2] = [
+            ("no PriorityClass with name ", " was found", "scheduling.k8s.io", "PriorityClass"),
+            (": device class ", " does not exist", "resource.k8s.io", "DeviceClass"),
+        ];
+        let class = CLASSES.iter().find_map(|(start, end, group, kind)| {
+            Some(Self { kind: Kind::new(group, kind), name: between(message, start, end)?, key: None })
+        });
         quoted.or(class).or_else(|| Self::key(message))
     }
 

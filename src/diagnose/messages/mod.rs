@@ -13,10 +13,11 @@ mod markers;
 mod missing;
 mod pull;
 mod scheduler;
+pub mod unanswered;
 
 pub use api_server::Refused;
 pub use faults::tells_of_passing_fault;
 pub use markers::{between, first_match};
 pub use missing::Missing;
 pub use pull::PullError;
-pub use scheduler::{Obstacle, awaits_volume, is_passing_taint, names_pressure};
+pub use scheduler::{Obstacle, awaits_volume, is_control_plane_taint, is_passing_taint, names_pressure};

@@ -1,5 +1,7 @@
 //! Why the scheduler, or a node autoscaler that simulates it, finds no node for a pod.
 
+use std::collections::BTreeSet;
+
 use super::markers::first_match;
 
 /// What rules a node out.
@@ -21,6 +23,8 @@ pub enum Obstacle {
     Spread,
     Affinity,
     AntiAffinity,
+    /// A device of dynamic resource allocation, which the pod asks for with a ResourceClaim.
+    Device,
     Other,
 }
 
@@ -30,6 +34,7 @@ impl Obstacle {
     /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/scheduler/apis/config/v1/default_plugins.go>
     pub fn classify(message: &str) -> Self {
         const ROWS: &[(&[&str], Obstacle)] = &[
+            (&["cannot allocate all claims", "resourceclaim not available"], Obstacle::Device),
             (&["pod anti-affinity", "pods anti-affinity", "pod affinity/anti-affinity"], Obstacle::AntiAffinity),
             (&["pod affinity rules"], Obstacle::Affinity),
             (&["topology spread"], Obstacle::Spread),
@@ -58,6 +63,12 @@ impl Obstacle {
         message.split(" preemption: ").next().unwrap_or_default()
     }
 
+    /// The resources of which the nodes have too little, such as `cpu` or `nvidia.com/gpu`.
+    pub fn insufficient(message: &str) -> BTreeSet<&str> {
+        let words = Self::reasons(message).split("Insufficient ").skip(1).filter_map(|rest| rest.split(' ').next());
+        words.map(|word| word.trim_end_matches([',', '.'])).collect()
+    }
+
     /// The taints that a message names, each as `key: value`. Recent schedulers name none.
     pub fn taints(message: &str) -> impl Iterator<Item = &str> + Clone {
         message.split("taint {").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.trim_end_matches([':', ' '])))
@@ -66,7 +77,7 @@ impl Obstacle {
     /// For nodes that only these taints keep the pod from. Nearly every pod is meant to stay off the control plane, so that
     /// taint is blamed only if there is no other.
     pub fn of_taints<'t>(taints: impl Iterator<Item = &'t str> + Clone, is_any_cordoned: bool) -> Self {
-        let mut others = taints.filter(|taint| !taint.starts_with("node-role.kubernetes.io/"));
+        let mut others = taints.filter(|taint| !is_control_plane_taint(taint));
         if others.clone().any(|taint| !is_passing_taint(taint)) {
             Self::Taint
         } else if others.clone().any(|taint| !taint.starts_with("node.kubernetes.io/unschedulable")) {
@@ -77,6 +88,12 @@ impl Obstacle {
             Self::Taint
         }
     }
+}
+
+pub fn is_control_plane_taint(taint: &str) -> bool {
+    ["control-plane", "master", "controlplane", "etcd"]
+        .iter()
+        .any(|role| taint.strip_prefix("node-role.kubernetes.io/").is_some_and(|rest| rest.starts_with(role)))
 }
 
 /// Whether a taint tells of a node's state, so that tolerating it would be the wrong remedy.
@@ -119,6 +136,7 @@ mod tests {
             ("2 node(s) had untolerated taint {node.kubernetes.io/unreachable: }", Obstacle::NodeState),
             ("2 node(s) had untolerated taint {back-pressure: true}", Obstacle::Taint),
             ("2 node(s) were unschedulable", Obstacle::Cordoned),
+            ("1 Insufficient cpu, 2 cannot allocate all claims", Obstacle::Device),
             ("3 Too many pods", Obstacle::PodCount),
             ("1 Insufficient cpu, 2 node(s) didn't match PersistentVolume's node affinity", Obstacle::VolumeZone),
             ("3 node(s) didn't match pod anti-affinity rules", Obstacle::AntiAffinity),

@@ -1,13 +1,16 @@
 //! A HorizontalPodAutoscaler cannot find its target, or gets no metrics.
 
+use super::wording;
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_fields};
 use crate::diagnose::messages::autoscalers::MetricsError;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
+use crate::diagnose::workload::traffic::{Outage, api_service};
 use crate::model::{Condition, Kind, Object};
 use crate::report::Code;
 
 /// `autoscaling/v1` has no field for conditions, so the API server puts them into this annotation as JSON.
 const V1_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
+const CUSTOM_METRICS: &str = "v1beta1.custom.metrics.k8s.io";
 
 /// The condition that tells of a fault. `ScalingDisabled` is none: it says that the target was scaled to zero.
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/podautoscaler/horizontal.go>
@@ -54,13 +57,35 @@ pub fn failing(cluster: &ClusterView<'_>, autoscaler: &Object) -> Option<Symptom
     } else {
         ("cannot scale", format!("Correct the autoscaler {}.", cluster.in_source()))
     };
-    let symptom =
-        Symptom::retrying(Code::ResourceFailing, format!("{} {problem} {}", autoscaler.title(), target.title()))
-            .evidence(from_condition(&fault))
-            .evidence(from_fields("spec", [("scaleTargetRef", target.title().into())]))
-            .since(fault.last_transition_time)
-            .needs([Need::Health(target.clone()), Need::Existence(target)]);
-    Some(symptom.step(fix).run("To see its attempts:", cluster.describe(autoscaler)))
+    let mut symptom =
+        Symptom::retrying(Code::ResourceFailing, format!("{} {problem} {}", autoscaler.title(), target.title()));
+    let is_api_down = lacks_metrics && MetricsError::classify(&fault.message) == Some(MetricsError::ApiDown);
+    let api = is_api_down.then(|| metrics_api(&fault));
+    symptom = match api.and_then(|name| Outage::of_api_service(cluster, name)) {
+        Some(outage) => outage.explain(symptom),
+        None => symptom.step(fix),
+    };
+    // An adapter for custom metrics may serve another version.
+    if let Some(name) =
+        api.filter(|name| *name != CUSTOM_METRICS && wording::is_absent(cluster, &api_service(), "", name))
+    {
+        symptom.finding.summary.push_str(&format!(": APIService/{name} does not exist"));
+    }
+    let symptom = symptom
+        .evidence(from_condition(&fault))
+        .evidence(from_fields("spec", [("scaleTargetRef", target.title().into())]))
+        .since(fault.last_transition_time)
+        .needs([Need::Health(target.clone()), Need::Existence(target)]);
+    Some(symptom.run("To see its attempts:", cluster.describe(autoscaler)))
+}
+
+/// The APIService that serves the type of metric which the condition's reason names.
+fn metrics_api(fault: &Condition) -> &'static str {
+    match &fault.reason {
+        reason if reason.contains("Resource") => "v1beta1.metrics.k8s.io",
+        reason if reason.contains("External") => "v1beta1.external.metrics.k8s.io",
+        _ => CUSTOM_METRICS,
+    }
 }
 
 fn metrics_remedy(fault: &Condition, place: &str) -> String {

@@ -18,6 +18,10 @@ struct Mesh {
     ending: &'static str,
 }
 
+/// A Job has no progress deadline. A mesh's proxy that outlives the work is given a Deployment's, after the pod's grace period
+/// in which it may be draining. That leaves time for a controller or a CronJob whose task is to end such proxies.
+const PROXY_SECONDS: i64 = 600;
+
 const NATIVE_SIDECAR: &str = "Run it as a native sidecar (an init container with restartPolicy: Always)";
 
 const MESHES: &[Mesh] = &[
@@ -95,7 +99,12 @@ pub(super) fn holds_job(context: PodContext<'_, '_>) -> Option<Symptom> {
         ("ended at", ended.0.map(instant).into()),
         ("still running", names(&helpers).into()),
     ];
-    let symptom = Symptom::retrying(Code::SidecarHoldsJob, summary)
+    // Any other container is only guessed to be a helper, and may yet end by itself.
+    let grace = context.pod.spec.termination_grace_period_seconds.unwrap_or_default();
+    let never_ends = helpers.iter().any(|helper| mesh_of(*helper).is_some())
+        && context.cluster().has_lasted(ended, grace.saturating_add(PROXY_SECONDS));
+    let verdict = if never_ends { Verdict::Blocked } else { Verdict::Retrying };
+    let symptom = Symptom::new(Code::SidecarHoldsJob, verdict, summary)
         .evidence(from_fields("status of the containers", fields))
         .step(let_end(context, helpers[0]));
     Some(symptom.since(ended))

@@ -6,6 +6,7 @@ mod admission;
 pub mod autoscaler;
 mod container;
 pub mod deletion;
+mod free_volumes;
 mod image;
 pub mod job;
 mod mesh;

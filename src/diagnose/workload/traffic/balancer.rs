@@ -1,8 +1,8 @@
 //! The controller of an Ingress or a LoadBalancer Service cannot apply it. The address from before stays in the status,
-//! so only events show this.
+//! so only events, or a Service's conditions, show this.
 
-use crate::diagnose::finding::{Assessment, Symptom, from_event};
-use crate::diagnose::messages::load_balancers::{holds_until_success, is_refusal, is_success};
+use crate::diagnose::finding::{Assessment, Symptom, from_condition, from_event};
+use crate::diagnose::messages::load_balancers::{holds_until_success, is_fault, is_refusal, is_success};
 use crate::diagnose::messages::tells_of_passing_fault;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::diagnose::workload::rules::address;
@@ -21,6 +21,14 @@ const LONGEST_SILENCE: i64 = 1200;
 pub(super) fn check(cluster: &ClusterView<'_>, object: &Object, found: &mut Assessment) {
     if !address::needs_address(object) || address::lacks_address(object) {
         return;
+    }
+    if let Some(fault) = object.conditions().into_iter().find(is_fault) {
+        let summary = format!("The load balancer of {} is not as its spec asks", object.title());
+        let symptom = Symptom::retrying(Code::IngressFailing, summary)
+            .evidence(from_condition(&fault))
+            .since(fault.last_transition_time)
+            .step(format!("Correct what the condition names {}, or at the load balancer.", cluster.in_source()));
+        return found.symptoms.push(symptom.run("To see it:", cluster.describe(object)));
     }
     let events = events(cluster, object, !found.symptoms.is_empty());
     let attempts = &events[events.iter().rposition(|event| is_success(event)).map_or(0, |position| position + 1)..];

@@ -7,13 +7,14 @@ use super::service::Service;
 use super::{ports, selector};
 use crate::diagnose::finding::Assessment;
 use crate::diagnose::read::Lookup;
+use crate::model::Kind;
 use crate::model::json::items;
-use crate::model::{Kind, Typed, Workload};
 
 pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, found: &mut Assessment) {
-    let has_ports = |workload: Typed<'_, Workload>| ports::unknown_to(service, workload.view.template()).is_empty();
-    if !namespace.is_named_target() && namespace.known_workload(service, has_ports) {
-        return;
+    let known = if namespace.is_named_target() { Vec::new() } else { namespace.known_workloads(service) };
+    let templates = || known.iter().map(|workload| workload.view.template());
+    if templates().any(|template| ports::unknown_to(service, template).is_empty()) {
+        return found.notes.extend(ports::undeclared(service, templates()));
     }
     match namespace.pods(&service.selector) {
         Lookup::Found(pods) if !pods.is_empty() => ports::check(namespace, service, &pods, found),

@@ -8,6 +8,7 @@ use super::namespace::Namespace;
 use super::service::APPLY_SECONDS;
 use crate::diagnose::finding::{Assessment, Need, Symptom};
 use crate::diagnose::read::{ClusterView, Lookup};
+use crate::diagnose::workload::rules::{address, wording};
 use crate::model::json::{items, plain};
 use crate::model::{Kind, Object};
 use crate::report::words::listed;
@@ -71,9 +72,7 @@ pub(super) fn fold_into_missing_class(
 ) {
     let pending = own.symptoms.iter_mut().find(|symptom| symptom.finding.code == Code::AddressPending);
     let (Some(pending), Some(class)) = (pending, ingress.at("/spec/ingressClassName").as_str()) else { return };
-    let scope = cluster.scope(Kind::new("networking.k8s.io", "IngressClass"), "");
-    if !found.symptoms.is_empty() && matches!(cluster.reader.get(&scope, class), Lookup::Absent) {
-        pending.finding.summary.push_str(&format!(", and IngressClass/{class} does not exist"));
+    if !found.symptoms.is_empty() && wording::is_absent(cluster, &address::ingress_class(), "", class) {
         found
             .symptoms
             .drain(..)
@@ -84,8 +83,13 @@ pub(super) fn fold_into_missing_class(
 fn missing(namespace: Namespace<'_, '_>, ingress: &Object, backend: &Backend<'_>) -> Symptom {
     let (cluster, name) = (namespace.cluster, backend.service);
     let state = if cluster.reader.is_file() { "is not among the file's Services" } else { "does not exist" };
-    Symptom::retrying(Code::IngressFailing, format!("{} leads to Service/{name}, which {state}", ingress.title()))
-        .needs([Need::Existence(cluster.reference_to(&Kind::SERVICE, namespace.name, name))])
+    let summary = format!("{} leads to Service/{name}, which {state}", ingress.title());
+    let symptom = Symptom::retrying(Code::IngressFailing, summary).needs([Need::Existence(cluster.reference_to(
+        &Kind::SERVICE,
+        namespace.name,
+        name,
+    ))]);
+    wording::with_full_quota(cluster, &Kind::SERVICE, namespace.name, symptom)
         .step(format!("Create Service/{name}, or correct the backend's name {}.", cluster.in_source()))
         .run("To see what there is:", cluster.kubectl(namespace.name, &["get", "services"]))
 }

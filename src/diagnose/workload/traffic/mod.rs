@@ -2,13 +2,17 @@
 
 mod backends;
 mod balancer;
+mod candidates;
 mod endpoints;
 mod ingress;
 mod namespace;
+mod outage;
 mod ports;
 mod resemblance;
 mod selector;
 mod service;
+
+pub use outage::{Outage, api_service};
 
 use self::backends::backends;
 use self::namespace::Namespace;
@@ -48,8 +52,6 @@ pub fn services_behind<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec
 pub fn selected_by<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> Vec<&'a Object> {
     let Some(service) = Service::of(object) else { return Vec::new() };
     let namespace = Namespace::of(cluster, object);
-    let lists = namespace::SERVING.map(|kind| namespace.list(kind).found().unwrap_or_default());
-    let workloads =
-        lists.into_iter().flat_map(|list| namespace.fitting_in(list, &service)).map(|workload| workload.object);
+    let workloads = namespace.workloads_behind(&service).into_iter().map(|workload| workload.object);
     workloads.chain(namespace.pods(&service.selector).found().unwrap_or_default()).collect()
 }

@@ -1,4 +1,6 @@
-//! A Service targets a port by a name that its pods do not have.
+//! A Service targets a port that its pods do not have.
+
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -10,12 +12,40 @@ use crate::model::{Object, PodTemplate};
 use crate::report::words::listed;
 use crate::report::{Cause, Code, MergeScope};
 
+const PROBES: [&str; 3] = ["startupProbe", "readinessProbe", "livenessProbe"];
+const HANDLERS: [&str; 3] = ["httpGet", "tcpSocket", "grpc"];
+/// The pods behind one Service are much alike, so only this many are looked at for a note.
+const SAMPLE: usize = 10;
+
 /// The Service's ports that get no endpoint from such a pod. A number always does, but a name has to be declared, with
 /// the same protocol. See `FindPort` in
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/endpointslice/utils.go>.
 pub(super) fn unknown_to<'a>(service: &Service<'a>, template: PodTemplate<'_>) -> Vec<&'a Value> {
     let named = service.ports().iter().filter(|port| port["targetPort"].as_str().is_some_and(|name| !name.is_empty()));
     named.filter(|port| !template.ports().any(|own| is_target(own, port))).collect()
+}
+
+/// A note on a port whose number, or whose protocol, the pods neither declare nor probe. A container may listen on a port that
+/// it does not declare, so this proves no fault. Clients of a headless Service dial the pod itself.
+pub(super) fn undeclared<'t>(
+    service: &Service<'_>,
+    templates: impl Iterator<Item = PodTemplate<'t>>,
+) -> Option<String> {
+    let mut known = BTreeSet::new();
+    for template in templates {
+        let declared = template.ports().filter_map(|own| Some((own["containerPort"].as_u64()?, protocol(own))));
+        let probes = template.running_containers().flat_map(|container| PROBES.map(|probe| &container[probe]));
+        let probed = probes.flat_map(|probe| HANDLERS.map(|handler| probe[handler]["port"].as_u64())).flatten();
+        known.extend(declared.chain(probed.map(|number| (number, "TCP"))));
+    }
+    let target = |port: &'_ Value| port.get("targetPort").unwrap_or(&port["port"]).as_u64();
+    let targets = service.ports().iter().filter_map(|port| Some((target(port)?, protocol(port))));
+    let write = |(number, protocol): (u64, &str)| format!("{number}/{protocol}");
+    let unknown = listed(targets.filter(|target| !known.contains(target)).map(write), 3);
+    (!unknown.is_empty() && !known.is_empty() && service.object.at("/spec/clusterIP") != "None").then(|| {
+        let known = listed(known.into_iter().map(write), 6);
+        format!("{} targets port {unknown}, but its pods declare and probe only {known}", service.object.title())
+    })
 }
 
 /// The pods decide, and not their template, since a webhook may add the container that has the port.
@@ -26,6 +56,8 @@ pub(super) fn check<'a>(
     found: &mut Assessment,
 ) {
     let (cluster, object) = (namespace.cluster, service.object);
+    let sample: Vec<_> = pods.iter().take(SAMPLE).map(|pod| pod.to_value()).collect();
+    found.notes.extend(undeclared(service, sample.iter().map(PodTemplate)));
     let mut unknown = unknown_to(service, PodTemplate::default());
     let mut last = Value::Null;
     for pod in pods {
@@ -80,6 +112,6 @@ fn is_for_own_workload<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, 
             .found()
     };
     namespace.is_own(pod)
-        || namespace.known_workload(service, |workload| namespace.is_own(workload.object))
+        || namespace.known_workloads(service).iter().any(|workload| namespace.is_own(workload.object))
         || owner(pod).is_some_and(|workload| namespace.is_own(workload))
 }

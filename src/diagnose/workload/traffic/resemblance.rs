@@ -1,8 +1,9 @@
-//! Whether a Service that selects nothing was meant for a certain workload. Charts ship Services for parts that are
-//! turned off, and those share most labels with the parts that run.
+//! Whether a Service that selects nothing was meant for a certain workload or bare pod. Charts ship Services for
+//! parts that are turned off, and those share most labels with the parts that run.
 
-use super::service::{Service, is_target, labels_in};
-use crate::model::{Kind, Labels, Typed, Workload};
+use super::namespace::labels_of;
+use super::service::{Service, is_target};
+use crate::model::{Kind, Labels, Object, PodTemplate};
 
 /// From the weakest to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,7 +16,9 @@ pub(super) enum Resemblance {
 }
 
 pub(super) struct Candidate<'a> {
-    pub workload: Typed<'a, Workload>,
+    object: &'a Object,
+    /// Whether a Service with an address selects it.
+    pub has_service: bool,
     pub labels: Labels,
     /// The entries of the selector that the labels do not meet.
     pub missed: Labels,
@@ -24,18 +27,19 @@ pub(super) struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     /// `is_only` says that the target has no other workload that the Service could be for.
-    pub fn new(service: &Service<'_>, workload: Typed<'a, Workload>, is_only: bool) -> Self {
-        let template = workload.view.template();
-        let labels = labels_in(template.labels());
+    pub fn new(service: &Service<'_>, object: &'a Object, has_service: bool, is_only: bool) -> Self {
+        let template =
+            object.workload().map_or_else(|| PodTemplate(object.at("")), |workload| workload.view.template());
+        let labels = labels_of(object);
         let missed = service.template_labels().filter(|(key, value)| labels.get(*key) != Some(value));
         let missed = missed.map(|(key, value)| (key.clone(), value.clone())).collect();
-        let mut candidate = Self { workload, labels, missed, resemblance: Resemblance::None };
+        let mut candidate = Self { object, has_service, labels, missed, resemblance: Resemblance::None };
         let has_port = template.ports().any(|own| service.ports().iter().any(|port| is_target(own, port)));
         let may_have_port = has_port || template.ports().next().is_none();
         let only_miss = candidate.missed.iter().next().filter(|_| candidate.missed.len() == 1);
         let shares_label = candidate.missed.len() < service.template_labels().count();
         candidate.resemblance = match only_miss {
-            _ if candidate.owner().1 == service.object.meta.name => Resemblance::SameName,
+            _ if owner(object).1 == service.object.meta.name => Resemblance::SameName,
             _ if candidate.has_only_typing_errors() => Resemblance::TypingError,
             Some((key, value))
                 if (has_port || may_have_port && is_only) && (shares_label || candidate.has_like(key, value)) =>
@@ -47,16 +51,13 @@ impl<'a> Candidate<'a> {
         candidate
     }
 
-    /// The kind and name of what the user would edit. For a ReplicaSet that is its owner, such as a Rollout.
-    pub fn owner(&self) -> (Kind, &'a str) {
-        let object = self.workload.object;
-        let owner = object.meta.owner_references.first().filter(|_| object.kind == Kind::REPLICA_SET);
-        owner.map_or((object.kind.clone(), &object.meta.name), |owner| (owner.kind(), &owner.name))
+    pub fn title(&self) -> String {
+        let (kind, name) = owner(self.object);
+        format!("{}/{name}", kind.name)
     }
 
-    pub fn title(&self) -> String {
-        let (kind, name) = self.owner();
-        format!("{}/{name}", kind.name)
+    pub fn is_pod(&self) -> bool {
+        self.object.kind == Kind::POD
     }
 
     fn has_only_typing_errors(&self) -> bool {
@@ -75,6 +76,24 @@ impl<'a> Candidate<'a> {
     }
 }
 
+/// The kind and name of what the user would edit. For a ReplicaSet that is its owner, such as a Rollout.
+pub(super) fn owner(object: &Object) -> (Kind, &str) {
+    let owner = object.meta.owner_references.first().filter(|_| object.kind == Kind::REPLICA_SET);
+    owner.map_or((object.kind.clone(), &object.meta.name), |owner| (owner.kind(), &owner.name))
+}
+
+/// The keys under which a name is indexed: each of its words, its letters and digits, and those with any one left out. Two
+/// names that differ by one typing error have a key in common.
+pub(super) fn spellings(name: &str) -> Vec<String> {
+    /// No name of a Service, and no value of a label, is longer.
+    const LONGEST: usize = 63;
+    let name: String = name.to_lowercase().chars().take(LONGEST).collect();
+    let words = || name.split(|character: char| !character.is_ascii_alphanumeric());
+    let whole: String = words().collect();
+    let shorter = (0..whole.len()).map(|position| [&whole[..position], &whole[position + 1..]].concat());
+    shorter.chain(words().map(str::to_owned)).chain([whole.clone()]).collect()
+}
+
 /// Names that differ in a number or in a short last part, such as `db-1` and `db-2` or `db-ro` and `db-rw`, are meant to.
 fn is_mistyped(one: &str, other: &str) -> bool {
     let only = |text: &str, keep: fn(&char) -> bool| text.to_lowercase().chars().filter(keep).collect::<String>();
@@ -91,12 +110,13 @@ fn is_mistyped(one: &str, other: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::is_mistyped;
+    use super::{is_mistyped, spellings};
 
     #[test]
     fn slip_is_told_from_a_name_that_is_meant_to_differ() {
         for (one, other) in [("chekout", "checkout"), ("fronetnd", "frontend"), ("web_ui", "web-ui"), ("API", "api")] {
             assert!(is_mistyped(one, other), "{one}");
+            assert!(spellings(one).iter().any(|key| spellings(other).contains(key)), "{one}");
         }
         for (one, other) in
             [("v1", "v2"), ("db-ro", "db-rw"), ("olap", "olap-replica"), ("app", "api"), ("shard-a", "shard-b")]

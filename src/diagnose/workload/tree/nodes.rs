@@ -25,6 +25,10 @@ impl<'a> PodContext<'a, '_> {
         // The pods of a workload have one template, but those that a custom resource owns may differ.
         if self.tree.workload.is_some() { self.tree.derived.nodes.get_or_init(of_all).clone() } else { of_all() }
     }
+
+    pub fn tolerates(&self, taint: &Value) -> bool {
+        !keeps_out(taint, &self.pod.spec.tolerations)
+    }
 }
 
 /// `None` for an affinity that compares numbers, which a label selector cannot express.
@@ -45,12 +49,9 @@ fn select<'a>(pod: &Pod, nodes: &'a [Object]) -> Option<Rc<SelectedNodes<'a>>> {
     let keys = pod.spec.node_selector.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
     let keys: BTreeSet<_> = keys.chain(expressions().filter_map(|value| value["key"].as_str())).collect();
     let values = |key| nodes.iter().filter_map(|node| node.meta.label(key)).collect();
-    let is_not_ready =
-        |node: &&Object| node.conditions().iter().any(|condition| condition.r#type == "Ready" && !condition.is_true());
     Some(Rc::new(SelectedNodes {
-        count: selected.len(),
         taints: taints.filter(|taint| keeps_out(taint, &pod.spec.tolerations)).map(describe).collect(),
-        not_ready: selected.iter().copied().filter(is_not_ready).collect(),
+        all: selected,
         labels: keys.into_iter().map(|key| (key.to_owned(), values(key))).collect(),
     }))
 }

@@ -187,11 +187,9 @@ impl<'a> WorkloadTree<'a> {
 }
 
 pub struct SelectedNodes<'a> {
-    pub count: usize,
+    pub all: Vec<&'a Object>,
     /// The taints on those nodes that the pod does not tolerate, as `key=value:effect`.
     pub taints: BTreeSet<String>,
-    /// Those of the nodes that do not answer or are not ready.
-    pub not_ready: Vec<&'a Object>,
     /// Each label that the pod selects by, with the values that it has on any node of the cluster.
     pub labels: Vec<(String, BTreeSet<&'a str>)>,
 }

@@ -2,18 +2,26 @@
 
 use serde_json::Value;
 
-use crate::diagnose::finding::{Need, from_fields};
+use super::unmet;
+use crate::diagnose::finding::{Need, about, from_condition, from_fields};
 use crate::diagnose::messages::autoscalers::ScaleUpResult;
-use crate::diagnose::messages::{Obstacle, is_passing_taint};
+use crate::diagnose::messages::{Obstacle, is_control_plane_taint, is_passing_taint};
 use crate::diagnose::workload::tree::{PodContext, SelectedNodes};
-use crate::model::json::{items, plain};
-use crate::model::{Kind, Pod};
+use crate::model::json::{items, plain, text};
+use crate::model::{Condition, Kind, Object, Pod, Typed};
 use crate::report::Evidence;
 use crate::report::words::listed;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
+/// Each of these conditions of a node gives it a taint while the condition is true.
+const PRESSURES: [&str; 4] = ["DiskPressure", "MemoryPressure", "PIDPressure", "NetworkUnavailable"];
+
 pub struct Constraint {
+    /// The constraint in a few words.
+    pub unmet: Option<String>,
+    /// The condition for which a node that would take the pod is tainted.
+    pub node_fault: Option<Evidence>,
     /// The part of the pod's spec that the constraint comes from.
     pub asked: Evidence,
     /// What the nodes, or the pod's volume, have instead.
@@ -30,32 +38,44 @@ impl Constraint {
             (_, obstacle) => obstacle,
         };
         let is_about_nodes = matches!(said, Obstacle::Selector | Obstacle::Taint | Obstacle::NodeState);
-        // Where a node could have been added, it is no fault that the present nodes do not match.
-        let is_scale_up_at_fault =
-            scale_up.is_some_and(|it| !matches!(it, ScaleUpResult::NoneWouldFit(_) | ScaleUpResult::Overdue));
+        let is_scale_up_at_fault = scale_up.is_some_and(ScaleUpResult::is_at_fault);
         let nodes = (is_about_nodes && !is_scale_up_at_fault).then(|| context.selected_nodes()).flatten();
         let obstacle = match (scale_up, nodes.as_deref()) {
             // The autoscaler has also tried the node groups that have no node at present.
             (Some(ScaleUpResult::NoneWouldFit(Obstacle::Requests)), _) => Obstacle::Requests,
             (Some(ScaleUpResult::NoneWouldFit(Obstacle::Taint)), _) if said == Obstacle::Selector => Obstacle::Taint,
-            (_, Some(nodes)) if nodes.count == 0 => Obstacle::Selector,
-            (_, Some(nodes)) if !nodes.taints.is_empty() => {
-                Obstacle::of_taints(nodes.taints.iter().map(String::as_str), false)
-            }
+            (_, Some(nodes)) if nodes.all.is_empty() => Obstacle::Selector,
+            (_, Some(nodes)) if !nodes.taints.is_empty() => of_taints(context, nodes),
             _ => said,
         };
         let mut steps: Vec<_> = scale_up.and_then(ScaleUpResult::step).map(str::to_owned).into_iter().collect();
         if !is_scale_up_at_fault {
             steps.insert(0, remedy(context, obstacle, scale_up));
         }
-        let is_tainted = |taint: &str| !is_passing_taint(taint) && !taint.starts_with("node-role.kubernetes.io/");
+        let is_tainted = |taint: &str| !is_passing_taint(taint) && !is_control_plane_taint(taint);
         if obstacle == Obstacle::Selector && nodes.is_none() && Obstacle::taints(message).any(is_tainted) {
             steps.push("If the tainted nodes are the ones that it selects, add a toleration instead.".into());
         }
-        let not_ready = nodes.iter().filter(|_| obstacle == Obstacle::NodeState).flat_map(|nodes| &nodes.not_ready);
+        let selected = nodes.iter().filter(|_| obstacle == Obstacle::NodeState).flat_map(|nodes| &nodes.all);
+        let faults: Vec<_> = selected.filter_map(|node| Some((*node, fault_of(node)?))).take(10).collect();
+        let mut unmet = match faults.first() {
+            Some((node, fault)) if fault.r#type == "Ready" => Some(format!("{} is not ready", node.title())),
+            Some((node, fault)) => Some(format!("{} has {}", node.title(), fault.r#type)),
+            None => unmet::words(context, obstacle, message, nodes.as_deref()),
+        };
+        // The selector rules out some nodes, and the state or the taints of the others rule out those.
+        let is_narrowed = said == Obstacle::Selector && obstacle != said && obstacle != Obstacle::Requests;
+        if let Some(selection) = unmet::selection(&context.pod).filter(|_| is_narrowed) {
+            unmet = unmet.map(|words| format!("{selection} rules out some, and for the rest {words}"));
+            let place = context.cluster().in_source();
+            steps.push(format!("Or relax the node selector or affinity {place}, so that other nodes will do."));
+        }
+        let not_ready = faults.iter().filter(|(_, fault)| fault.r#type == "Ready");
         Self {
-            asked: asked(&context.pod, obstacle, message),
-            needs: not_ready.take(10).map(|node| Need::Health(context.cluster().reference(node))).collect(),
+            unmet,
+            node_fault: faults.first().map(|(node, fault)| about(&node.title(), from_condition(fault))),
+            asked: asked(context.pod, obstacle, message),
+            needs: not_ready.map(|(node, _)| Need::Health(context.cluster().reference(node))).collect(),
             offered: match obstacle {
                 Obstacle::VolumeZone => volume_places(context),
                 _ => nodes.map(|nodes| offered(&nodes, obstacle)),
@@ -63,6 +83,29 @@ impl Constraint {
             steps,
         }
     }
+}
+
+/// A node that only its state keeps the pod from would take it once it is back, whatever taints the other nodes have.
+fn of_taints(context: PodContext<'_, '_>, nodes: &SelectedNodes<'_>) -> Obstacle {
+    let keys_of = |node: &&'_ Object| -> Vec<String> {
+        let taints = items(node.at("/spec/taints")).iter().filter(|taint| !context.tolerates(taint));
+        taints.map(|taint| text(&taint["key"]).to_owned()).collect()
+    };
+    let is_passing = |keys: &Vec<String>| keys.iter().all(|key| is_passing_taint(key));
+    let passing: Vec<_> = nodes.all.iter().map(keys_of).filter(is_passing).flatten().collect();
+    match passing.is_empty() {
+        true => Obstacle::of_taints(nodes.taints.iter().map(String::as_str), false),
+        false => Obstacle::of_taints(passing.iter().map(String::as_str), false),
+    }
+}
+
+/// The condition for which the node controller taints a node.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/nodelifecycle/node_lifecycle_controller.go>
+fn fault_of(node: &Object) -> Option<Condition> {
+    let conditions = node.conditions();
+    let unready = Condition::find(&conditions, "Ready").filter(|ready| !ready.is_true());
+    let mut pressures = PRESSURES.iter().filter_map(|name| Condition::find(&conditions, name));
+    unready.or_else(|| pressures.find(|condition| condition.is_true())).cloned()
 }
 
 fn remedy(context: PodContext<'_, '_>, obstacle: Obstacle, scale_up: Option<ScaleUpResult>) -> String {
@@ -108,11 +151,14 @@ fn remedy(context: PodContext<'_, '_>, obstacle: Obstacle, scale_up: Option<Scal
             "Each pod needs a node of its own. Add a node, relax the anti-affinity, or set maxSurge to 0 and \
              maxUnavailable to 1 {place}."
         ),
+        Obstacle::Device => format!(
+            "Free a device, add a node that has one, or correct the ResourceClaim {place}. Check that its driver runs."
+        ),
         Obstacle::Other => format!("Add a node that fits, or change what the pod asks for {place}."),
     }
 }
 
-fn asked(pod: &Pod, obstacle: Obstacle, message: &str) -> Evidence {
+fn asked(pod: Typed<'_, Pod>, obstacle: Obstacle, message: &str) -> Evidence {
     let spec = &pod.spec;
     let field = |name: &str, value: &Value| (name.to_owned(), value.clone());
     let selectors = || match pod.pinned_node() {
@@ -136,6 +182,7 @@ fn asked(pod: &Pod, obstacle: Obstacle, message: &str) -> Evidence {
             let own: Vec<_> = items(&spec.tolerations).iter().filter(is_own).cloned().collect();
             vec![field("tolerations", &if own.is_empty() { "(none)".into() } else { own.into() })]
         }
+        Obstacle::Device => vec![field("resourceClaims", pod.object.at("/spec/resourceClaims"))],
         Obstacle::Spread => vec![field("topologySpreadConstraints", &spec.topology_spread_constraints)],
         Obstacle::Affinity => vec![field("podAffinity", &spec.affinity["podAffinity"][REQUIRED])],
         Obstacle::AntiAffinity => vec![field("podAntiAffinity", &spec.affinity["podAntiAffinity"][REQUIRED])],

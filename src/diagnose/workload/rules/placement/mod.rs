@@ -1,7 +1,11 @@
 //! A pod gets no node.
 
 mod constraint;
+mod devices;
+mod node_pools;
+mod requests;
 mod scale_up;
+mod unmet;
 
 use self::constraint::Constraint;
 use self::scale_up::ScaleUp;
@@ -31,12 +35,15 @@ pub(super) fn gated(context: PodContext<'_, '_>) -> Option<Symptom> {
     Some(symptom.run("To see the pod:", context.cluster().describe(context.pod.object)))
 }
 
-/// The pod has no PodScheduled condition at all. Either its scheduler does not run, or the scheduler waits for a volume
-/// to be provisioned, in which case the claim's symptom explains this one.
+/// The pod has no PodScheduled condition at all. Either its scheduler does not run, or the scheduler waits for the
+/// pod's ResourceClaims, or for a volume to be provisioned, in which case the claim's symptom explains this one.
 pub(super) fn not_taken(context: PodContext<'_, '_>) -> Option<Symptom> {
     let (pod, cluster, scheduler) = (context.pod, context.cluster(), context.pod.spec.scheduler_name.as_str());
     if pod.is_scheduled() || pod.condition("PodScheduled").is_some() || !context.tree.is_overdue(context.created(), 0) {
         return None;
+    }
+    if let Some(symptom) = devices::unclaimed(context) {
+        return Some(symptom);
     }
     let symptom =
         Symptom::retrying(Code::Unschedulable, format!("No scheduler has taken the pods of {}", context.owner()))
@@ -73,9 +80,9 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     let (cluster, message, owner) = (context.cluster(), &condition.message, context.owner());
     let pinned = context.pod.pinned_node();
     // No autoscaler adds a node for a pod that can run only on one that exists.
-    let scale_up = if pinned.is_some() { None } else { scale_up::of_pod(context) };
+    let scale_up = if pinned.is_some() { None } else { scale_up::of_pod(context, message) };
     let coming = match &scale_up {
-        Some(ScaleUp { outcome: ScaleUpResult::Coming, evidence }) => {
+        Some(ScaleUp { outcome: ScaleUpResult::Coming, evidence, .. }) => {
             Some(("a node that is on its way", evidence.clone()))
         }
         _ => preemption(context, condition).map(|evidence| ("pods of lower priority to make room", vec![evidence])),
@@ -88,16 +95,24 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     }
     let may_miss_scale_up = pinned.is_none() && cluster.try_events(context.pod.object).is_none();
     let constraint = Constraint::find(context, message, scale_up.as_ref().map(|scale_up| scale_up.outcome));
-    let summary = match (pinned, scale_up.as_ref().and_then(|scale_up| scale_up.outcome.problem())) {
-        (Some(node), _) => format!("The pod of {owner} for node {node} does not fit there"),
-        (None, Some(problem)) => format!("No node fits the pods of {owner}, and {problem}"),
-        (None, None) => format!("No node fits the pods of {owner}"),
+    let subject = match pinned {
+        Some(node) => format!("The pod of {owner} for node {node} does not fit there"),
+        None => format!("No node fits the pods of {owner}"),
+    };
+    let unmet = constraint.unmet.map(|words| format!(": {words}"));
+    let problem = scale_up.as_ref().and_then(ScaleUp::problem).map(|words| format!(", and {words}"));
+    let summary = [subject, unmet.unwrap_or_default(), problem.unwrap_or_default()].concat();
+    let (decisive, further) = match scale_up {
+        Some(scale_up) if scale_up.outcome.is_at_fault() => (scale_up.evidence, Vec::new()),
+        scale_up => (Vec::new(), scale_up.map(|scale_up| scale_up.evidence).unwrap_or_default()),
     };
     let cause = format!("{} {}", message.split(". ").next().unwrap_or_default(), constraint.asked.text);
     let mut symptom = Symptom::retrying(Code::Unschedulable, summary)
         .cause(MergeScope::NamespaceOrSameResource, Cause::Message(cause))
+        .evidences(decisive)
+        .evidence(constraint.node_fault)
         .evidence(from_condition(condition))
-        .evidences(scale_up.into_iter().flat_map(|scale_up| scale_up.evidence))
+        .evidences(further)
         .evidence(constraint.asked)
         .evidence(constraint.offered)
         .needs(constraint.needs)

@@ -1,13 +1,15 @@
 //! The symptoms for a refusal by admission control.
 
 use crate::diagnose::finding::{Need, Symptom};
+use crate::diagnose::messages::unanswered::{called_service, undiscovered_api};
 use crate::diagnose::messages::{Refused, between};
 use crate::diagnose::read::ClusterView;
+use crate::diagnose::workload::traffic::Outage;
 use crate::model::Kind;
 use crate::report::{Cause, Code, MergeScope};
 
-/// `what` names the refused object, which may be a pod or something that a deployer applies. `None` if the message is not
-/// one of admission control.
+/// `what` names the refused object, which may be a pod or something that a deployer applies. `None` if the message is
+/// neither one of admission control, nor tells of an aggregated API that is down.
 pub fn at_admission(cluster: &ClusterView<'_>, namespace: &str, what: &str, message: &str) -> Option<Symptom> {
     let get = |words: &[&str]| cluster.kubectl("", &[&["get"], words].concat());
     let webhooks = get(&["validatingwebhookconfigurations,mutatingwebhookconfigurations"]);
@@ -31,7 +33,7 @@ pub fn at_admission(cluster: &ClusterView<'_>, namespace: &str, what: &str, mess
         Refused::WebhookDown => {
             return Some(webhook_down(cluster, webhook, what, message).run("To find its configuration:", webhooks));
         }
-        _ => return None,
+        _ => return api_down(cluster, what, message),
     };
     let symptom = Symptom::blocked(Code::AdmissionDenied, format!("{judge} denies {what}"))
         .cause(MergeScope::Everywhere, Cause::Message(Refused::reason(message).into()))
@@ -47,12 +49,27 @@ fn quota_full(name: Option<&str>, what: &str) -> Symptom {
 }
 
 fn webhook_down(cluster: &ClusterView<'_>, webhook: &str, what: &str, message: &str) -> Symptom {
-    // The Service in the address is often named as the Deployment behind it.
-    let service = between(message, "https://", ".svc").and_then(|host| host.split_once('.'));
-    Symptom::retrying(Code::WebhookUnavailable, format!("Webhook {webhook} does not answer, which keeps out {what}"))
-        .cause(MergeScope::Everywhere, Cause::Component(webhook.into()))
-        .needs(service.map(|(name, namespace)| Need::Health(cluster.reference_to(&Kind::DEPLOYMENT, namespace, name))))
-        .step("Bring the webhook's service back.")
+    let summary = format!("Webhook {webhook} does not answer, which keeps out {what}");
+    let symptom = Symptom::retrying(Code::WebhookUnavailable, summary)
+        .cause(MergeScope::Everywhere, Cause::Component(webhook.into()));
+    let service = called_service(message);
+    match service.and_then(|(namespace, name)| Outage::of_service(cluster, namespace, name)) {
+        Some(outage) => outage.explain(symptom),
+        // The Service in the address is often named as the Deployment behind it.
+        None => symptom
+            .needs(
+                service.map(|(namespace, name)| Need::Health(cluster.reference_to(&Kind::DEPLOYMENT, namespace, name))),
+            )
+            .step("Bring the webhook's service back."),
+    }
+}
+
+/// Helm and kubectl give up when discovery fails for a group, even one that they do not need.
+fn api_down(cluster: &ClusterView<'_>, what: &str, message: &str) -> Option<Symptom> {
+    let name = undiscovered_api(message)?;
+    let outage = Outage::of_api_service(cluster, &name)?;
+    let symptom = Symptom::retrying(Code::WebhookUnavailable, format!("Discovery fails, which keeps out {what}"));
+    Some(outage.explain(symptom.cause(MergeScope::Everywhere, Cause::Component(name))))
 }
 
 fn webhook_fault(message: &str, what: &str) -> Symptom {

@@ -5,5 +5,5 @@ mod missing;
 mod node;
 
 pub use admission::at_admission;
-pub use missing::missing;
+pub use missing::{classes, is_absent, missing, with_full_quota};
 pub use node::{node_fault, node_symptom};

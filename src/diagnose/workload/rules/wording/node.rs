@@ -1,6 +1,6 @@
 //! The symptom for a node that is not ready, or is gone.
 
-use crate::diagnose::finding::{Need, Symptom, from_condition};
+use crate::diagnose::finding::{Need, Symptom, about, from_condition};
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::{Condition, Kind, Pod};
 use crate::report::{Cause, Code, Evidence, MergeScope};
@@ -21,9 +21,8 @@ pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup
         let ready = Condition::find(&node.conditions(), "Ready").cloned();
         let ready =
             ready.unwrap_or(Condition { r#type: "Ready".into(), status: "Unknown".into(), ..Condition::default() });
-        let said = from_condition(&ready);
-        let symptom = node_symptom(cluster, name, holding, "is not ready")
-            .evidence(Evidence { from: format!("Node/{name}, {}", said.from), ..said });
+        let symptom =
+            node_symptom(cluster, name, holding, "is not ready").evidence(about(&node.title(), from_condition(&ready)));
         (!ready.is_true()).then(|| symptom.since(ready.last_transition_time)).into()
     })
 }
