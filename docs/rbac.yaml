@@ -30,7 +30,7 @@ metadata:
   name: rollout-why-workloads
 rules:
   - apiGroups: [""]
-    resources: [pods, events, services, persistentvolumeclaims, replicationcontrollers, configmaps]
+    resources: [pods, events, services, persistentvolumeclaims, replicationcontrollers, configmaps, resourcequotas]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [pods/log]
@@ -50,12 +50,24 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch]
-  # Only a ClusterRoleBinding grants the last two, and ingressclasses.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaimtemplates, deviceclasses]
+    verbs: [get, list, watch]
+  # Only a ClusterRoleBinding grants the rest, and the classes above.
   - apiGroups: [""]
     resources: [nodes, namespaces, persistentvolumes]
     verbs: [get, list, watch]
   - apiGroups: [karpenter.sh]
-    resources: [nodeclaims]
+    resources: [nodeclaims, nodepools]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.k8s.aws, karpenter.azure.com]
+    resources: [ec2nodeclasses, aksnodeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io, scheduling.k8s.io, node.k8s.io]
+    resources: [storageclasses, priorityclasses, runtimeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
     verbs: [get, list, watch]
 ---
 # Optional, for --refresh. Whoever may patch an Application may change what it deploys.

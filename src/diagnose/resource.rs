@@ -47,6 +47,7 @@ pub fn assess<'a>(cluster: &ClusterView<'a>, object: &'a Object, namespace: &str
             assessment.absorb(below);
         }
         assessment.unverified.extend(cluster.hidden_under(object, namespace));
+        workload::traffic::explain_api_service(cluster, object, &mut assessment);
         custom::allow_for_new_spec(cluster, object, &mut assessment);
         custom::explain_missing_secrets(cluster, &mut assessment);
     }

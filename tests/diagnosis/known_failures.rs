@@ -6,7 +6,6 @@ use crate::samples::Sample;
 /// A sample's name, and words of the fault that it is known to have.
 type KnownFailure = (&'static str, &'static str);
 
-const NOT_BLOCKED: &str = "the verdict is Retrying, not [Blocked]";
 const DEGRADED_FIRST: &str = "cases/operators/degraded-listed-before-ready";
 
 pub const AGAINST_EXPECTATION: &[KnownFailure] = &[
@@ -14,13 +13,6 @@ pub const AGAINST_EXPECTATION: &[KnownFailure] = &[
     (DEGRADED_FIRST, "FALSE GREEN"),
     (DEGRADED_FIRST, "the codes are []"),
     (DEGRADED_FIRST, "members are down"),
-    // Only a change of the manifests, or a pod's deletion, gets these through. The scenarios `gateway-not-injected`,
-    // `sidecar-holds-job` and `service-port-name-unknown` show the same states, and must change with them.
-    ("cases/hooks/wave-never-healthy", NOT_BLOCKED),
-    ("cases/meshes/gateway-not-injected", NOT_BLOCKED),
-    ("cases/meshes/proxy-holds-hook", NOT_BLOCKED),
-    ("cases/traffic/alb-change-not-applied", NOT_BLOCKED),
-    ("cases/traffic/target-port-name-unknown", NOT_BLOCKED),
 ];
 
 /// In a crowded namespace, the events of a resource without a status are not read once its last change is 60 s old.

@@ -4,6 +4,7 @@ mod applications;
 mod argocd;
 mod bad_input;
 mod case;
+mod causes;
 mod children;
 mod custom;
 #[path = "../expectation/mod.rs"]

@@ -81,3 +81,11 @@ fn log_shipper_in_a_jobs_own_template_holds_it() {
     });
     Judged(twin.report()).is("retrying sidecar-holds-job");
 }
+
+#[test]
+fn proxy_blocks_a_job_only_once_it_has_had_time_to_drain() {
+    let held = || case("meshes/proxy-holds-hook");
+    held().judged().is("blocked sidecar-holds-job");
+    held().after(-300).judged().is("retrying sidecar-holds-job");
+    held().set("Pod", "/spec/terminationGracePeriodSeconds", 3600).judged().is("retrying sidecar-holds-job");
+}

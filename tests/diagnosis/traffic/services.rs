@@ -138,3 +138,47 @@ fn routes_of_other_projects_show_that_a_service_is_used() {
         case("spare-service").deploying(route).check_both(&REPLICA);
     }
 }
+
+fn bare_pod() -> Case {
+    let case = crate::case::case("traffic/selector-misses-bare-pod");
+    Case { question: json!({"targets": ["namespace"], "namespace": "mill"}), ..case }
+}
+
+#[test]
+fn pod_that_is_meant_to_end_or_lacks_the_port_is_not_what_a_service_is_for() {
+    bare_pod().check_both(&["retrying", "retrying no-endpoints Service/ledger-entry"]);
+    let other_port = bare_pod().edit("Service", |it| it["spec"]["ports"][0]["targetPort"] = 9090.into());
+    for case in [other_port, bare_pod().set("Pod", "/spec/restartPolicy", "Never")] {
+        assert!(case.report().targets[0].findings.is_empty());
+    }
+}
+
+#[test]
+fn mistyped_selector_is_found_among_many_candidates() {
+    let mut crowd = bare_pod().set("Service", "/spec/selector", json!({"app": "ledgre", "tier": "api"}));
+    let pod = crowd.first("Pod");
+    crowd.objects.extend((0..200).map(|number| {
+        let mut other = pod.clone();
+        other["metadata"] = json!({"name": format!("a{number}"), "namespace": "mill", "labels": {"tier": "api"}});
+        other
+    }));
+    crowd.says("which Pod/ledger-one lacks");
+}
+
+#[test]
+fn port_number_or_protocol_that_the_pods_do_not_show_is_a_note() {
+    let with = |port: Value, container: Value| {
+        let case = case("target-port-found").without("Ingress").set("Service", "/spec/ports", json!([port]));
+        let containers = json!([container]);
+        let case = case.set("Deployment", "/spec/template/spec/containers", containers.clone());
+        case.set("ReplicaSet", "/spec/template/spec/containers", containers).check_both(&["healthy"])
+    };
+    let declared = || json!({"name": "main", "ports": [{"containerPort": 7100}]});
+    assert!(with(json!({"port": 80, "targetPort": 7101}), declared()).contains("7101/TCP, but its pods declare"));
+    assert!(with(json!({"port": 7100, "protocol": "UDP"}), declared()).contains("7100/UDP, but its pods declare"));
+    let mut probed = declared();
+    probed["readinessProbe"] = json!({"tcpSocket": {"port": 7101}});
+    for (port, container) in [(7100, declared()), (7101, probed), (7101, json!({"name": "main"}))] {
+        assert!(!with(json!({"port": 80, "targetPort": port}), container).contains("targets port"));
+    }
+}

@@ -9,6 +9,7 @@ from typing import Any
 Json = dict[str, Any]
 FIXTURES = Path(__file__).resolve().parents[3] / "fixtures"
 BROKEN, WELL, CUSTOM = "image-tag-missing", "sidecar-healthy", "custom-workload-pods-fail"
+SERVICE = "service-selector-mistyped"
 BROKEN_ONE_IN = 10
 
 
@@ -19,7 +20,7 @@ def _recording(fixture: str) -> Json:
 
 def taken() -> float:
     """A time at which every fixture's failure has lasted long enough to be a finding."""
-    return max(datetime.fromisoformat(_recording(it)["time"]).timestamp() for it in (BROKEN, WELL, CUSTOM))
+    return max(datetime.fromisoformat(_recording(it)["time"]).timestamp() for it in (BROKEN, WELL, CUSTOM, SERVICE))
 
 
 def _objects(fixture: str) -> list[Json]:
@@ -67,6 +68,17 @@ def applications(count: int) -> list[Json]:
 def namespaces(count: int) -> list[Json]:
     """The same without the Applications."""
     return [item for item in applications(count) if item["kind"] != "Application"]
+
+
+def empty_services(count: int) -> list[Json]:
+    """Deployments in one namespace, each with a Service whose selector misses its pods. All share one label."""
+    objects = _of_kinds(_objects(SERVICE), "Deployment", "ReplicaSet", "Pod", "Service")
+    service, deployment = (_of_kinds(objects, kind)[0] for kind in ("Service", "Deployment"))
+    name = deployment["metadata"]["name"]
+    service["metadata"]["name"] = f"to-{name}"
+    service["spec"]["selector"] = {"app": f"{name}s"}
+    text = json.dumps(objects).replace('"app": ', '"tier": "web", "app": ')
+    return list(_copies(json.loads(text), name, range(count)))
 
 
 def as_json(objects: list[Json]) -> str:

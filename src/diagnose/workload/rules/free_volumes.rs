@@ -10,7 +10,7 @@ use crate::model::selector::Selector;
 use crate::model::{Kind, Object};
 use crate::report::words::listed;
 
-/// A free volume that differs from the claim in more ways than this was made for something else.
+/// A free volume of the claim's class that differs from it in more ways than this was made for something else.
 const MOST_DIFFERENCES: usize = 2;
 
 /// The volume that comes closest to fitting a claim.
@@ -35,6 +35,7 @@ pub fn nearest<'a>(cluster: &ClusterView<'a>, claim: &Object) -> Option<Mismatch
         let is_static = volume.meta.annotation("pv.kubernetes.io/provisioned-by").is_none();
         let is_close = match holder {
             Some(_) => differences.is_empty() && is_static,
+            None if class_of(volume) != class_of(claim) => differences.len() == 1,
             None => differences.len() <= MOST_DIFFERENCES,
         };
         (is_close || !named.is_empty()).then_some((volume, differences, holder))

@@ -12,7 +12,7 @@ mod resemblance;
 mod selector;
 mod service;
 
-pub use outage::{Outage, api_service};
+pub use outage::{Outage, api_service, explain_api_service};
 
 use self::backends::backends;
 use self::namespace::Namespace;

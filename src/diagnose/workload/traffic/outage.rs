@@ -3,7 +3,7 @@
 
 use super::namespace::Namespace;
 use super::service::Service;
-use crate::diagnose::finding::{Log, Need, Symptom, about, from_condition};
+use crate::diagnose::finding::{Assessment, Log, Need, Symptom, about, from_condition};
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::{Condition, Kind, Object, Pod, Typed};
 use crate::report::{Evidence, NextStep};
@@ -20,6 +20,8 @@ pub struct Outage {
     needs: Vec<Need>,
     log: Option<Log>,
     steps: Vec<NextStep>,
+    /// Whether the Service, or all that it selects, no longer exists.
+    is_gone: bool,
 }
 
 impl Outage {
@@ -34,23 +36,26 @@ impl Outage {
         let api = cluster.is_reachable.then(|| cluster.if_readable(api_service(), "", name)).flatten()?;
         let conditions = api.conditions();
         let available = Condition::find(&conditions, "Available").filter(|condition| !condition.is_true())?;
-        let field = |name| api.at("/spec/service")[name].as_str();
-        let service = field("namespace").zip(field("name"));
-        let mut outage =
-            service.and_then(|(namespace, name)| Self::of_service(cluster, namespace, name)).unwrap_or_default();
+        let mut outage = Self::behind_api(cluster, api).unwrap_or_default();
         let since = if outage.words.is_empty() { "" } else { ", since " };
         outage.words = format!("{} is not available{since}{}", api.title(), outage.words);
         outage.evidence.push(about(&api.title(), from_condition(available)));
+        let may_be_removed = outage.is_gone || outage.steps.is_empty();
         outage.needs.push(Need::Health(cluster.reference(api)));
         if outage.steps.is_empty() {
             outage.steps.push(format!("Bring back the server behind {}.", api.title()).into());
         }
-        if let Some(command) = cluster.kubectl("", &["delete", "apiservice", name]) {
+        if let Some(command) = cluster.kubectl("", &["delete", "apiservice", name]).filter(|_| may_be_removed) {
             outage
                 .steps
                 .extend(["If that server was removed for good, remove its API too (this writes):".into(), command]);
         }
         Some(outage)
+    }
+
+    fn behind_api(cluster: &ClusterView<'_>, api: &Object) -> Option<Self> {
+        let field = |name| api.at("/spec/service")[name].as_str();
+        Self::of_service(cluster, field("namespace")?, field("name")?)
     }
 
     /// Ends the symptom's summary with the cause, and adds the evidence and the steps.
@@ -64,12 +69,25 @@ impl Outage {
     }
 }
 
+/// For an APIService that is judged itself, and has been found to fail.
+pub fn explain_api_service(cluster: &ClusterView<'_>, object: &Object, assessment: &mut Assessment) {
+    if object.kind == api_service()
+        && !assessment.symptoms.is_empty()
+        && let Some(outage) = Outage::behind_api(cluster, object)
+    {
+        let mut symptom = assessment.symptoms.remove(0);
+        symptom.finding.next.clear();
+        assessment.symptoms.insert(0, outage.explain(symptom));
+    }
+}
+
 fn behind(namespace: Namespace<'_, '_>, name: &str) -> Option<Outage> {
     let cluster = namespace.cluster;
     let title = cluster.place(&format!("Service/{name}"), namespace.name);
     let without_workload = |state: &str| Outage {
         words: format!("{title} {state}"),
         steps: vec![format!("Install the server behind {title} again.").into()],
+        is_gone: true,
         ..Outage::default()
     };
     let service = match namespace.service(name) {

@@ -66,9 +66,23 @@ impl Constraint {
         // The selector rules out some nodes, and the state or the taints of the others rule out those.
         let is_narrowed = said == Obstacle::Selector && obstacle != said && obstacle != Obstacle::Requests;
         if let Some(selection) = unmet::selection(&context.pod).filter(|_| is_narrowed) {
-            unmet = unmet.map(|words| format!("{selection} rules out some, and for the rest {words}"));
+            unmet = unmet.map(|words| format!("{words}, and the other nodes do not match {selection}"));
+            // A node that has none of the labels passes only a `NotIn`, and is not what the pod was meant for.
+            let has_label = |nodes: &SelectedNodes<'_>| {
+                nodes.all.iter().any(|node| nodes.labels.iter().any(|(key, _)| node.meta.label(key).is_some()))
+            };
+            let position = if nodes.as_deref().is_none_or(has_label) { steps.len() } else { 0 };
             let place = context.cluster().in_source();
-            steps.push(format!("Or relax the node selector or affinity {place}, so that other nodes will do."));
+            steps.insert(position, format!("To allow other nodes, relax the node selector or affinity {place}."));
+        }
+        let offered = match obstacle {
+            Obstacle::VolumeZone => volume_places(context),
+            _ => nodes.map(|nodes| offered(&nodes, obstacle)),
+        };
+        if let Some(place) =
+            offered.iter().filter(|_| obstacle == Obstacle::VolumeZone).find_map(|it| it.text.lines().next())
+        {
+            unmet = unmet.map(|words| format!("{words} ({place})"));
         }
         let not_ready = faults.iter().filter(|(_, fault)| fault.r#type == "Ready");
         Self {
@@ -76,10 +90,7 @@ impl Constraint {
             node_fault: faults.first().map(|(node, fault)| about(&node.title(), from_condition(fault))),
             asked: asked(context.pod, obstacle, message),
             needs: not_ready.map(|(node, _)| Need::Health(context.cluster().reference(node))).collect(),
-            offered: match obstacle {
-                Obstacle::VolumeZone => volume_places(context),
-                _ => nodes.map(|nodes| offered(&nodes, obstacle)),
-            },
+            offered,
             steps,
         }
     }

@@ -42,7 +42,7 @@ impl ScaleUp {
             PoolAtLimit => format!("{pool} is at its limit"),
             PoolTooSmall => format!("the limits of {pool} leave too little for one"),
             PoolNotReady => format!("{pool}, which could add one, is not ready"),
-            SomeGroupFull => "the autoscaler has tried all but the node groups at their maximum size".into(),
+            SomeGroupFull => "the autoscaler can add none, unless a group at its maximum size would fit".into(),
             ClusterAtLimit => "the cluster is at the autoscaler's limit".into(),
             Overdue => "the one that the autoscaler promised has not helped".into(),
             NoneWouldFit(_) => "the autoscaler can add none that would fit".into(),

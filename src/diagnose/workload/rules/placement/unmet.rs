@@ -40,7 +40,10 @@ pub(super) fn words(
         }
         Obstacle::NoVolume => volume_mismatch(context).unwrap_or("no free volume fits the claim".into()),
         Obstacle::NoNodes => "the cluster has no nodes".into(),
-        Obstacle::Cordoned => "the nodes are cordoned".into(),
+        Obstacle::Cordoned => match nodes.map(|nodes| nodes.all.as_slice()) {
+            Some([only]) => format!("{} is cordoned", only.title()),
+            _ => "nodes are cordoned".into(),
+        },
         Obstacle::PodCount => "too many pods".into(),
         Obstacle::VolumeInUse => "another pod holds the volume".into(),
         Obstacle::VolumeCount => "too many volumes are attached".into(),
