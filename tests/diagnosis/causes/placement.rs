@@ -64,7 +64,7 @@ fn node_pool_is_followed_to_its_class_with_or_without_an_event() {
 #[test]
 fn full_node_group_is_not_blamed_by_a_pod_that_is_larger_than_its_nodes() {
     let at_max = case("nodes/autoscaler-at-max");
-    finds(at_max.cluster(), &["Insufficient cpu (1500m requested), and their node group is at its maximum"]);
+    finds(at_max.cluster(), &["their node group is at its maximum size: Insufficient cpu (1500m requested)"]);
     let huge = at_max.edit("Pod", |pod| pod["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "900".into());
     finds(huge.cluster(), &["ask for less", "!their node group"]);
 }

@@ -7,7 +7,7 @@ use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::diagnose::workload::traffic::Outage;
 use crate::model::{Condition, Kind, Object};
 use crate::report::words::{instant, listed};
-use crate::report::{Cause, Code, MergeScope};
+use crate::report::{Cause, Code, EvidenceSource, MergeScope};
 
 /// A CustomResourceDefinition has this finalizer until all the objects of its kind have gone.
 const CRD_CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
@@ -41,7 +41,10 @@ pub fn stuck(cluster: &ClusterView<'_>, object: &Object) -> Option<Symptom> {
         outage.explain(deleted("cannot be emptied"))
     } else if let Some(held) = held_content(cluster, object, &conditions) {
         let place = cluster.place(&held.title(), &held.meta.namespace);
-        let symptom = deleted(&format!("waits for {place}, which finalizer {} holds", held.meta.finalizers.join(", ")));
+        let finalizers = [("finalizers", held.meta.finalizers.join(", ").into())];
+        let evidence =
+            from_fields(&format!("metadata of {}", held.title()), finalizers).of(EvidenceSource::FieldAtFault);
+        let symptom = deleted(&format!("waits for {place}")).evidence(evidence);
         with_remedy(cluster, held, symptom.needs([Need::Existence(cluster.reference(held))]))
     } else {
         let why = match (finalizers.as_str(), users.as_str()) {

@@ -7,7 +7,7 @@ use crate::diagnose::workload::tree::PodContext;
 use crate::model::Stamp;
 use crate::model::pod::{Container, Role};
 use crate::report::words::{instant, listed};
-use crate::report::{Cause, Code, Evidence, MergeScope, NextStep, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, NextStep, Verdict};
 
 struct Mesh {
     name: &'static str,
@@ -177,7 +177,9 @@ pub(super) fn revise(context: PodContext<'_, '_>, found: &mut [(Container<'_>, S
                 symptom.needs = vec![context.containers()];
             }
             None => {
-                symptom.add_evidence(Some(Evidence::new(format!("status of {}", proxy.name()), "not ready")));
+                symptom.add_evidence(Some(
+                    Evidence::new(format!("status of {}", proxy.name()), "not ready").of(EvidenceSource::Fields),
+                ));
                 let step = format!("The pod has no network until {} is ready. Check that first.", proxy.name());
                 symptom.finding.next.insert(0, step.into());
             }

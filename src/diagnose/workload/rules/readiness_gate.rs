@@ -5,7 +5,7 @@ use crate::diagnose::messages::load_balancers::TargetHealth;
 use crate::diagnose::messages::{between, first_match};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::{Condition, Kind};
-use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
 
 /// Registering a target with a network load balancer commonly takes three to five minutes.
 const REGISTRATION_SECONDS: i64 = 420;
@@ -44,7 +44,7 @@ pub(super) fn shut(context: PodContext<'_, '_>) -> Option<Symptom> {
     let symptom = symptom
         .cause(MergeScope::Namespace, Cause::Component(gate.into()))
         .evidence(condition.or(pod.condition("Ready")).map(from_condition))
-        .evidence(Evidence::new("spec.readinessGates", gate));
+        .evidence(Evidence::new("spec.readinessGates", gate).of(EvidenceSource::Fields));
     Some(symptom.since(since))
 }
 
@@ -88,7 +88,11 @@ pub(super) fn opened_by_timeout(context: PodContext<'_, '_>) -> Option<Symptom> 
         let backends: serde_json::Value =
             serde_json::from_str(ingress.meta.annotation("ingress.kubernetes.io/backends")?).ok()?;
         let (group, state) = groups.split(' ').find_map(|group| Some((group, backends[group].as_str()?)))?;
-        Some((state.to_owned(), Evidence::new(format!("backends of {}", ingress.title()), format!("{group}: {state}"))))
+        Some((
+            state.to_owned(),
+            Evidence::new(format!("backends of {}", ingress.title()), format!("{group}: {state}"))
+                .of(EvidenceSource::Fields),
+        ))
     });
     let counts = match health.as_ref().map(|(state, _)| state.as_str()) {
         Some("HEALTHY") => false,

@@ -6,7 +6,7 @@ use crate::diagnose::finding::{Need, Symptom, from_event, from_fields};
 use crate::diagnose::messages::Missing;
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
 use crate::model::{Kind, Object};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 pub fn is_bound(claim: &Object) -> bool {
     claim.text_at("/status/phase") == "Bound"
@@ -48,6 +48,11 @@ pub fn unbound(cluster: &ClusterView<'_>, claim: &Object) -> Option<Symptom> {
         }
         None => without_provisioner(cluster, claim, missing),
     };
+    // A claim is judged both by itself and under each workload that waits for it.
+    let symptom = match symptom.finding.cause {
+        Cause::Unnamed => symptom.cause(MergeScope::Namespace, Cause::Object(title)),
+        _ => symptom,
+    };
     let fields = [
         ("phase", phase.clone()),
         ("storageClassName", class.clone()),
@@ -76,7 +81,7 @@ fn without_provisioner(cluster: &ClusterView<'_>, claim: &Object, said_missing: 
     let missing = (!has_own_class).then(|| said_missing.or_else(|| Some(needed).filter(is_absent))).flatten();
     match (missing, nearest) {
         (Some(missing), nearest) => wording::missing(cluster, &claim.meta.namespace, &title, &missing)
-            .evidence(nearest.map(|nearest| Evidence::new("nearest volume", nearest.words))),
+            .evidence(nearest.map(|nearest| Evidence::new("nearest volume", nearest.words).of(EvidenceSource::Fields))),
         (None, Some(nearest)) => mismatched(cluster, claim, &nearest),
         (None, None) if class.is_empty() && claim.at("/spec/volumeName").is_null() => Symptom::retrying(
             Code::VolumeUnbound,
@@ -97,7 +102,8 @@ fn mismatched(cluster: &ClusterView<'_>, claim: &Object, nearest: &Mismatch<'_>)
             format!("Create a volume that fits, or correct the claim {} and create it again.", cluster.in_source())
         }
     };
-    Symptom::retrying(Code::VolumeUnbound, format!("{} gets no volume: {}", claim.title(), nearest.words))
+    Symptom::retrying(Code::VolumeUnbound, format!("{} gets no volume", claim.title()))
+        .evidence(Evidence::new("nearest volume", &nearest.words).of(EvidenceSource::FieldAtFault))
         .step(step)
         .run("To see the volume:", cluster.describe(nearest.volume))
 }

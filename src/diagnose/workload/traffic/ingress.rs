@@ -12,7 +12,7 @@ use crate::diagnose::workload::rules::{address, wording};
 use crate::model::json::{items, plain};
 use crate::model::{Kind, Object};
 use crate::report::words::listed;
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// With an annotation that ends so, the controller answers every request itself. The backend that the API server
 /// demands is then only a placeholder.
@@ -56,7 +56,7 @@ pub(super) fn check_backends<'a>(namespace: Namespace<'a, '_>, ingress: &'a Obje
             found.symptoms.push(
                 symptom
                     .cause(MergeScope::Resource, Cause::Backend(backend.service.into()))
-                    .evidence(Evidence::new("spec", rule)),
+                    .evidence(Evidence::new("spec", rule).of(EvidenceSource::Fields)),
             );
         }
     }
@@ -73,10 +73,9 @@ pub(super) fn fold_into_missing_class(
     let pending = own.symptoms.iter_mut().find(|symptom| symptom.finding.code == Code::AddressPending);
     let (Some(pending), Some(class)) = (pending, ingress.at("/spec/ingressClassName").as_str()) else { return };
     if !found.symptoms.is_empty() && wording::is_absent(cluster, &address::ingress_class(), "", class) {
-        found
-            .symptoms
-            .drain(..)
-            .for_each(|symptom| pending.add_evidence(Some(Evidence::new("backends", symptom.finding.summary))));
+        found.symptoms.drain(..).for_each(|symptom| {
+            pending.add_evidence(Some(Evidence::new("backends", symptom.finding.summary).of(EvidenceSource::Fields)))
+        });
     }
 }
 
@@ -116,7 +115,10 @@ fn unknown_port(
     let (title, port) = (service.title(), plain(backend.port));
     let summary = format!("{} leads to port {port} of {title}, which has no such port", ingress.title());
     let symptom = Symptom::retrying(Code::IngressFailing, summary)
-        .evidence(Evidence::new(format!("ports of {title}"), listed(ports.iter().map(describe), 6)))
+        .evidence(
+            Evidence::new(format!("ports of {title}"), listed(ports.iter().map(describe), 6))
+                .of(EvidenceSource::Fields),
+        )
         .step(format!("Give the backend one of the Service's ports {}.", namespace.cluster.in_source()));
     Some(symptom)
 }

@@ -6,7 +6,7 @@ use super::service::Service;
 use crate::diagnose::finding::{Assessment, Log, Need, Symptom, about, from_condition};
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::{Condition, Kind, Object, Pod, Typed};
-use crate::report::{Evidence, NextStep};
+use crate::report::{Evidence, EvidenceSource, NextStep};
 
 pub fn api_service() -> Kind {
     Kind::new("apiregistration.k8s.io", "APIService")
@@ -111,13 +111,13 @@ fn behind(namespace: Namespace<'_, '_>, name: &str) -> Option<Outage> {
     let state = match pods.first() {
         Some(pod) => {
             quote(*pod, &mut outage);
-            format!("has no ready pod ({})", pod.status_column())
+            "has no ready pod"
         }
-        None if workload.is_some_and(|workload| workload.wanted() == 0) => "is scaled to 0".into(),
+        None if workload.is_some_and(|workload| workload.wanted() == 0) => "is scaled to 0",
         None => {
             let refusal = workload.and_then(|workload| workload.view.true_condition("ReplicaFailure"));
             outage.evidence.extend(refusal.map(|condition| about(&object.title(), from_condition(condition))));
-            "has no pod".into()
+            "has no pod"
         }
     };
     let place = cluster.place(&object.title(), namespace.name);
@@ -133,14 +133,22 @@ fn behind(namespace: Namespace<'_, '_>, name: &str) -> Option<Outage> {
 /// Adds what the status and the log of a pod say about why it is not ready.
 fn quote(pod: Typed<'_, Pod>, outage: &mut Outage) {
     let unready = || pod.view.containers().filter(|container| !container.status.ready);
+    if let Some(container) = unready().find(|container| container.has_run()) {
+        let (state, log) = match container.last_run() {
+            Some(run) => (
+                format!("{} exits with code {}", container.name(), run.exit_code),
+                Log::last_run(pod.object, &container),
+            ),
+            None => (format!("{} runs, and is not ready", container.name()), Log::current(pod.object, &container)),
+        };
+        outage.evidence.push(Evidence::new(pod.object.title(), state).of(EvidenceSource::FieldAtFault));
+        outage.log = Some(log);
+        return;
+    }
     let waiting = unready().filter_map(|container| container.status.state.waiting.as_ref());
     let waiting = waiting.filter(|waiting| !waiting.message.is_empty());
     let mut said = waiting.map(|waiting| Evidence::new(format!("status ({})", waiting.reason), &waiting.message));
     let mut unmet = ["PodScheduled", "Ready"].into_iter().filter_map(|name| pod.view.condition(name));
     let evidence = said.next().or_else(|| unmet.find(|condition| !condition.is_true()).map(from_condition));
     outage.evidence.extend(evidence.map(|evidence| about(&pod.object.title(), evidence)));
-    outage.log = unready().find(|container| container.has_run()).map(|container| match container.last_run() {
-        Some(_) => Log::last_run(pod.object, &container),
-        None => Log::current(pod.object, &container),
-    });
 }

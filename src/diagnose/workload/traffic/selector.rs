@@ -9,7 +9,7 @@ use crate::diagnose::finding::{Assessment, Symptom, from_fields};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::model::{Kind, Labels, Typed, Workload};
 use crate::report::words::listed;
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// `is_certain` is false where pods of other Applications are out of sight, and may be what the Service selects.
 pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_certain: bool, found: &mut Assessment) {
@@ -43,10 +43,8 @@ pub(super) fn check<'a>(namespace: Namespace<'a, '_>, service: &Service<'a>, is_
         .filter(|candidate| candidate.missed.len() < service.selector.len() || candidates.len() == 1));
     let mut symptom = unselected(namespace, service, nearest.filter(|candidate| !candidate.missed.is_empty()));
     if let Some((route, backend)) = route {
-        symptom.add_evidence(Some(Evidence::new(
-            route.title(),
-            format!("{} leads to {}", backend.requests, object.title()),
-        )));
+        let rule = format!("{} leads to {}", backend.requests, object.title());
+        symptom.add_evidence(Some(Evidence::new(route.title(), rule).of(EvidenceSource::Fields)));
     }
     found.symptoms.push(symptom.needs(around.index.operators.iter().filter(|_| meant.is_none()).cloned()));
 }

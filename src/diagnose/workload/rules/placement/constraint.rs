@@ -9,8 +9,8 @@ use crate::diagnose::messages::{Obstacle, is_control_plane_taint, is_passing_tai
 use crate::diagnose::workload::tree::{PodContext, SelectedNodes};
 use crate::model::json::{items, plain, text};
 use crate::model::{Condition, Kind, Object, Pod, Typed};
-use crate::report::Evidence;
 use crate::report::words::listed;
+use crate::report::{Evidence, EvidenceSource};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -208,7 +208,8 @@ fn asked(pod: Typed<'_, Pod>, obstacle: Obstacle, message: &str) -> Evidence {
 
 fn offered(nodes: &SelectedNodes<'_>, obstacle: Obstacle) -> Evidence {
     if obstacle != Obstacle::Selector {
-        return Evidence::new("taints of the nodes that it could run on", listed(&nodes.taints, 3));
+        return Evidence::new("taints of the nodes that it could run on", listed(&nodes.taints, 3))
+            .of(EvidenceSource::Fields);
     }
     let labels = nodes.labels.iter().map(|(key, values)| {
         let values = if values.is_empty() { "(on no node)".into() } else { listed(values.iter().copied(), 4) };
@@ -232,5 +233,6 @@ fn volume_places(context: PodContext<'_, '_>) -> Option<Evidence> {
         Some(format!("{name}: {}", listed(places, 3)))
     };
     let lines: Vec<_> = context.pod.claims().iter().filter_map(place).collect();
-    (!lines.is_empty()).then(|| Evidence::new("node affinity of the claims' volumes", lines.join("\n")))
+    (!lines.is_empty())
+        .then(|| Evidence::new("node affinity of the claims' volumes", lines.join("\n")).of(EvidenceSource::Fields))
 }

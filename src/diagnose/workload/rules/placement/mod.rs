@@ -15,7 +15,7 @@ use crate::diagnose::messages::autoscalers::ScaleUpResult;
 use crate::diagnose::messages::{Missing, awaits_volume, names_pressure};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::{Condition, Kind};
-use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
 
 /// How long the victims of a preemption may take to end.
 const PREEMPTION_SECONDS: i64 = 120;
@@ -28,7 +28,7 @@ pub(super) fn gated(context: PodContext<'_, '_>) -> Option<Symptom> {
         format!("Pods of {} wait behind scheduling gate {gates}", context.owner()),
     )
     .cause(MergeScope::Everywhere, Cause::Component(gates.clone()))
-    .evidence(Evidence::new("spec.schedulingGates", &gates))
+    .evidence(Evidence::new("spec.schedulingGates", &gates).of(EvidenceSource::Fields))
     .evidence(context.pod.condition("PodScheduled").map(from_condition))
     .since(context.created())
     .step("The hold ends when the controller that owns the gate removes it.");
@@ -99,20 +99,28 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
         Some(node) => format!("The pod of {owner} for node {node} does not fit there"),
         None => format!("No node fits the pods of {owner}"),
     };
-    let unmet = constraint.unmet.map(|words| format!(": {words}"));
     let problem = scale_up.as_ref().and_then(ScaleUp::problem).map(|words| format!(", and {words}"));
-    let summary = [subject, unmet.unwrap_or_default(), problem.unwrap_or_default()].concat();
-    let (decisive, further) = match scale_up {
-        Some(scale_up) if scale_up.outcome.is_at_fault() => (scale_up.evidence, Vec::new()),
+    let mut summary = subject + &problem.unwrap_or_default();
+    // An autoscaler's failure or a node's condition says more than the constraint, and so completes the summary.
+    let (mut decisive, further) = match scale_up {
+        Some(it) if it.outcome.is_at_fault() && it.outcome != ScaleUpResult::GroupAtMaximum => {
+            (it.evidence, Vec::new())
+        }
         scale_up => (Vec::new(), scale_up.map(|scale_up| scale_up.evidence).unwrap_or_default()),
     };
+    let mut unmet = constraint.unmet;
+    if let Some(fault) = constraint.node_fault {
+        summary.extend(unmet.take().map(|words| format!(", since {words}")));
+        decisive.push(fault);
+    }
+    let source = if decisive.is_empty() { EvidenceSource::FieldAtFault } else { EvidenceSource::Fields };
     let cause = format!("{} {}", message.split(". ").next().unwrap_or_default(), constraint.asked.text);
     let mut symptom = Symptom::retrying(Code::Unschedulable, summary)
         .cause(MergeScope::NamespaceOrSameResource, Cause::Message(cause))
         .evidences(decisive)
-        .evidence(constraint.node_fault)
         .evidence(from_condition(condition))
         .evidences(further)
+        .evidence(unmet.map(|words| Evidence::new("unmet constraint", words).of(source)))
         .evidence(constraint.asked)
         .evidence(constraint.offered)
         .needs(constraint.needs)
@@ -131,7 +139,7 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
 fn preemption(context: PodContext<'_, '_>, condition: &Condition) -> Option<Evidence> {
     let node = &context.pod.status.nominated_node_name;
     let is_under_way = !node.is_empty() && !context.tree.is_overdue(condition.last_transition_time, PREEMPTION_SECONDS);
-    is_under_way.then(|| Evidence::new("status.nominatedNodeName", node))
+    is_under_way.then(|| Evidence::new("status.nominatedNodeName", node).of(EvidenceSource::Fields))
 }
 
 fn claims(context: PodContext<'_, '_>) -> Vec<Need> {

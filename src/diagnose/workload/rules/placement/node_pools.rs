@@ -15,7 +15,7 @@ use crate::diagnose::workload::tree::PodContext;
 use crate::model::json::{items, text};
 use crate::model::quantity::written;
 use crate::model::{Condition, Kind, Object};
-use crate::report::Evidence;
+use crate::report::{Evidence, EvidenceSource};
 
 /// Karpenter or its cloud provider sets the labels of these domains, whether or not a NodePool names them.
 const PROVIDED_DOMAINS: [&str; 4] = ["kubernetes", "k8s", "karpenter", "aws"];
@@ -64,9 +64,14 @@ fn at_limit<'a>(context: PodContext<'_, '_>, pool: &'a Object, is_said_full: boo
     let outcome =
         if is_said_full { ScaleUpResult::PoolAtLimit } else { lacking.map(|_| ScaleUpResult::PoolTooSmall)? };
     let room = lacking.map(|(resource, left)| {
-        format!("{resource} {}, and a pod requests {}", written(left), written(requested(&context.pod, resource)))
+        format!(
+            "{resource} {} is left, and a pod requests {}\n",
+            written(left),
+            written(requested(&context.pod, resource))
+        )
     });
-    let evidence = from_fields(&pool.title(), [("left", room.into()), ("spec.limits", limits.clone())]);
+    let text = format!("{}spec.limits: {limits}", room.unwrap_or_default());
+    let evidence = Evidence::new(pool.title(), text).of(EvidenceSource::FieldAtFault);
     Some(Refusal { outcome, pool: Some(pool), evidence: vec![evidence] })
 }
 

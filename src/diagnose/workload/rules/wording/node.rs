@@ -3,7 +3,7 @@
 use crate::diagnose::finding::{Need, Symptom, about, from_condition};
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::{Condition, Kind, Pod};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// The symptom for a pod whose node is gone or not ready. `Absent` if the node is ready, or the pod has none.
 pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup<Symptom> {
@@ -14,7 +14,8 @@ pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup
     let node = cluster.get(Kind::NODE, "", name);
     if matches!(node, Lookup::Absent) {
         return Lookup::Found(
-            node_symptom(cluster, name, holding, "does not exist").evidence(Evidence::new("spec.nodeName", name)),
+            node_symptom(cluster, name, holding, "does not exist")
+                .evidence(Evidence::new("spec.nodeName", name).of(EvidenceSource::Fields)),
         );
     }
     node.and_then(|node| {
