@@ -14,7 +14,6 @@ mod files;
 mod flux;
 mod formats;
 mod golden;
-mod known_failures;
 mod layers;
 mod notes;
 mod on_call;
