@@ -18,7 +18,8 @@ fn webhook() -> Case {
 fn api(name: &str, status: &str) -> Vec<Value> {
     let api = json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": name},
         "spec": {"service": {"namespace": SERVER, "name": "hook"}},
-        "status": {"conditions": [{"type": "Available", "status": status, "reason": "MissingEndpoints"}]}});
+        "status": {"conditions": [{"type": "Available", "status": status, "reason": "MissingEndpoints",
+            "lastTransitionTime": webhook().ago(600)}]}});
     webhook().objects.into_iter().filter(|object| object["metadata"]["namespace"] == SERVER).chain([api]).collect()
 }
 

@@ -37,7 +37,7 @@ impl Outage {
         let conditions = api.conditions();
         let available = Condition::find(&conditions, "Available").filter(|condition| !condition.is_true())?;
         let mut outage = Self::behind_api(cluster, api).unwrap_or_default();
-        let since = if outage.words.is_empty() { "" } else { ", since " };
+        let since = if outage.has_cause() { ", since " } else { "" };
         outage.words = format!("{} is not available{since}{}", api.title(), outage.words);
         outage.evidence.push(about(&api.title(), from_condition(available)));
         let may_be_removed = outage.is_gone || outage.steps.is_empty();
@@ -58,9 +58,13 @@ impl Outage {
         Self::of_service(cluster, field("namespace")?, field("name")?)
     }
 
+    pub fn has_cause(&self) -> bool {
+        !self.words.is_empty()
+    }
+
     /// Ends the symptom's summary with the cause, and adds the evidence and the steps.
     pub fn explain(self, mut symptom: Symptom) -> Symptom {
-        if !self.words.is_empty() {
+        if self.has_cause() {
             symptom.finding.summary.push_str(&format!(": {}", self.words));
         }
         symptom.log = self.log;

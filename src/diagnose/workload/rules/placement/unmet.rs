@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::requests::requested;
-use crate::diagnose::messages::{Obstacle, is_control_plane_taint};
+use crate::diagnose::messages::{Obstacle, is_control_plane_taint, is_passing_taint};
 use crate::diagnose::workload::rules::{free_volumes, volume};
 use crate::diagnose::workload::tree::{PodContext, SelectedNodes};
 use crate::model::json::items;
@@ -25,8 +25,11 @@ pub(super) fn words(
             Some(nodes) => nodes.taints.iter().map(String::as_str).collect(),
             None => Obstacle::taints(Obstacle::reasons(message)).collect(),
         };
-        if !taints.iter().all(|taint| is_control_plane_taint(taint)) {
-            taints.retain(|taint| !is_control_plane_taint(taint));
+        let is_blamed = |taint: &&str| {
+            !is_control_plane_taint(taint) && is_passing_taint(taint) == (obstacle == Obstacle::NodeState)
+        };
+        if taints.iter().any(is_blamed) {
+            taints.retain(is_blamed);
         }
         listed(taints, 2)
     };

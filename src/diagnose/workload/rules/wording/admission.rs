@@ -33,7 +33,7 @@ pub fn at_admission(cluster: &ClusterView<'_>, namespace: &str, what: &str, mess
         Refused::WebhookDown => {
             return Some(webhook_down(cluster, webhook, what, message).run("To find its configuration:", webhooks));
         }
-        _ => return api_down(cluster, what, message),
+        _ => return api_down(cluster, message),
     };
     let symptom = Symptom::blocked(Code::AdmissionDenied, format!("{judge} denies {what}"))
         .cause(MergeScope::Everywhere, Cause::Message(Refused::reason(message).into()))
@@ -49,11 +49,18 @@ fn quota_full(name: Option<&str>, what: &str) -> Symptom {
 }
 
 fn webhook_down(cluster: &ClusterView<'_>, webhook: &str, what: &str, message: &str) -> Symptom {
-    let summary = format!("Webhook {webhook} does not answer, which keeps out {what}");
+    let service = called_service(message);
+    let outage = service.and_then(|(namespace, name)| Outage::of_service(cluster, namespace, name));
+    // One line has room for the cause or for the effect.
+    let effect = if outage.as_ref().is_some_and(Outage::has_cause) {
+        String::new()
+    } else {
+        format!(", which keeps out {what}")
+    };
+    let summary = format!("Webhook {webhook} does not answer{effect}");
     let symptom = Symptom::retrying(Code::WebhookUnavailable, summary)
         .cause(MergeScope::Everywhere, Cause::Component(webhook.into()));
-    let service = called_service(message);
-    match service.and_then(|(namespace, name)| Outage::of_service(cluster, namespace, name)) {
+    match outage {
         Some(outage) => outage.explain(symptom),
         // The Service in the address is often named as the Deployment behind it.
         None => symptom
@@ -65,10 +72,10 @@ fn webhook_down(cluster: &ClusterView<'_>, webhook: &str, what: &str, message: &
 }
 
 /// Helm and kubectl give up when discovery fails for a group, even one that they do not need.
-fn api_down(cluster: &ClusterView<'_>, what: &str, message: &str) -> Option<Symptom> {
+fn api_down(cluster: &ClusterView<'_>, message: &str) -> Option<Symptom> {
     let name = undiscovered_api(message)?;
     let outage = Outage::of_api_service(cluster, &name)?;
-    let symptom = Symptom::retrying(Code::WebhookUnavailable, format!("Discovery fails, which keeps out {what}"));
+    let symptom = Symptom::retrying(Code::WebhookUnavailable, "Discovery fails");
     Some(outage.explain(symptom.cause(MergeScope::Everywhere, Cause::Component(name))))
 }
 
