@@ -4,6 +4,7 @@ mod applications;
 mod argocd;
 mod bad_input;
 mod case;
+mod causes;
 mod children;
 mod custom;
 #[path = "../expectation/mod.rs"]
@@ -14,7 +15,6 @@ mod flux;
 mod flux_controllers;
 mod formats;
 mod golden;
-mod known_failures;
 mod layers;
 mod notes;
 mod on_call;

@@ -1,7 +1,11 @@
 //! A pod gets no node.
 
 mod constraint;
+mod devices;
+mod node_pools;
+mod requests;
 mod scale_up;
+mod unmet;
 
 use self::constraint::Constraint;
 use self::scale_up::ScaleUp;
@@ -11,7 +15,7 @@ use crate::diagnose::messages::autoscalers::ScaleUpResult;
 use crate::diagnose::messages::{Missing, awaits_volume, names_pressure};
 use crate::diagnose::workload::tree::PodContext;
 use crate::model::{Condition, Kind};
-use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
 
 /// How long the victims of a preemption may take to end.
 const PREEMPTION_SECONDS: i64 = 120;
@@ -24,19 +28,22 @@ pub(super) fn gated(context: PodContext<'_, '_>) -> Option<Symptom> {
         format!("Pods of {} wait behind scheduling gate {gates}", context.owner()),
     )
     .cause(MergeScope::Everywhere, Cause::Component(gates.clone()))
-    .evidence(Evidence::new("spec.schedulingGates", &gates))
+    .evidence(Evidence::new("spec.schedulingGates", &gates).of(EvidenceSource::Fields))
     .evidence(context.pod.condition("PodScheduled").map(from_condition))
     .since(context.created())
     .step("The hold ends when the controller that owns the gate removes it.");
     Some(symptom.run("To see the pod:", context.cluster().describe(context.pod.object)))
 }
 
-/// The pod has no PodScheduled condition at all. Either its scheduler does not run, or the scheduler waits for a volume
-/// to be provisioned, in which case the claim's symptom explains this one.
+/// The pod has no PodScheduled condition at all. Either its scheduler does not run, or the scheduler waits for the
+/// pod's ResourceClaims, or for a volume to be provisioned, in which case the claim's symptom explains this one.
 pub(super) fn not_taken(context: PodContext<'_, '_>) -> Option<Symptom> {
     let (pod, cluster, scheduler) = (context.pod, context.cluster(), context.pod.spec.scheduler_name.as_str());
     if pod.is_scheduled() || pod.condition("PodScheduled").is_some() || !context.tree.is_overdue(context.created(), 0) {
         return None;
+    }
+    if let Some(symptom) = devices::unclaimed(context) {
+        return Some(symptom);
     }
     let symptom =
         Symptom::retrying(Code::Unschedulable, format!("No scheduler has taken the pods of {}", context.owner()))
@@ -73,9 +80,9 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     let (cluster, message, owner) = (context.cluster(), &condition.message, context.owner());
     let pinned = context.pod.pinned_node();
     // No autoscaler adds a node for a pod that can run only on one that exists.
-    let scale_up = if pinned.is_some() { None } else { scale_up::of_pod(context) };
+    let scale_up = if pinned.is_some() { None } else { scale_up::of_pod(context, message) };
     let coming = match &scale_up {
-        Some(ScaleUp { outcome: ScaleUpResult::Coming, evidence }) => {
+        Some(ScaleUp { outcome: ScaleUpResult::Coming, evidence, .. }) => {
             Some(("a node that is on its way", evidence.clone()))
         }
         _ => preemption(context, condition).map(|evidence| ("pods of lower priority to make room", vec![evidence])),
@@ -88,16 +95,32 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
     }
     let may_miss_scale_up = pinned.is_none() && cluster.try_events(context.pod.object).is_none();
     let constraint = Constraint::find(context, message, scale_up.as_ref().map(|scale_up| scale_up.outcome));
-    let summary = match (pinned, scale_up.as_ref().and_then(|scale_up| scale_up.outcome.problem())) {
-        (Some(node), _) => format!("The pod of {owner} for node {node} does not fit there"),
-        (None, Some(problem)) => format!("No node fits the pods of {owner}, and {problem}"),
-        (None, None) => format!("No node fits the pods of {owner}"),
+    let subject = match pinned {
+        Some(node) => format!("The pod of {owner} for node {node} does not fit there"),
+        None => format!("No node fits the pods of {owner}"),
     };
+    let problem = scale_up.as_ref().and_then(ScaleUp::problem).map(|words| format!(", and {words}"));
+    let mut summary = subject + &problem.unwrap_or_default();
+    // An autoscaler's failure or a node's condition says more than the constraint, and so completes the summary.
+    let (mut decisive, further) = match scale_up {
+        Some(it) if it.outcome.is_at_fault() && it.outcome != ScaleUpResult::GroupAtMaximum => {
+            (it.evidence, Vec::new())
+        }
+        scale_up => (Vec::new(), scale_up.map(|scale_up| scale_up.evidence).unwrap_or_default()),
+    };
+    let mut unmet = constraint.unmet;
+    if let Some(fault) = constraint.node_fault {
+        summary.extend(unmet.take().map(|words| format!(", since {words}")));
+        decisive.push(fault);
+    }
+    let source = if decisive.is_empty() { EvidenceSource::FieldAtFault } else { EvidenceSource::Fields };
     let cause = format!("{} {}", message.split(". ").next().unwrap_or_default(), constraint.asked.text);
     let mut symptom = Symptom::retrying(Code::Unschedulable, summary)
         .cause(MergeScope::NamespaceOrSameResource, Cause::Message(cause))
+        .evidences(decisive)
         .evidence(from_condition(condition))
-        .evidences(scale_up.into_iter().flat_map(|scale_up| scale_up.evidence))
+        .evidences(further)
+        .evidence(unmet.map(|words| Evidence::new("unmet constraint", words).of(source)))
         .evidence(constraint.asked)
         .evidence(constraint.offered)
         .needs(constraint.needs)
@@ -116,7 +139,7 @@ fn no_node_fits(context: PodContext<'_, '_>, condition: &Condition) -> Symptom {
 fn preemption(context: PodContext<'_, '_>, condition: &Condition) -> Option<Evidence> {
     let node = &context.pod.status.nominated_node_name;
     let is_under_way = !node.is_empty() && !context.tree.is_overdue(condition.last_transition_time, PREEMPTION_SECONDS);
-    is_under_way.then(|| Evidence::new("status.nominatedNodeName", node))
+    is_under_way.then(|| Evidence::new("status.nominatedNodeName", node).of(EvidenceSource::Fields))
 }
 
 fn claims(context: PodContext<'_, '_>) -> Vec<Need> {

@@ -1,9 +1,9 @@
 //! The symptom for a node that is not ready, or is gone.
 
-use crate::diagnose::finding::{Need, Symptom, from_condition};
+use crate::diagnose::finding::{Need, Symptom, about, from_condition};
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::{Condition, Kind, Pod};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// The symptom for a pod whose node is gone or not ready. `Absent` if the node is ready, or the pod has none.
 pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup<Symptom> {
@@ -14,16 +14,16 @@ pub fn node_fault(cluster: &ClusterView<'_>, pod: &Pod, holding: &str) -> Lookup
     let node = cluster.get(Kind::NODE, "", name);
     if matches!(node, Lookup::Absent) {
         return Lookup::Found(
-            node_symptom(cluster, name, holding, "does not exist").evidence(Evidence::new("spec.nodeName", name)),
+            node_symptom(cluster, name, holding, "does not exist")
+                .evidence(Evidence::new("spec.nodeName", name).of(EvidenceSource::Fields)),
         );
     }
     node.and_then(|node| {
         let ready = Condition::find(&node.conditions(), "Ready").cloned();
         let ready =
             ready.unwrap_or(Condition { r#type: "Ready".into(), status: "Unknown".into(), ..Condition::default() });
-        let said = from_condition(&ready);
-        let symptom = node_symptom(cluster, name, holding, "is not ready")
-            .evidence(Evidence { from: format!("Node/{name}, {}", said.from), ..said });
+        let symptom =
+            node_symptom(cluster, name, holding, "is not ready").evidence(about(&node.title(), from_condition(&ready)));
         (!ready.is_true()).then(|| symptom.since(ready.last_transition_time)).into()
     })
 }
