@@ -1,5 +1,7 @@
 //! Pods, and their containers paired with their statuses.
 
+use std::ops::RangeInclusive;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -21,7 +23,10 @@ pub struct PodSpec {
     pub node_name: String,
     pub scheduler_name: String,
     pub runtime_class_name: String,
-    pub termination_grace_period_seconds: Option<i64>,
+    termination_grace_period_seconds: Option<i64>,
+    pub active_deadline_seconds: Option<i64>,
+    /// What all the containers together may use.
+    pub resources: Resources,
     pub scheduling_gates: Vec<Named>,
     pub image_pull_secrets: Vec<Named>,
     pub readiness_gates: Vec<ReadinessGate>,
@@ -47,7 +52,8 @@ pub struct ReadinessGate {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Volume {
-    pub(super) name: String,
+    pub name: String,
+    pub image: Option<ImageSource>,
     pub(super) persistent_volume_claim: Option<ClaimSource>,
     pub(super) ephemeral: Option<serde::de::IgnoredAny>,
 }
@@ -59,11 +65,18 @@ pub(super) struct ClaimSource {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ImageSource {
+    pub reference: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ContainerSpec {
     pub name: String,
     pub image: String,
     restart_policy: String,
+    pub restart_policy_rules: Vec<serde::de::IgnoredAny>,
     pub resources: Resources,
     pub ports: Vec<Port>,
     pub lifecycle: Value,
@@ -82,6 +95,9 @@ pub struct Resources {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Port {
+    pub name: String,
+    pub container_port: u32,
+    pub protocol: String,
     pub host_port: Option<u32>,
 }
 
@@ -169,6 +185,8 @@ pub struct Container<'a> {
     pub status: &'a ContainerStatus,
 }
 
+pub const RESTARTING_ALL: &str = "RestartingAllContainers";
+
 const NO_STATE: State = State { waiting: None, running: None, terminated: None };
 static NO_STATUS: ContainerStatus = ContainerStatus {
     name: String::new(),
@@ -231,8 +249,27 @@ impl Pod {
         &self.spec.affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
     }
 
+    /// The memory limit that applies to a container, with the name of its field. A container that has none of its own is held
+    /// to the pod's.
+    pub fn memory_limit<'a>(&'a self, container: Container<'a>) -> Option<(&'static str, &'a Value)> {
+        let own = ("resources.limits.memory", &container.spec.resources.limits["memory"]);
+        let shared = ("resources.limits.memory of the pod", &self.spec.resources.limits["memory"]);
+        [own, shared].into_iter().find(|(_, limit)| !limit.is_null())
+    }
+
+    /// The container to blame for a failed pod. The kubelet kills a native sidecar once the others have ended, so it is blamed
+    /// only if no other container has failed.
+    pub fn culprit(&self) -> Option<Container<'_>> {
+        let failed = self.containers().filter(|container| container.last_run().is_some_and(|run| run.exit_code != 0));
+        failed.min_by_key(|container| container.role == Role::Sidecar)
+    }
+
     pub fn has_ended(&self) -> bool {
         self.has_failed() || self.status.phase == "Succeeded"
+    }
+
+    pub fn grace_seconds(&self) -> i64 {
+        self.spec.termination_grace_period_seconds.unwrap_or(30)
     }
 
     pub fn is_scheduled(&self) -> bool {
@@ -311,12 +348,32 @@ impl Run {
         [137, 143].contains(&self.exit_code) && self.reason != "OOMKilled"
     }
 
+    /// Whether the kubelet removed the container to restart all those of its pod, as a `restartPolicyRules` entry can ask.
+    pub fn was_restarted_with_all(&self) -> bool {
+        self.reason == RESTARTING_ALL
+    }
+
     pub fn seconds(&self) -> Option<i64> {
         self.started_at.seconds_until(self.finished_at)
     }
 }
 
 impl Probe {
+    /// Where the probe connects to. `None` for one that runs a command.
+    pub fn endpoint(&self) -> Option<&Endpoint> {
+        self.http_get.as_ref().or(self.tcp_socket.as_ref()).or(self.grpc.as_ref())
+    }
+
+    /// How long a run lasts, in seconds, if the probe fails from its start and the program then takes up to `grace` to end.
+    pub fn fatal_run(&self, grace: i64) -> RangeInclusive<i64> {
+        /// The seconds by which the kubelet may be late in killing a container.
+        const SLACK: i64 = 10;
+        let timeouts = i64::from(self.timeout_seconds) * i64::from(self.failure_threshold);
+        let latest = self.seconds_for(self.failure_threshold.saturating_add(1)).saturating_add(timeouts);
+        self.seconds_for(self.failure_threshold.saturating_sub(1)) - 1
+            ..=latest.saturating_add(grace).saturating_add(SLACK)
+    }
+
     /// Seconds from a container's start until the kubelet has counted `failures` in a row.
     pub fn seconds_for(&self, failures: i32) -> i64 {
         i64::from(self.initial_delay_seconds) + i64::from(self.period_seconds) * i64::from(failures)

@@ -90,6 +90,11 @@ impl Window {
     }
 }
 
+/// When a schedule is next due. The CronJob controller reads its schedules with the same parser as Argo CD.
+pub fn due_after(schedule: &str, time_zone: &str, time: Time) -> Option<Time> {
+    Window { schedule: schedule.into(), time_zone: time_zone.into(), ..Window::default() }.start_after(time)
+}
+
 /// Reads a schedule as Argo CD's parser does, and returns the zone of its `CRON_TZ=` or `TZ=` prefix with it:
 /// <https://github.com/robfig/cron/blob/v3.0.1/parser.go>
 fn parse_schedule(schedule: &str) -> Option<(Cron, Option<Zone>)> {

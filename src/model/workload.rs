@@ -28,7 +28,11 @@ pub struct Spec {
     pub backoff_limit: Option<u32>,
     pub active_deadline_seconds: Option<i64>,
     pub parallelism: Option<u32>,
+    pub success_policy: Value,
+    /// Names a controller that runs the Job in the place of Kubernetes' own, perhaps in another cluster.
+    pub managed_by: String,
     pub schedule: String,
+    pub time_zone: String,
     job_template: Value,
 }
 
@@ -64,6 +68,9 @@ pub struct Status {
     /// A count in a Job, and a list in a CronJob.
     active: Value,
     pub failed: u32,
+    /// The indexes of a Job that have used up `backoffLimitPerIndex`.
+    pub failed_indexes: String,
+    pub start_time: Stamp,
     pub last_schedule_time: Stamp,
     pub last_successful_time: Stamp,
 }
@@ -95,6 +102,11 @@ impl Workload {
     /// A Job's final failure. `FailureTarget` says so before its pods have ended.
     pub fn job_failure(&self) -> Option<&Condition> {
         self.true_condition("Failed").or(self.true_condition("FailureTarget"))
+    }
+
+    /// Whether a Job has succeeded. `SuccessCriteriaMet` says so before its remaining pods have been ended.
+    pub fn has_succeeded(&self) -> bool {
+        self.true_condition("Complete").or(self.true_condition("SuccessCriteriaMet")).is_some()
     }
 
     /// The ReplicaSet that a Deployment's Progressing condition is about.

@@ -3,10 +3,15 @@
 
 mod admission;
 mod images;
+mod jobs;
+mod logs;
 mod meshes;
 mod nodes;
+mod probes;
 mod reads;
 mod restarts;
+mod standstill;
+mod whose_fault;
 
 use rollout_why::testing::Report;
 use serde_json::{Value, json};

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Need, Symptom, logs};
+use crate::diagnose::messages::programs::{is_closing_remark, is_error, wording};
 use crate::diagnose::read::ClusterView;
 use crate::report::{Cause, Code, MergeScope, Reference};
 
@@ -17,7 +18,35 @@ pub fn fold(cluster: &ClusterView<'_>, symptoms: Vec<Symptom>) -> Vec<Symptom> {
         Some(log) => logs::attach(cluster, &log, symptom),
         None => symptom,
     };
-    dependencies::order(cluster, symptoms.into_iter().map(with_log).collect())
+    dependencies::order(cluster, merge_by_last_words(symptoms.into_iter().map(with_log)))
+}
+
+/// Workloads of one namespace that die with the same words have one cause, such as a database that they share.
+fn merge_by_last_words(symptoms: impl Iterator<Item = Symptom>) -> Vec<Symptom> {
+    let (mut groups, mut positions) = (Vec::<Group>::new(), BTreeMap::new());
+    for symptom in symptoms {
+        let Reference { cluster, namespace, .. } = symptom.finding.resource.clone();
+        let position =
+            last_words(&symptom).map(|it| *positions.entry((cluster, namespace, it)).or_insert(groups.len()));
+        match position.and_then(|position| groups.get_mut(position)) {
+            Some(group) => {
+                if group.also.is_empty() && group.symptom.finding.resource != symptom.finding.resource {
+                    group.symptom.advise("Other workloads end with the same error, so check what they share.".into());
+                }
+                group.merge(&symptom);
+            }
+            None => groups.push(Group::of(symptom)),
+        }
+    }
+    groups.into_iter().map(|group| group.symptom).collect()
+}
+
+/// The last error in the log of a crash loop, if it says what went wrong.
+fn last_words(symptom: &Symptom) -> Option<String> {
+    let finding = &symptom.finding;
+    let may_share = finding.code == Code::CrashLoop && finding.verdict.is_failure() && !symptom.is_in_own_spec;
+    let log = finding.evidence.iter().find(|evidence| may_share && evidence.is_log())?;
+    log.text.lines().rfind(|line| is_error(line)).filter(|line| !is_closing_remark(line)).map(wording)
 }
 
 /// A symptom that others are folded into. The sets mirror its lists, so that adding to those takes no scan.

@@ -1,9 +1,13 @@
 //! The lines of a container's log that belong in a finding.
 
 mod advice;
+mod spec;
+
+use std::collections::BTreeMap;
 
 use super::Symptom;
 use super::log::Log;
+use crate::diagnose::messages::programs::{is_error, tells_of_error, wording};
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::report::{Evidence, EvidenceSource};
 use crate::snapshot::{Failure, FailureKind, Query};
@@ -34,10 +38,15 @@ pub fn attach(cluster: &ClusterView<'_>, log: &Log, mut symptom: Symptom) -> Sym
             failure.why,
         );
     }
-    advice::name_missing_permission(cluster, &mut symptom, lookup.clone().found().unwrap_or_default());
-    let Lookup::Found(lines) = lookup else { return symptom.run("To read the log:", command) };
+    let lines = lookup.clone().found().unwrap_or_default();
+    let excerpt = excerpt(lines);
+    spec::name_field_at_fault(cluster, log, &mut symptom, &excerpt, lines);
+    advice::name_missing_permission(cluster, &mut symptom, lines);
+    if lookup.found().is_none() {
+        return symptom.run("To read the log:", command);
+    }
     let run = if log.previous { ", last run" } else { "" };
-    let evidence = Evidence::new(format!("log of {}{run}", log.container), excerpt(lines)).of(EvidenceSource::Log);
+    let evidence = Evidence::new(format!("log of {}{run}", log.container), excerpt).of(EvidenceSource::Log);
     if evidence.text.is_empty() {
         return symptom.step(format!("The log of {} is empty.", log.container));
     }
@@ -45,8 +54,23 @@ pub fn attach(cluster: &ClusterView<'_>, log: &Log, mut symptom: Symptom) -> Sym
     symptom.run("To read the whole log:", command)
 }
 
+/// For a log that is mostly errors: how many errors and lines it has, and the commonest error. A log that cannot be read is
+/// passed over in silence, since no verdict rests on it.
+pub fn commonest_error(cluster: &ClusterView<'_>, log: &Log) -> Option<(usize, usize, String)> {
+    const FEWEST_ERRORS: usize = 3;
+    let lines = cluster.reader.for_information(|| read(cluster, log, log.previous)).found()?;
+    let lines: Vec<_> = lines.iter().filter(|line| line.starts_with(|it: char| !it.is_whitespace())).collect();
+    let mut kinds = BTreeMap::<_, (usize, usize)>::new();
+    for (position, line) in lines.iter().enumerate().filter(|(_, line)| is_error(line)) {
+        let kind = kinds.entry(wording(line)).or_default();
+        *kind = (kind.0 + 1, position);
+    }
+    let (errors, (_, last)) = (kinds.values().map(|(count, _)| count).sum::<usize>(), kinds.values().max()?);
+    (errors >= FEWEST_ERRORS && 2 * errors > lines.len()).then(|| (errors, lines.len(), shortened(lines[*last])))
+}
+
 fn read<'a>(cluster: &ClusterView<'a>, log: &Log, previous: bool) -> Lookup<&'a [String]> {
-    let Log { namespace, pod, container, .. } = log.clone();
+    let [namespace, pod, container] = [&log.namespace, &log.pod, &log.container].map(String::clone);
     let lines = cluster.reader.lines(Query::Log { cluster: cluster.id.clone(), namespace, pod, container, previous });
     lines.and_then(|lines| match lines {
         // When the kubelet cannot find a log, it sends its error in the log's place.
@@ -70,20 +94,14 @@ fn excerpt(lines: &[String]) -> String {
             shown.push("[...]");
         }
     }
-    let shorten = |line: &&str| match line.char_indices().nth(LONGEST_LINE) {
-        Some((end, _)) => format!("{} [...]", &line[..end]),
-        None => (*line).to_owned(),
-    };
-    shown.iter().chain(last).map(shorten).collect::<Vec<_>>().join("\n")
+    shown.iter().chain(last).copied().map(shortened).collect::<Vec<_>>().join("\n")
 }
 
-/// Frames of a stack trace are indented, and often name an exception too.
-fn tells_of_error(line: &str) -> bool {
-    let lower = line.to_lowercase();
-    !line.starts_with([' ', '\t'])
-        && ["error", "fatal", "panic:", "panicked", "exception", "caused by", "emerg"]
-            .iter()
-            .any(|marker| lower.contains(marker))
+fn shortened(line: &str) -> String {
+    match line.char_indices().nth(LONGEST_LINE) {
+        Some((end, _)) => format!("{} [...]", &line[..end]),
+        None => line.to_owned(),
+    }
 }
 
 #[cfg(test)]

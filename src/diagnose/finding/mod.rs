@@ -13,5 +13,6 @@ pub use assessment::{Assessment, Template};
 pub use evidence::{from_condition, from_differences, from_event, from_fields};
 pub use fold::fold;
 pub use log::Log;
+pub use logs::commonest_error;
 pub use relevance::{DeployState, Freshness, Phase, Situation};
 pub use symptom::{Need, Symptom};

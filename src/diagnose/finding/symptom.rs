@@ -22,6 +22,8 @@ pub struct Symptom {
     pub outlook: Vec<NextStep>,
     /// Whether it comes from a child deployer. The parent's own sync then has no bearing on it.
     pub is_inherited: bool,
+    /// Whether a field of its pod's spec accounts for its log. Another workload that logs the same words then has another cause.
+    pub is_in_own_spec: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +82,7 @@ impl Symptom {
             deadline: Stamp(None),
             outlook: Vec::new(),
             is_inherited: false,
+            is_in_own_spec: false,
         }
     }
 

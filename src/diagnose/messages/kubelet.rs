@@ -10,7 +10,6 @@ pub enum StartError {
     DiskFull,
     RunsAsRoot,
     BadMount,
-    MemoryTooLow,
     NoExecutable,
 }
 
@@ -22,7 +21,6 @@ impl StartError {
             (&["no space left on device"], StartError::DiskFull),
             (&["runAsNonRoot"], StartError::RunsAsRoot),
             (&["error mounting", "subPath"], StartError::BadMount),
-            (&["memory limit too low"], StartError::MemoryTooLow),
             (&["exec: \"", "executable file", "no command specified"], StartError::NoExecutable),
         ];
         first_match(message, ROWS)
@@ -32,6 +30,36 @@ impl StartError {
 /// Whether the kernel says that an executable was built for another architecture.
 pub fn is_wrong_platform(message: &str) -> bool {
     StartError::classify(message) == Some(StartError::WrongPlatform)
+}
+
+/// A field of the pod's spec that the kubelet or the runtime cannot apply. Every node would refuse it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BadField {
+    MemoryLimit,
+    CpuLimit,
+    Sysctl,
+    Hostname,
+    NetworkAnnotation,
+}
+
+impl BadField {
+    /// `None` for a message that names no such field.
+    pub fn classify(message: &str) -> Option<Self> {
+        const ROWS: &[(&[&str], BadField)] = &[
+            (&["memory limit too low", "unable to set memory limit", "Minimum memory limit"], BadField::MemoryLimit),
+            (&["cpu.cfs_quota_us: invalid argument", "cpu.max: invalid argument"], BadField::CpuLimit),
+            (&["write sysctl", "sysctl \"", "open /proc/sys/", "write /proc/sys/"], BadField::Sysctl),
+            (&["sethostname: invalid argument", "construct FQDN from"], BadField::Hostname),
+            (&["cannot find a network-attachment-definition"], BadField::NetworkAnnotation),
+        ];
+        first_match(message, ROWS)
+    }
+}
+
+/// Whether the runtime says that the first process of a container or sandbox died, and not why.
+pub fn is_early_death(message: &str) -> bool {
+    ["OCI runtime", "runc ", "crun", "container create failed"].iter().any(|marker| message.contains(marker))
+        && StartError::classify(message).is_none()
 }
 
 /// Why a pod gets no mounts or no sandbox on its node.
@@ -90,6 +118,10 @@ pub enum ProbeFailure {
     NeedsLogin,
     ServerError,
     WrongScheme,
+    /// The port answers an HTTP/1 request with a frame of HTTP/2, as a gRPC server does.
+    SpeaksHttp2,
+    SpeaksNoHttp,
+    NoGrpcHealth,
     NoExecutable,
     Refused,
     TimedOut,
@@ -101,10 +133,15 @@ impl ProbeFailure {
         const ROWS: &[(&[&str], ProbeFailure)] = &[
             (&["statuscode: 404"], ProbeFailure::NotFound),
             (&["statuscode: 401", "statuscode: 403"], ProbeFailure::NeedsLogin),
-            (&["statuscode: 5"], ProbeFailure::ServerError),
-            (&["HTTP response to HTTPS", "malformed HTTP response"], ProbeFailure::WrongScheme),
+            (&["statuscode: 5", "NOT_SERVING"], ProbeFailure::ServerError),
+            // Go quotes the first bytes of the answer. A TLS alert begins with 15 03, and a short frame of HTTP/2 with 00 00.
+            (&["HTTP response to HTTPS", r#"HTTP response "\x15\x03"#, "look like a TLS"], ProbeFailure::WrongScheme),
+            (&[r#"HTTP response "\x00\x00"#, "statuscode: 415"], ProbeFailure::SpeaksHttp2),
+            (&["malformed HTTP"], ProbeFailure::SpeaksNoHttp),
+            (&["does not implement the grpc health"], ProbeFailure::NoGrpcHealth),
             (&["executable file not found"], ProbeFailure::NoExecutable),
-            (&["connection refused"], ProbeFailure::Refused),
+            // The gRPC prober keeps dialling a closed port, and reports a timeout.
+            (&["connection refused", "failed to connect service"], ProbeFailure::Refused),
             (&["deadline exceeded", "i/o timeout", "timed out", "Client.Timeout"], ProbeFailure::TimedOut),
         ];
         first_match(message, ROWS)

@@ -11,6 +11,7 @@ pub mod kubelet;
 pub mod load_balancers;
 mod markers;
 mod missing;
+pub mod programs;
 mod pull;
 mod scheduler;
 

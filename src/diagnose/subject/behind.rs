@@ -37,7 +37,7 @@ pub(super) fn assess<'a>(
 }
 
 /// The nearest owner that can be judged by itself. An operator above a Deployment runs more than this Service selects.
-fn workload_of<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> &'a Object {
+pub(super) fn workload_of<'a>(cluster: &ClusterView<'a>, object: &'a Object) -> &'a Object {
     let stands_alone = |object: &Object| object.kind.is_workload() && object.kind != Kind::REPLICA_SET;
     let above =
         |object: &&'a Object| (!stands_alone(object)).then(|| owners::owner(cluster, object)?.object.found()).flatten();

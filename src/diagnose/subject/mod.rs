@@ -8,6 +8,7 @@ mod found;
 mod group;
 mod helm;
 mod image;
+mod impact;
 mod manifests;
 mod numbered;
 mod owners;
@@ -105,6 +106,7 @@ fn assess<'a>(mut cluster: ClusterView<'a>, object: &'a Object) -> Assessed<'a> 
     }
     let mut assessment = deployer::assess_target(&cluster, object, &mut target);
     behind::assess(&cluster, object, &mut target, &mut assessment);
+    impact::widen(&cluster, object, &mut target, &mut assessment);
     if numbered::has_numbers(&object.kind) {
         numbered::demand(&cluster, object, &mut assessment);
     }

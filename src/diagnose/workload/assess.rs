@@ -1,9 +1,9 @@
 //! Runs the rules over an object of a built-in kind, and over the pods of a workload.
 
-use super::rules::{self, address, autoscaler, deletion, job, volume};
+use super::rules::{self, address, autoscaler, deletion, job, resize, standstill, volume};
 use super::tree::{PodContext, WorkloadTree};
 use crate::diagnose::finding::{Assessment, Situation, Symptom};
-use crate::diagnose::read::{ClusterView, STALL_SECONDS};
+use crate::diagnose::read::{ClusterView, Extent, STALL_SECONDS};
 use crate::model::{Kind, Object, Pod, Typed};
 use crate::report::Code;
 
@@ -81,9 +81,25 @@ pub fn of_tree(tree: &WorkloadTree<'_>) -> Assessment {
         ));
         assessment.apply(Situation::RolloutComplete);
     }
+    if let ([awaited], [], []) = (&assessment.under_way[..], &assessment.symptoms[..], &assessment.unverified[..]) {
+        assessment.symptoms.extend(standstill::find(tree, awaited));
+    }
+    resize::assess(tree, &mut assessment);
+    if let Some(cron_job) =
+        tree.chain.iter().rev().nth(1).filter(|it| it.kind == Kind::CRON_JOB).and_then(|it| it.workload())
+        && assessment.has_failure()
+    {
+        let first = job::failing_since(cluster, cron_job).0;
+        let findings = assessment.symptoms.iter_mut().map(|symptom| &mut symptom.finding);
+        findings.for_each(|finding| finding.since = finding.since.into_iter().chain(first).min());
+    }
     assessment.symptoms.iter_mut().for_each(|symptom| symptom.deadline = tree.coming_deadline());
     if tree.of_kind(&Kind::DAEMON_SET).is_some_and(|workload| workload.is_observed() && workload.wanted() == 0) {
         assessment.notes.push(format!("{title} selects no node, so it runs no pod"));
+    } else if matches!(cluster.extent, Extent::Named)
+        && tree.workload.is_some_and(|workload| tree.chain.len() == 1 && tree.serves() && workload.wanted() == 0)
+    {
+        assessment.notes.push(format!("{title} is scaled to 0, so it runs no pod"));
     }
     assessment
 }

@@ -47,7 +47,11 @@ pub(super) fn explain(tree: &WorkloadTree<'_>, symptom: &mut Symptom) {
                 finding.changed_since.take().map(|text| format!("{unchanged}. Before that, {text}"));
         }
     }
-    if (is_settled || is_same_program) && symptom.is_of_program() {
+    let is_of_old_pod = finding
+        .path
+        .last()
+        .is_some_and(|last| last.kind == "Pod" && tree.old().any(|pod| pod.meta().name == last.name));
+    if (is_settled || is_same_program || is_of_old_pod) && symptom.is_of_program() {
         name_inputs(tree, symptom, is_settled);
     }
 }

@@ -3,6 +3,7 @@
 mod assess;
 pub mod images;
 mod incident;
+mod log_note;
 pub mod rules;
 pub mod traffic;
 pub mod tree;
@@ -13,6 +14,7 @@ use self::tree::WorkloadTree;
 use super::finding::Assessment;
 use super::read::ClusterView;
 use crate::model::Object;
+use crate::report::Verdict;
 
 /// Judges an object by its own status, and by whether traffic passes it. `None` for a kind that has no rule here.
 pub fn of_object<'a>(cluster: &ClusterView<'a>, object: &'a Object, trees: &[WorkloadTree<'a>]) -> Option<Assessment> {
@@ -25,5 +27,8 @@ pub fn of_object<'a>(cluster: &ClusterView<'a>, object: &'a Object, trees: &[Wor
 pub fn of_tree(tree: &WorkloadTree<'_>) -> Assessment {
     let mut assessment = assess::of_tree(tree);
     assessment.symptoms.iter_mut().for_each(|symptom| incident::explain(tree, symptom));
+    if assessment.verdict() == Verdict::Healthy {
+        assessment.notes.extend(log_note::mostly_errors(tree));
+    }
     assessment
 }

@@ -1,17 +1,23 @@
 //! A container cannot start, or does not keep running.
 
 use super::image::{WRONG_PLATFORM, node_platform};
-use super::wording;
+use super::{spec_fault, wording};
 use crate::diagnose::finding::{Log, Symptom, from_event, from_fields};
 use crate::diagnose::messages::kubelet::StartError;
 use crate::diagnose::messages::{Missing, kubelet};
-use crate::diagnose::workload::tree::PodContext;
-use crate::model::pod::{Container, Role, Run};
+use crate::diagnose::read::STALL_SECONDS;
+use crate::diagnose::workload::tree::{PodContext, WorkloadTree};
+use crate::model::json::plain;
+use crate::model::pod::{Container, RESTARTING_ALL, Role, Run};
+use crate::model::{Pod, Stamp, Typed};
 use crate::report::words::instant;
-use crate::report::{Cause, Code, Evidence, MergeScope, NextStep};
+use crate::report::{Cause, Code, Evidence, MergeScope, NextStep, Verdict};
+
+/// Failed pods stay until they are collected. Only those that ended within this many seconds show that the failures go on.
+const RECENT: i64 = 600;
 
 pub(super) fn cannot_start(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
-    const ORDINARY: [&str; 4] = ["", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
+    const ORDINARY: [&str; 5] = ["", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", RESTARTING_ALL];
     let waiting =
         container.status.state.waiting.as_ref().filter(|waiting| !ORDINARY.contains(&waiting.reason.as_str()));
     let crash = context.crash(container);
@@ -36,6 +42,7 @@ pub(super) fn cannot_start(context: PodContext<'_, '_>, container: Container<'_>
     };
     let symptom = match Missing::find(&said.text) {
         Some(missing) => wording::missing(context.cluster(), context.namespace(), &context.owner(), &missing),
+        None if let Some(symptom) = spec_fault::find(context, Some(container), &said.text) => symptom,
         None => Symptom::retrying(Code::CannotStart, format!("{name} cannot be started"))
             .cause(MergeScope::Resource, Cause::Container(container.name().into()))
             .step(start_remedy(&said.text, &container.spec.image, &place)),
@@ -52,7 +59,7 @@ fn start_remedy(message: &str, image: &str, place: &str) -> String {
             format!("Set a numeric runAsUser other than 0 {place}, or build {image} with such a USER.")
         }
         StartError::BadMount => format!("Correct the container's volumeMounts {place}."),
-        StartError::MemoryTooLow => format!("Raise the memory limit {place}, and check its unit."),
+
         StartError::NoExecutable => format!("Correct the command {place}, or put that executable into {image}."),
     });
     known.unwrap_or_else(|| format!("Correct the container {place}, or its image {image}."))
@@ -75,19 +82,17 @@ fn failed_hook(context: PodContext<'_, '_>, container: Container<'_>, run: &Run)
 
 pub(super) fn out_of_memory(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     context.crash(container).filter(|run| run.reason == "OOMKilled")?;
-    let limit = &container.spec.resources.limits["memory"];
-    let (at, fix) = if limit.is_null() {
-        ("when its node runs out of memory", "Request the memory that it uses")
-    } else {
-        ("at its memory limit", "Raise the limit")
+    let limit = context.pod.view.memory_limit(container);
+    let (at, fix) = match limit {
+        None => ("when its node runs out of memory".into(), "Request the memory that it uses"),
+        Some((_, limit)) if container.spec.resources.limits["memory"].is_null() => {
+            (format!("at its pod's memory limit of {}", plain(limit)), "Raise the limit")
+        }
+        Some((_, limit)) => (format!("at its memory limit of {}", plain(limit)), "Raise the limit"),
     };
     let symptom = Symptom::retrying(Code::OomKilled, format!("{} is killed {at}", context.name_of(container)))
         .step(format!("{fix} {}, or make it use less.", context.cluster().in_source()));
-    Some(
-        context
-            .with_crash(symptom, container)
-            .evidence(from_fields("spec", [("resources.limits.memory", limit.clone())])),
-    )
+    Some(context.with_crash(symptom, container).evidence(spec_fault::memory_limit(context, container)))
 }
 
 pub(super) fn crashes(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
@@ -98,33 +103,58 @@ pub(super) fn crashes(context: PodContext<'_, '_>, container: Container<'_>) -> 
         return None;
     }
     let run = context.crash(container);
+    let was_lost = run.is_some_and(|run| context.was_lost(run));
     let summary = match run.map(|run| run.exit_code) {
-        _ if run.is_some_and(was_lost) => "was stopped by a restart of its node or container runtime".into(),
+        _ if run.is_some_and(Run::was_restarted_with_all) => "has restarted all the containers of its pod".into(),
+        _ if was_lost => "was stopped by a restart of its node or container runtime".into(),
         Some(0) => "exits with code 0, but is meant to keep running".into(),
         Some(code) => format!("exits with code {code}"),
         None if container.is_backing_off() => "keeps crashing".into(),
         None => return None,
     };
     let symptom = Symptom::retrying(Code::CrashLoop, format!("{} {summary}", context.name_of(container)))
-        .step(crash_remedy(run, &context.cluster().in_source()));
+        .step(crash_remedy(run, was_lost, &context.cluster().in_source()));
     let platform = run.filter(|run| kubelet::is_wrong_platform(&run.message)).and_then(|_| node_platform(context));
     Some(context.with_crash(symptom, container).evidence(platform))
 }
 
-/// The runtime gives these reasons for a container that it finds gone, and makes up its exit code.
-fn was_lost(run: &Run) -> bool {
-    ["Unknown", "ContainerStatusUnknown"].contains(&run.reason.as_str())
+/// A container with a `restartPolicy` of its own can fail its pod, which the workload then replaces. No pod shows a restart.
+/// <https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#container-restart-rules>
+pub(super) fn fails_its_pod(tree: &WorkloadTree<'_>) -> Option<Symptom> {
+    let cluster = &tree.cluster;
+    tree.workload.filter(|_| tree.serves())?;
+    let ended = |pod: &Pod| pod.culprit().and_then(|it| it.last_run()).map(|run| run.finished_at).unwrap_or_default();
+    let is_recent = |pod: &Typed<'_, Pod>| {
+        pod.has_failed()
+            && !pod.was_evicted_or_rejected()
+            && !pod.meta().is_deleting()
+            && cluster.is_within(ended(pod), RECENT)
+    };
+    let failed: Vec<_> = tree.current().filter(is_recent).collect();
+    let pod = *failed.iter().max_by_key(|pod| ended(pod))?;
+    let has_recovered = tree.is_complete() && cluster.has_lasted(ended(&pod), STALL_SECONDS);
+    let (context, container) = (PodContext { tree, pod }, pod.view.culprit().filter(|_| !has_recovered)?);
+    let run = container.last_run()?;
+    let summary = format!("{} exits with code {}, which fails its pod", context.name_of(container), run.exit_code);
+    let is_series = failed.len() > 1;
+    let symptom =
+        Symptom::new(Code::CrashLoop, if is_series { Verdict::Retrying } else { Verdict::Progressing }, summary)
+            .step(crash_remedy(Some(run), false, &cluster.in_source()));
+    let mut symptom =
+        context.with_last_run(symptom, container).since(Stamp(failed.iter().filter_map(|pod| ended(pod).0).min()));
+    symptom.finding.count = failed.len().try_into().unwrap_or(u32::MAX);
+    Some(tree.place_at_pod(symptom, pod))
 }
 
 /// A shell exits with 126 or 127 when it cannot run a command. An exit code above 128 is 128 plus the number of a signal.
-fn crash_remedy(run: Option<&Run>, place: &str) -> NextStep {
+fn crash_remedy(run: Option<&Run>, was_lost: bool, place: &str) -> NextStep {
     NextStep::Text(match run.map(|run| run.exit_code) {
-        _ if run.is_some_and(was_lost) => "Check the node, if this happens again.".into(),
+        _ if was_lost => "Check the node, if this happens again.".into(),
         _ if run.is_some_and(|run| kubelet::is_wrong_platform(&run.message)) => WRONG_PLATFORM.into(),
         Some(0) => format!("Keep the program in the foreground {place}. Work that is meant to end belongs in a Job."),
         Some(126 | 127) => format!("A command is missing or not executable. Correct it {place}, or in the image."),
         Some(132) => "The program uses an instruction that the node's CPU lacks. Build it for that CPU.".into(),
-        Some(137) => {
+        Some(137) if !run.is_some_and(Run::was_restarted_with_all) => {
             format!("It was killed. Check its memory limit {place}, and the node's log for out-of-memory kills.")
         }
         _ => return NextStep::GeneralAdvice(format!("Correct the program, or its settings {place}.")),

@@ -24,12 +24,11 @@ pub(super) const WRONG_PLATFORM: &str =
 
 pub(super) fn invalid(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     let waiting = container.status.state.waiting.as_ref().filter(|waiting| waiting.reason == "InvalidImageName")?;
-    let image = &container.spec.image;
-    let mut symptom =
-        Symptom::blocked(Code::ImageInvalid, format!("Image name {image} of {} is not valid", context.owner()))
-            .cause(MergeScope::Everywhere, Cause::Image(image.into()))
-            .evidence(Evidence::new(format!("status of {} ({})", container.name(), waiting.reason), &waiting.message))
-            .evidence(Evidence::new("spec.image", image));
+    let (image, owner) = image_at_fault(context, container, waiting);
+    let mut symptom = Symptom::blocked(Code::ImageInvalid, format!("Image name {image} of {owner} is not valid"))
+        .cause(MergeScope::Everywhere, Cause::Image(image.into()))
+        .evidence(Evidence::new(format!("status of {} ({})", container.name(), waiting.reason), &waiting.message))
+        .evidence(Evidence::new("spec.image", image));
     // A pod's image can be changed in place, and the status then still quotes the name before.
     if waiting.message.contains('"') && !waiting.message.contains(&format!("{image:?}")) {
         symptom.at_most_retrying();
@@ -41,8 +40,8 @@ pub(super) fn invalid(context: PodContext<'_, '_>, container: Container<'_>) -> 
 pub(super) fn pull_failure(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     let waiting =
         container.status.state.waiting.as_ref().filter(|waiting| PULL_FAILURES.contains(&waiting.reason.as_str()))?;
-    let (cluster, image, owner) = (context.cluster(), &container.spec.image, context.owner());
-    let (said, since) = pull_error(context, container, waiting);
+    let (cluster, (image, owner)) = (context.cluster(), image_at_fault(context, container, waiting));
+    let (said, since) = pull_error(context, container, waiting, image);
     if let Some(symptom) = mesh::never_injected(context, container) {
         return Some(symptom.evidence(said).since(since));
     }
@@ -125,6 +124,23 @@ pub(super) fn pull_failure(context: PodContext<'_, '_>, container: Container<'_>
     Some(symptom.since(since))
 }
 
+/// The image that a container's status is about, and whose it is. The kubelet puts the error of an image volume on each container
+/// that mounts it.
+fn image_at_fault<'a: 'c, 'c>(
+    context: PodContext<'a, '_>,
+    container: Container<'c>,
+    waiting: &Waiting,
+) -> (&'c String, String) {
+    let volumes = context.pod.view.spec.volumes.iter();
+    let of_volumes = volumes.filter_map(|volume| Some((&volume.image.as_ref()?.reference, Some(&volume.name))));
+    // One name can be the start of another, and of two that are equal the last is taken.
+    let named = of_volumes.chain([(&container.spec.image, None)]).filter(|(image, _)| waiting.message.contains(*image));
+    match named.max_by_key(|(image, _)| image.len()) {
+        Some((image, Some(volume))) => (image, format!("volume {volume} of {}", context.owner())),
+        _ => (&container.spec.image, context.owner()),
+    }
+}
+
 pub(super) fn node_platform(context: PodContext<'_, '_>) -> Option<Evidence> {
     let node = context.cluster().if_readable(Kind::NODE, "", &context.pod.spec.node_name)?;
     let labels = ["kubernetes.io/os", "kubernetes.io/arch"].map(|key| (key, node.meta.label(key).into()));
@@ -132,8 +148,12 @@ pub(super) fn node_platform(context: PodContext<'_, '_>) -> Option<Evidence> {
 }
 
 /// The newest message that says why the pull fails, and the time of the first failure.
-fn pull_error(context: PodContext<'_, '_>, container: Container<'_>, waiting: &Waiting) -> (Evidence, Stamp) {
-    let image = &container.spec.image;
+fn pull_error(
+    context: PodContext<'_, '_>,
+    container: Container<'_>,
+    waiting: &Waiting,
+    image: &str,
+) -> (Evidence, Stamp) {
     // Before 1.32 the status of a pod in back-off drops the error, and only an event has it.
     let is_bare = waiting.message.is_empty()
         || waiting.message.starts_with("Back-off") && waiting.message.ends_with(&format!("{image}\""));

@@ -1,18 +1,20 @@
 //! A Job, or a pod that is meant to end, has failed or is suspended.
 
+use super::spec_fault::memory_limit;
 use super::wording::at_admission;
 use crate::diagnose::finding::{Need, Symptom, from_condition, from_event, from_fields};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
-use crate::diagnose::workload::tree::{PodContext, WorkloadTree};
-use crate::model::pod::{Container, Role};
-use crate::model::{Condition, Kind, Pod, Typed, Workload};
+use crate::diagnose::workload::tree::{PodContext, WorkloadTree, same_template};
+
+use crate::model::project::due_after;
+use crate::model::{Kind, Object, Pod, Stamp, Typed, Workload};
 use crate::report::words::{counted, instant};
 use crate::report::{Cause, Code, Evidence, MergeScope};
 
 /// Applies to a Job, to a bare pod, and to a pod that a custom resource runs.
 pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     let job = tree.of_kind(&Kind::JOB);
-    if tree.is_complete() || job.is_none() && tree.workload.is_some() {
+    if tree.is_complete() || job.is_some_and(|job| job.has_succeeded()) || job.is_none() && tree.workload.is_some() {
         return None;
     }
     let (cluster, failure) = (&tree.cluster, job.and_then(|job| job.view.job_failure()));
@@ -21,21 +23,30 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     // An earlier failed pod stops counting once the Job's next pod has been ready for a while.
     let is_recovering =
         tree.current().any(|pod| pod.is_ready() && cluster.has_lasted(pod.meta().creation_timestamp, STALL_SECONDS));
-    if failure.is_none() && (pod.is_none() || is_recovering) {
+    // The Job goes on with its other indexes, but without a `successPolicy` it can only end as Failed.
+    let lost_indexes = job.filter(|job| failure.is_none() && job.spec.success_policy.is_null());
+    let lost_indexes = lost_indexes.map(|job| job.view.status.failed_indexes.as_str()).filter(|it| !it.is_empty());
+    if failure.is_none() && lost_indexes.is_none() && (pod.is_none() || is_recovering) {
         return None;
     }
-    let mut symptom = failed_run(tree, failure).evidence(failure.map(from_condition));
+    let mut symptom =
+        failed_run(tree, failure.is_some() || lost_indexes.is_some()).evidence(failure.map(from_condition));
+    if let Some(indexes) = lost_indexes {
+        symptom.finding.summary.push_str(&format!(" at index {indexes}, which has no retries left"));
+        symptom = symptom.evidence(from_fields("status", [("failedIndexes", indexes.into())]));
+    }
     if let Some(pod) = pod.filter(|pod| pod.lost_its_node()) {
         let step = "The pod lost its node, and the Job counted that as a failure. A podFailurePolicy that ignores \
                     DisruptionTarget prevents this. To run it again, make the Job anew.";
         symptom = symptom.evidence(pod.condition("DisruptionTarget").map(from_condition));
         symptom.finding.next = vec![step.into()];
     }
-    let container = pod.and_then(|pod| Some((PodContext { tree, pod }, culprit(pod.view)?)));
+    let container = pod.and_then(|pod| Some((PodContext { tree, pod }, pod.view.culprit()?)));
     if let Some((context, container)) = container {
+        let was_killed = container.last_run().is_some_and(|run| run.reason == "OOMKilled");
         symptom = context
             .with_last_run(symptom, container)
-            .evidence(memory_limit(container))
+            .evidence(memory_limit(context, container).filter(|_| was_killed))
             .cause(MergeScope::Resource, Cause::Unnamed);
     }
     let status = |pod: Typed<'_, Pod>| {
@@ -44,7 +55,10 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     symptom = symptom
         .evidence(pod.map(status))
         .evidence(job.filter(|_| container.is_none()).and_then(|job| last_pod_warning(cluster, job)))
-        .evidence(job.and_then(|job| limits(job, failure.map(|condition| condition.reason.as_str()))));
+        .evidence(
+            job.filter(|_| lost_indexes.is_none())
+                .and_then(|job| limits(job, failure.map(|condition| condition.reason.as_str()))),
+        );
     if let Some(failure) = failure {
         symptom = symptom.since(failure.last_transition_time);
     }
@@ -55,13 +69,13 @@ pub(super) fn failed(tree: &WorkloadTree<'_>) -> Option<Symptom> {
 }
 
 /// The verdict is `blocked` only if the Job has no retries left, and has no owner that will start another.
-fn failed_run(tree: &WorkloadTree<'_>, failure: Option<&Condition>) -> Symptom {
+fn failed_run(tree: &WorkloadTree<'_>, is_final: bool) -> Symptom {
     let (cluster, root, place) = (&tree.cluster, tree.root(), tree.cluster.in_source());
     let step = match root.workload().filter(|_| root.kind == Kind::CRON_JOB) {
         Some(it) => format!("Correct it {place}. The next run follows the schedule \"{}\".", it.spec.schedule),
         None => format!("Correct it {place}, unless the next try can be expected to pass."),
     };
-    match (failure.is_some() || tree.object().kind == Kind::POD, tree.chain.len() > 1) {
+    match (is_final || tree.object().kind == Kind::POD, tree.chain.len() > 1) {
         (true, false) => Symptom::blocked(Code::JobFailed, format!("{} has failed", root.title()))
             .step(format!("Correct it {place}. It runs again only when it is made anew.")),
         (true, true) => {
@@ -72,18 +86,6 @@ fn failed_run(tree: &WorkloadTree<'_>, failure: Option<&Condition>) -> Symptom {
             .needs([Need::Health(cluster.reference(tree.object()))])
             .step(step),
     }
-}
-
-/// The container to blame. The kubelet kills a native sidecar once the others have ended, so it is blamed only if no other
-/// container has failed.
-fn culprit(pod: &Pod) -> Option<Container<'_>> {
-    let failed = pod.containers().filter(|container| container.last_run().is_some_and(|run| run.exit_code != 0));
-    failed.min_by_key(|container| container.role == Role::Sidecar)
-}
-
-fn memory_limit(container: Container<'_>) -> Option<Evidence> {
-    container.last_run().filter(|run| run.reason == "OOMKilled")?;
-    Some(from_fields("spec", [("resources.limits.memory", container.spec.resources.limits["memory"].clone())]))
 }
 
 /// The last warning about a Job's pods. A Job that gives up deletes its running pods, but their events stay for a while.
@@ -123,6 +125,36 @@ pub(super) fn suspended(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     Some(tree.place(symptom, None))
 }
 
+/// When the runs of a CronJob began to fail. Unknown unless the last run that has ended failed.
+pub fn failing_since(cluster: &ClusterView<'_>, cron_job: Typed<'_, Workload>) -> Stamp {
+    let jobs = cluster.owned_by(Kind::JOB, &cron_job.meta().namespace, cron_job.object);
+    let jobs: Vec<_> = jobs.into_iter().filter_map(Object::workload).collect();
+    let successes = jobs.iter().filter(|job| job.has_succeeded()).map(|job| job.meta().creation_timestamp);
+    let succeeded = successes.fold(cron_job.status.last_successful_time, Stamp::max);
+    let is_of_series = |job: &&Typed<'_, Workload>| same_template(&job.spec.template, cron_job.template().0);
+    let failures = jobs.iter().filter(is_of_series).filter_map(|job| {
+        Some((job.job_failure()?.last_transition_time, job.meta().creation_timestamp)).filter(|(at, _)| *at > succeeded)
+    });
+    failures.min().map_or(Stamp(None), |(failed, created)| first_unsuccessful(cron_job, created).or(failed))
+}
+
+/// By default a CronJob keeps only its last failed Job. Its schedule shows whether runs were due between its last success and the
+/// run that was `created`, provided that the schedule is known not to have changed.
+fn first_unsuccessful(cron_job: Typed<'_, Workload>, created: Stamp) -> Stamp {
+    let written = cron_job.meta().spec_written;
+    let schedule = match cron_job.spec.schedule.as_str() {
+        "@hourly" => "0 * * * *",
+        "@daily" | "@midnight" => "0 0 * * *",
+        "@weekly" => "0 0 * * 0",
+        "@monthly" => "0 0 1 * *",
+        fields => fields,
+    };
+    let due = |time: Stamp| Stamp(time.0.and_then(|time| due_after(schedule, &cron_job.spec.time_zone, time)));
+    let first = due(written.max(cron_job.status.last_successful_time));
+    let is_earlier_run = written.0.is_some() && due(first).is_before(created.plus(1));
+    if is_earlier_run { first } else { Stamp(None) }
+}
+
 /// For a CronJob none of whose Jobs could be seen. Its own status shows that the last run did not succeed.
 pub fn last_run_failed(cluster: &ClusterView<'_>, cron_job: Typed<'_, Workload>) -> Option<Symptom> {
     let status = &cron_job.status;
@@ -133,7 +165,7 @@ pub fn last_run_failed(cluster: &ClusterView<'_>, cron_job: Typed<'_, Workload>)
     let symptom =
         Symptom::retrying(Code::JobFailed, format!("The last run of {} did not succeed", cron_job.object.title()))
             .evidence(from_fields("status", times.map(|(name, time)| (name, time.0.map(instant).into()))))
-            .since(status.last_schedule_time)
+            .since(first_unsuccessful(cron_job, status.last_schedule_time).or(status.last_schedule_time))
             .step(format!("The next run follows the schedule \"{}\".", cron_job.spec.schedule));
     Some(symptom.run("To see its runs:", cluster.describe(cron_job.object)))
 }

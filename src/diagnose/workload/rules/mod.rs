@@ -9,12 +9,14 @@ pub mod deletion;
 mod image;
 pub mod job;
 mod mesh;
-
 mod node;
 mod placement;
 mod probe;
 mod readiness_gate;
+pub mod resize;
 mod sandbox;
+mod spec_fault;
+pub mod standstill;
 pub mod volume;
 pub mod wording;
 mod workload;
@@ -24,17 +26,19 @@ use std::collections::BTreeMap;
 use super::tree::{PodContext, WorkloadTree};
 use crate::diagnose::finding::Symptom;
 use crate::model::pod::Container;
-use crate::model::{Pod, Typed};
+use crate::model::{Pod, Stamp, Typed};
 
 type TreeRule = fn(&WorkloadTree<'_>) -> Option<Symptom>;
 type PodRule = fn(PodContext<'_, '_>) -> Option<Symptom>;
 type ContainerRule = fn(PodContext<'_, '_>, Container<'_>) -> Option<Symptom>;
 
 /// All of these run, and each may add a symptom.
-const TREE_RULES: [TreeRule; 8] = [
+const TREE_RULES: [TreeRule; 10] = [
     admission::refused,
     admission::never_created,
     node::evicted_or_rejected,
+    container::fails_its_pod,
+    probe::about_to_kill,
     job::failed,
     job::suspended,
     workload::paused,
@@ -69,13 +73,21 @@ const CONTAINER_RULES: [ContainerRule; 8] = [
 
 pub fn of_tree(tree: &WorkloadTree<'_>) -> Vec<Symptom> {
     let mut symptoms: Vec<_> = TREE_RULES.iter().filter_map(|rule| rule(tree)).collect();
-    let is_over = tree
-        .workload
-        .is_some_and(|workload| workload.job_failure().is_some() || workload.true_condition("Complete").is_some());
+    let is_over = tree.workload.is_some_and(|workload| workload.job_failure().is_some() || workload.has_succeeded());
     if !is_over {
         symptoms.extend(of_pods(tree).into_iter().map(|(symptom, pod)| tree.place_at_pod(symptom, pod)));
     }
+    symptoms.extend(of_old_pod(tree));
     symptoms
+}
+
+/// An old pod that is kept under `OnDelete` has the cause of an outage, if it began to fail only after the template changed.
+/// What it mounts may have changed along with the template.
+fn of_old_pod(tree: &WorkloadTree<'_>) -> Vec<Symptom> {
+    let Some(pod) = workload::broken_under_on_delete(tree) else { return Vec::new() };
+    let symptoms = of_pod(PodContext { tree, pod }).into_iter();
+    let new = symptoms.filter(|it| it.finding.verdict.is_failure() && tree.revised <= Stamp(it.finding.since));
+    new.map(|symptom| tree.place_at_pod(workload::with_replacement(tree, pod, symptom), pod)).collect()
 }
 
 /// The symptoms of the current pods, each with the first pod that has it. Those that are alike are counted here, before

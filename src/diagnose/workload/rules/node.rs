@@ -127,7 +127,11 @@ fn describe(tree: &WorkloadTree<'_>, pod: &Pod) -> Symptom {
         None if pod.lost_its_node() => "The pod lost its node through no fault of its own. Create it again.".into(),
         None => format!("Request what the pod really uses {place}, or relieve the node."),
     };
-    Symptom::retrying(Code::Evicted, format!("Pods of {owner} are evicted from their node"))
+    let how = match Eviction::classify(&status.message) {
+        Some(Eviction::OwnDiskLimit) => "for writing more than their own storage limit",
+        _ => "from their node",
+    };
+    Symptom::retrying(Code::Evicted, format!("Pods of {owner} are evicted {how}"))
         .evidence(from_fields("status", [(status.reason.as_str(), status.message.as_str().into())]))
         .evidence(Evidence::new("status.reason", &status.reason))
         .evidence(pod.condition("DisruptionTarget").map(from_condition))

@@ -1,6 +1,6 @@
 //! A pod has a node, but gets no mounts or sandbox on it.
 
-use super::wording;
+use super::{spec_fault, wording};
 use crate::diagnose::finding::{Symptom, from_event, from_fields};
 use crate::diagnose::messages::kubelet::{SandboxError, is_vague_mount_error};
 use crate::diagnose::messages::{Missing, between};
@@ -46,6 +46,7 @@ pub(super) fn failed(context: PodContext<'_, '_>) -> Option<Symptom> {
     let what = if is_mount { "mount a volume" } else { "set up the sandbox" };
     let mut symptom = match Missing::find(&event.message) {
         Some(missing) => wording::missing(cluster, context.namespace(), &context.owner(), &missing),
+        None if !is_mount && let Some(symptom) = spec_fault::find(context, None, &event.message) => symptom,
         None => Symptom::retrying(
             Code::SandboxFailed,
             format!("The node cannot {what} for the pods of {}", context.owner()),
@@ -76,18 +77,29 @@ fn is_cured(failure: &Typed<'_, Event>, events: &[Typed<'_, Event>]) -> bool {
 }
 
 fn remedy(message: &str, place: &str) -> Option<String> {
-    SandboxError::classify(message).map(|found| match found { SandboxError::VolumeInUse => format!(
+    Some(match SandboxError::classify(message)? {
+        SandboxError::VolumeInUse => {
+            format!(
                 "The volume can be on one node at a time. End the pod that has it, or use the Recreate strategy {place}."
-            ),
-SandboxError::AttachedElsewhere => "The volume is still attached to another node. If that node is gone, delete it so that the volume is detached.".into(),
-SandboxError::NoCsiDriver => "Check that the volume's CSI driver runs on the pod's node.".into(),
-SandboxError::BadHostPath => format!("Create the path on the node, or correct the hostPath {place}."),
-SandboxError::NoRuntime => format!("Install that runtime on the node, or correct the runtimeClassName {place}."),
-SandboxError::NoAddress => "The node has no IP address left for the pod. Free or add addresses in its subnet or pod range.".into(),
-SandboxError::MeshCni => "Check the mesh's CNI plugin on the pod's node.".into(),
-SandboxError::Cni => "Check the CNI plugin on the pod's node.".into(),
-SandboxError::DiskFull => "Free disk space on the node, or give it a larger disk.".into(),
- })
+            )
+        }
+        SandboxError::AttachedElsewhere => {
+            "The volume is still attached to another node. If that node is gone, delete it \
+                                            so that the volume is detached."
+                .into()
+        }
+        SandboxError::NoCsiDriver => "Check that the volume's CSI driver runs on the pod's node.".into(),
+        SandboxError::BadHostPath => format!("Create the path on the node, or correct the hostPath {place}."),
+        SandboxError::NoRuntime => {
+            format!("Install that runtime on the node, or correct the runtimeClassName {place}.")
+        }
+        SandboxError::NoAddress => {
+            "The node has no IP address left for the pod. Free or add addresses in its subnet or pod range.".into()
+        }
+        SandboxError::MeshCni => "Check the mesh's CNI plugin on the pod's node.".into(),
+        SandboxError::Cni => "Check the CNI plugin on the pod's node.".into(),
+        SandboxError::DiskFull => "Free disk space on the node, or give it a larger disk.".into(),
+    })
 }
 
 /// No event tells of a failure, but the pod has been at one stage of its start for too long.

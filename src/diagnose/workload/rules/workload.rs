@@ -52,6 +52,7 @@ pub(super) fn update_held(tree: &WorkloadTree<'_>) -> Option<Symptom> {
     };
     if let Some(pod) = broken.filter(|_| symptom.finding.verdict == Verdict::Waiting) {
         symptom.finding.verdict = Verdict::Retrying;
+        symptom.needs.push(Need::Health(tree.cluster.reference(pod.object)));
         symptom = symptom.evidence(from_fields(&pod.object.title(), [("status", pod.status_column().into())]));
     }
     Some(tree.place(symptom.since(tree.revised), None))
@@ -63,6 +64,17 @@ fn on_delete(tree: &WorkloadTree<'_>, first: Option<Typed<'_, Pod>>, pods: (&str
         .evidence(from_fields("spec and status", [("updateStrategy.type", "OnDelete".into()), pods]))
         .step("Delete the old pods, one at a time.")
         .run("This deletes one (it writes):", first.and_then(|pod| delete(tree, pod)))
+}
+
+/// The first old pod that fails, of a workload that replaces none by itself.
+pub(super) fn broken_under_on_delete<'a>(tree: &WorkloadTree<'a>) -> Option<Typed<'a, Pod>> {
+    tree.workload.filter(|workload| workload.updates_on_delete() && workload.is_observed())?;
+    tree.old().find(|pod| is_broken(tree, pod))
+}
+
+pub(super) fn with_replacement(tree: &WorkloadTree<'_>, pod: Typed<'_, Pod>, symptom: Symptom) -> Symptom {
+    let step = "The pod is of an old revision. Deleting it gives it the new template (this writes):";
+    symptom.run(step, delete(tree, pod))
 }
 
 /// A StatefulSet that updates in order waits for every pod to be ready, even one that the new template would mend.

@@ -10,7 +10,7 @@ mod refusal;
 mod restarts;
 mod workload_tree;
 
-pub use changes::Past;
+pub use changes::{Past, same_template};
 pub use pod_context::PodContext;
 pub use workload_tree::{SelectedNodes, WorkloadTree};
 

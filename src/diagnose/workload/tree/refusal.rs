@@ -23,7 +23,7 @@ impl<'a> WorkloadTree<'a> {
         let Some(creator) = self.creator else { return false };
         let (kind, status) = (&creator.object.kind, &creator.status);
         if *kind == Kind::JOB {
-            let is_over = self.is_complete() || creator.job_failure().is_some() || creator.spec.suspend;
+            let is_over = creator.has_succeeded() || creator.job_failure().is_some() || creator.spec.suspend;
             return !is_over && !creator.has_active() && creator.wanted() > 0;
         }
         // A DaemonSet that surges keeps its old pods until the new ones are ready.

@@ -1,10 +1,13 @@
 //! Decides which of a container's crashes still count. A container's status keeps its last crash for ever.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::PodContext;
 use crate::diagnose::finding::{Log, Symptom};
 use crate::diagnose::read::STALL_SECONDS;
-use crate::model::Stamp;
+
 use crate::model::pod::{Container, Role, Run};
+use crate::model::{Kind, Object, Stamp};
 use crate::report::words::{counted, span};
 use crate::report::{Cause, Evidence, EvidenceSource, MergeScope, Verdict};
 
@@ -15,7 +18,79 @@ const BACK_OFF_RESET: i64 = 600;
 /// A container that runs for longer than this between out-of-memory kills is not called a crash loop.
 const LONGEST_RUN_BEFORE_OOM: i64 = 3600;
 
+/// What the pods of one list show of each node's last restart.
+#[derive(Default)]
+struct NodeRuns(BTreeMap<String, Runs>);
+
+#[derive(Default)]
+struct Runs {
+    /// When the container that has run longest started.
+    oldest_start: Stamp,
+    /// When runs ended with exit code 255, each with the name of its pod's owner.
+    ends: BTreeSet<(Stamp, String)>,
+}
+
+impl NodeRuns {
+    fn of(pods: &[Object]) -> Self {
+        let mut nodes = Self::default();
+        for pod in pods.iter().filter_map(Object::pod) {
+            let runs = nodes.0.entry(pod.spec.node_name.clone()).or_default();
+            for container in pod.containers() {
+                let started = container.status.state.running.as_ref().and_then(|run| run.started_at.0);
+                runs.oldest_start = Stamp(runs.oldest_start.0.into_iter().chain(started).min());
+                let ended = container.last_run().filter(|run| run.exit_code == 255);
+                runs.ends.extend(ended.map(|run| (run.finished_at, owner_name(pod.object).to_owned())));
+            }
+        }
+        nodes
+    }
+}
+
+fn owner_name(pod: &Object) -> &str {
+    pod.meta.owner_references.first().map_or(&pod.meta.name, |owner| &owner.name)
+}
+
 impl PodContext<'_, '_> {
+    /// Whether a restart of the node or of its runtime ended the run. containerd gives a reason of its own for a container that
+    /// it finds gone. Docker says `Error` with exit code 255, as for a crash. There it shows in that the kubelet has made the
+    /// pod's sandbox anew, or in that another workload on the node ended at the same moment and nothing there ran on.
+    pub fn was_lost(&self, run: &Run) -> bool {
+        let (cluster, ended) = (self.cluster(), run.finished_at);
+        let has_new_sandbox = || {
+            // A sandbox that is made anew again and again is a failure of its own.
+            let event = self.last_event(|event| event.reason == "SandboxChanged" && event.count() <= 2);
+            event.is_some_and(|event| !event.last().is_before(ended))
+        };
+        let ended_with_neighbours = || {
+            let pods = cluster.whole(&cluster.scope(Kind::POD, self.namespace()))?.found()?;
+            let nodes = cluster.reader.memo(pods, || NodeRuns::of(pods));
+            let runs = nodes.0.get(&self.pod.spec.node_name).filter(|runs| !runs.oldest_start.is_before(ended))?;
+            let mut then =
+                runs.ends.range((ended.plus(-2), String::new())..).take_while(|(at, _)| *at <= ended.plus(2));
+            Some(then.any(|(_, owner)| owner != owner_name(self.pod.object)))
+        };
+        ["Unknown", "ContainerStatusUnknown"].contains(&run.reason.as_str())
+            || run.exit_code == 255
+                && self.runs_after(run)
+                && (has_new_sandbox() || ended_with_neighbours() == Some(true))
+    }
+
+    /// Whether a container of the pod has started since the run ended, and still runs.
+    fn runs_after(&self, run: &Run) -> bool {
+        let mut running = self.pod.containers().filter_map(|container| container.status.state.running.as_ref());
+        running.any(|running| running.started_at >= run.finished_at)
+    }
+
+    /// Whether the run lasted as long as the container's liveness probe allows, and ended as after a SIGTERM. A program that
+    /// answers that signal with a clean exit does so without using up the grace period.
+    pub fn fits_liveness_kill(&self, container: Container<'_>, run: &Run) -> bool {
+        let (Some(probe), Some(seconds)) = (&container.spec.liveness_probe, run.seconds()) else { return false };
+        match run.exit_code {
+            0 => container.status.restart_count > 1 && probe.fatal_run(0).contains(&seconds),
+            _ => run.was_signalled() && probe.fatal_run(self.pod.grace_seconds()).contains(&seconds),
+        }
+    }
+
     /// Whether the container runs again after a restart, but not yet for long enough to be trusted. After one restart it
     /// has to run for a minute, and after more it has to be ready for a minute.
     pub fn restarted_recently(&self, container: Container<'_>) -> bool {
@@ -50,14 +125,19 @@ impl PodContext<'_, '_> {
             "OOMKilled" if restarts >= 3 && seconds < LONGEST_RUN_BEFORE_OOM => seconds + seconds / 2,
             // A program that shuts down cleanly when its liveness probe fails exits with code 0.
             "Error" | "Completed" if restarts >= 3 && seconds < BACK_OFF_RESET => seconds,
+            _ if restarts >= 2 && self.fits_liveness_kill(container, run) => seconds,
             _ => return false,
         };
-        container.role != Role::Init && self.cluster().is_within(running.started_at, expected + STALL_SECONDS / 2)
+        container.role != Role::Init
+            && self.cluster().is_within(running.started_at, expected + STALL_SECONDS / 2)
+            && !self.was_lost(run)
     }
 
     /// The container's last run, if it ended badly and the container has not got over it.
     pub fn crash<'c>(&self, container: Container<'c>) -> Option<&'c Run> {
-        let run = container.last_run()?;
+        // Where one container's exit restarts them all, only a container with such a rule can be the one.
+        let is_bystander = |run: &&Run| run.was_restarted_with_all() && container.spec.restart_policy_rules.is_empty();
+        let run = container.last_run().filter(|run| !is_bystander(run))?;
         let may_end = container.role == Role::Init || container.role == Role::Main && !self.pod.always_restarts();
         let counts = match &container.status.state.running {
             Some(_) => self.restarted_recently(container) || self.is_between_crashes(container),
@@ -73,11 +153,14 @@ impl PodContext<'_, '_> {
         (counts && !(may_end && run.exit_code == 0)).then_some(run)
     }
 
-    /// Whether the container runs again after a crash that is not part of a series: its first, or one after a long run.
+    /// Whether the container runs again after a crash that is not part of a series: its first, one after a long run, or
+    /// one that its node caused.
     fn has_crashed_once(&self, container: Container<'_>) -> bool {
         let was_long = container.last_run().and_then(Run::seconds).is_some_and(|seconds| seconds >= BACK_OFF_RESET);
         let is_alone = container.status.restart_count == 1 || was_long;
-        is_alone && self.restarted_recently(container) && !self.is_between_crashes(container)
+        self.restarted_recently(container)
+            && (is_alone || container.last_run().is_some_and(|run| self.was_lost(run)))
+            && !self.is_between_crashes(container)
     }
 
     /// Like `with_last_run`, for a symptom that is the crash itself. One crash that the container may have got over

@@ -4,15 +4,23 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
 use super::changes;
 use super::changes::Past;
+use super::owned::is_custom;
 use crate::diagnose::finding::{Need, Symptom};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
-use crate::model::{Condition, Kind, Object, Pod, Stamp, Typed, Workload};
+use crate::model::meta::Owner;
+use crate::model::pod::Role;
+use crate::model::{Condition, Kind, Object, Pod, Stamp, Typed, Workload, hook};
 use crate::report::{Changed, Serving};
 
 /// Takes the place of `STALL_SECONDS` once a Deployment's progress deadline has passed.
 const STALL_SECONDS_AFTER_DEADLINE: i64 = 10;
+
+/// An operator's pod that has been ready for this long is taken for a server, whatever its `restartPolicy`.
+const SERVER_SECONDS: i64 = 3600;
 
 /// The pods that one controller keeps, old and new.
 pub struct WorkloadTree<'a> {
@@ -79,8 +87,27 @@ impl<'a> WorkloadTree<'a> {
     pub fn serves(&self) -> bool {
         match self.workload {
             Some(workload) => workload.object.kind != Kind::JOB,
-            None => self.current().all(|pod| pod.always_restarts()),
+            None => self.current().all(|pod| self.is_server(pod)),
         }
+    }
+
+    /// Whether a pod that has no workload is meant to keep running. Some operators give their servers `restartPolicy: Never`, and
+    /// replace them themselves. Such a pod is told from a task by its readiness probe, or by how long it has been ready.
+    fn is_server(&self, pod: Typed<'_, Pod>) -> bool {
+        let owners = || pod.meta().owner_references.iter().map(Owner::kind);
+        let may_stay = || {
+            pod.is_ready()
+                && pod.spec.active_deadline_seconds.is_none()
+                && owners().all(|kind| kind != Kind::JOB)
+                && hook::phase(&json!(pod.meta().annotations)).is_none()
+        };
+        let is_probed =
+            || pod.containers().find(|it| it.role == Role::Main).is_some_and(|it| it.spec.readiness_probe.is_some());
+        let has_stayed = || {
+            let since = pod.condition("Ready").map(|ready| ready.last_transition_time).unwrap_or_default();
+            owners().any(|kind| is_custom(&kind)) && self.cluster.has_lasted(since, SERVER_SECONDS)
+        };
+        pod.always_restarts() || may_stay() && (is_probed() || has_stayed())
     }
 
     pub fn serving(&self) -> Option<Serving> {
@@ -114,7 +141,7 @@ impl<'a> WorkloadTree<'a> {
 
     /// Whether the workload's own status says that it is done.
     pub fn is_complete(&self) -> bool {
-        let is_done = |pod: Typed<'_, Pod>| pod.status.phase == "Succeeded" || pod.always_restarts() && pod.is_ready();
+        let is_done = |pod: Typed<'_, Pod>| pod.status.phase == "Succeeded" || self.is_server(pod) && pod.is_ready();
         self.workload.map_or_else(|| self.current().all(is_done), |workload| workload.is_complete())
     }
 
@@ -157,7 +184,8 @@ impl<'a> WorkloadTree<'a> {
         names.iter().filter_map(|name| self.cluster.reader.named_in(claims, name)).collect()
     }
 
-    pub fn place_at_pod(&self, symptom: Symptom, pod: Typed<'a, Pod>) -> Symptom {
+    pub fn place_at_pod(&self, mut symptom: Symptom, pod: Typed<'a, Pod>) -> Symptom {
+        symptom.log.iter_mut().for_each(|log| log.keep_spec_of(pod.object));
         let set = self.creator.map(|creator| creator.object).filter(|creator| pod.meta().is_owned_by(creator));
         self.place(symptom, set.into_iter().chain([pod.object]))
     }
