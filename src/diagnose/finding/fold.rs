@@ -6,7 +6,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Need, Symptom, logs};
-use crate::diagnose::messages::programs::{is_closing_remark, is_error, wording};
+use crate::diagnose::messages::essence;
+use crate::diagnose::messages::programs::wording;
 use crate::diagnose::read::ClusterView;
 use crate::report::{Cause, Code, MergeScope, Reference};
 
@@ -41,12 +42,15 @@ fn merge_by_last_words(symptoms: impl Iterator<Item = Symptom>) -> Vec<Symptom> 
     groups.into_iter().map(|group| group.symptom).collect()
 }
 
-/// The last error in the log of a crash loop, if it says what went wrong.
+/// The line of a crash loop's log that says what went wrong.
 fn last_words(symptom: &Symptom) -> Option<String> {
+    /// Programs that have nothing in common write a shorter line, such as `Error: connection refused`.
+    const FEWEST_WORDS: usize = 4;
     let finding = &symptom.finding;
     let may_share = finding.code == Code::CrashLoop && finding.verdict.is_failure() && !symptom.is_in_own_spec;
     let log = finding.evidence.iter().find(|evidence| may_share && evidence.is_log())?;
-    log.text.lines().rfind(|line| is_error(line)).filter(|line| !is_closing_remark(line)).map(wording)
+    let words = wording(&essence::of_log(&log.text).filter(|line| line.is_error)?.text);
+    (words.split(' ').count() >= FEWEST_WORDS).then_some(words)
 }
 
 /// A symptom that others are folded into. The sets mirror its lists, so that adding to those takes no scan.

@@ -139,28 +139,6 @@ pub fn is_error(line: &str) -> bool {
     !line.starts_with([' ', '\t']) && level(line).map_or_else(names_exception, |level| level == Level::Error)
 }
 
-/// Whether the line is one that a launcher or a framework writes last, whatever has gone wrong.
-pub fn is_closing_remark(line: &str) -> bool {
-    const MARKERS: &[&str] = &[
-        "exit code",
-        "exit status",
-        "exited with",
-        "exiting",
-        "shutting down",
-        "npm err",
-        "command failed",
-        "elifecycle",
-        "run failed",
-        "failed to start",
-        "failed to boot",
-        "startup failed",
-        "unhandled",
-        "see above",
-        "error occurred",
-    ];
-    words(line).filter(|word| word.starts_with(char::is_alphabetic)).count() < 4 || says(line, MARKERS)
-}
-
 /// The line less its dates, times and other long numbers, which differ between two lines that say the same.
 pub fn wording(line: &str) -> String {
     let varies = |part: &str| {

@@ -67,9 +67,9 @@ fn missing_file_is_compared_with_the_mounts() {
 fn variable_is_called_unset_only_if_nothing_could_set_it() {
     let log = "FATAL: DATABASE_URL must be set";
     crashing(log, &[("containers/0/env", json!([{"name": "DATABASE_URI"}]))])
-        .says("has no DATABASE_URL")
+        .says("Set DATABASE_URL")
         .says("DATABASE_URI");
-    crashing(log, &[("containers/0/envFrom", json!([{"secretRef": {"name": "db"}}]))]).never_says("has no");
+    crashing(log, &[("containers/0/envFrom", json!([{"secretRef": {"name": "db"}}]))]).never_says("lacks a variable");
 }
 
 #[test]

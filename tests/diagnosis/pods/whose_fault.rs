@@ -44,7 +44,7 @@ fn limit_of_the_pod_applies_to_a_container_that_has_none() {
     let unlimited = || load("out-of-memory").set("Pod", "/spec/containers/0/resources", json!({}));
     Judged(unlimited().report()).says("its node runs out of memory");
     let shared = unlimited().set("Pod", "/spec/resources/limits/memory", "96Mi");
-    Judged(shared.report()).says("at its pod's memory limit of 96Mi").never_says("node runs out");
+    Judged(shared.report()).says("memory of the pod: 96Mi").never_says("node runs out");
 }
 
 #[test]

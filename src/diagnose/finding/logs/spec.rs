@@ -20,7 +20,7 @@ const MOUNTED_FILES: [&str; 12] =
 
 /// A field that accounts for an error.
 struct Suspect {
-    /// What the spec says, as a clause for the summary.
+    /// What the spec says, as a clause for the summary. It quotes no words of the log, since a summary may be published.
     fact: String,
     field: (&'static str, Value),
     /// The next step, less the place of the manifest.
@@ -61,7 +61,7 @@ pub(super) fn name_field_at_fault(
     let found =
         lines.rev().find_map(|line| spec.account_for(line)).or_else(|| spec.listener(whole).filter(|_| is_refused));
     let Some(Suspect { fact, field, fix }) = found else { return };
-    symptom.finding.summary.push_str(&format!("; {fact}"));
+    symptom.finding.summary.push_str(&format!(" ({fact})"));
     symptom.finding.evidence.push(from_fields("spec", [field]));
     symptom.advise(format!("{fix} {}.", cluster.in_source()));
 
@@ -133,7 +133,7 @@ impl<'s> Spec<'s> {
 
     fn missing_file(&self, path: &str) -> Option<Suspect> {
         if let Some((mount, volume)) = self.mount_over(path) {
-            let fact = format!("{}, mounted at {}, lacks that file", source(volume), text(&mount["mountPath"]));
+            let fact = format!("{}, mounted at {}, lacks a file", source(volume), text(&mount["mountPath"]));
             let fix = "Put the file into that volume, or correct the mount, which hides what the image has there,";
             return suspect(fact, "volumeMounts", describe(mount, volume), fix);
         }
@@ -151,7 +151,7 @@ impl<'s> Spec<'s> {
         let files = self.mounts().filter(|(mount, volume)| holds_files(volume) && mount["mountPath"] != TOKEN_FOLDER);
         let (mount, volume) =
             files.filter(|(mount, _)| is_usually_mounted || shared(mount) > 0).max_by_key(|(it, _)| shared(it))?;
-        let fact = format!("{} is mounted at {}, and nothing at {path}", source(volume), text(&mount["mountPath"]));
+        let fact = format!("{} is mounted elsewhere, at {}", source(volume), text(&mount["mountPath"]));
         suspect(
             fact,
             "volumeMounts",
@@ -237,7 +237,7 @@ impl<'s> Spec<'s> {
             return None;
         }
         let set = if names.is_empty() { "(none)".into() } else { listed(names, 8) };
-        suspect(format!("its env has no {name}"), "names in env", set, format!("Set {name}"))
+        suspect("its env lacks a variable", "names in env", set, format!("Set {name}"))
     }
 
     /// For a probe that is refused: where the log says that the program listens, unless a probe would reach it there.

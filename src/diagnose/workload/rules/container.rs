@@ -7,7 +7,7 @@ use crate::diagnose::messages::kubelet::StartError;
 use crate::diagnose::messages::{Missing, kubelet};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::diagnose::workload::tree::{PodContext, WorkloadTree};
-use crate::model::json::plain;
+
 use crate::model::pod::{Container, RESTARTING_ALL, Role, Run};
 use crate::model::{Pod, Stamp, Typed};
 use crate::report::words::instant;
@@ -82,13 +82,9 @@ fn failed_hook(context: PodContext<'_, '_>, container: Container<'_>, run: &Run)
 
 pub(super) fn out_of_memory(context: PodContext<'_, '_>, container: Container<'_>) -> Option<Symptom> {
     context.crash(container).filter(|run| run.reason == "OOMKilled")?;
-    let limit = context.pod.view.memory_limit(container);
-    let (at, fix) = match limit {
-        None => ("when its node runs out of memory".into(), "Request the memory that it uses"),
-        Some((_, limit)) if container.spec.resources.limits["memory"].is_null() => {
-            (format!("at its pod's memory limit of {}", plain(limit)), "Raise the limit")
-        }
-        Some((_, limit)) => (format!("at its memory limit of {}", plain(limit)), "Raise the limit"),
+    let (at, fix) = match context.pod.view.memory_limit(container) {
+        None => ("when its node runs out of memory", "Request the memory that it uses"),
+        Some(_) => ("at its memory limit", "Raise the limit"),
     };
     let symptom = Symptom::retrying(Code::OomKilled, format!("{} is killed {at}", context.name_of(container)))
         .step(format!("{fix} {}, or make it use less.", context.cluster().in_source()));

@@ -8,7 +8,7 @@ use crate::model::json::plain;
 use crate::model::pod::{Container, Port, Probe, Role, Run};
 use crate::model::{Event, Kind, Typed};
 use crate::report::words::listed;
-use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
 
 /// After this many warnings about a pod, the kubelet records only one in every `EVENT_REFILL_SECONDS`.
 /// <https://github.com/kubernetes/client-go/blob/v0.34.0/tools/record/events_cache.go>
@@ -91,8 +91,11 @@ pub(super) fn about_to_kill(tree: &WorkloadTree<'_>) -> Option<Symptom> {
         let has_lasted = is_in_a_row && span >= STALL_SECONDS && !is_starting;
         let mut symptom = failing(context, container, ("Liveness", probe), "is ready, but fails", MAKE_IT_ANSWER);
         symptom.finding.verdict = if has_lasted { Verdict::Retrying } else { Verdict::Progressing };
-        let since = if is_in_a_row { event.first() } else { event.last() };
-        let symptom = symptom.since(since.max(started)).log(Log::current(context.pod.object, &container));
+        let first = if is_in_a_row { event.first() } else { event.last() };
+        // A probe that failed at its first try has never passed.
+        let has_passed = started.plus(probe.seconds_for(1) + timeout + EVENT_DELAY).is_before(first);
+        let symptom =
+            symptom.since(if has_passed { first } else { started }).log(Log::current(context.pod.object, &container));
         Some(tree.place_at_pod(symptom, context.pod))
     })
 }
@@ -108,7 +111,7 @@ fn failing(
     verb: &str,
     otherwise: &'static str,
 ) -> Symptom {
-    let event = failure(context, container, name);
+    let (event, settings) = (failure(context, container, name), describe(name, probe));
     let how = event.and_then(|event| ProbeFailure::classify(&event.message));
     let ports = wrong_port(context, container, probe, how);
     let step = match ports {
@@ -119,7 +122,7 @@ fn failing(
     let mut symptom = Symptom::retrying(Code::ProbeFailing, summary + &ports.unwrap_or_default())
         .cause(MergeScope::Resource, Cause::Container(container.name().into()))
         .evidence(event.map(|event| from_event(&event)))
-        .evidence(describe(name, probe))
+        .evidence(if event.is_some() { settings } else { settings.of(EvidenceSource::FieldAtFault) })
         .step(format!("{step} {}.", context.cluster().in_source()));
     let other = match name {
         "Liveness" => container.spec.readiness_probe.as_ref().map(|probe| ("Readiness", probe)),
@@ -264,5 +267,5 @@ fn describe(name: &str, probe: &Probe) -> Evidence {
         ..
     } = probe;
     let text = format!("{action}; delay {delay}s, period {period}s, timeout {timeout}s, failureThreshold {failures}");
-    Evidence::new(format!("spec.{}Probe", name.to_lowercase()), text)
+    Evidence::new(format!("spec.{}Probe", name.to_lowercase()), text).of(EvidenceSource::Fields)
 }

@@ -51,7 +51,7 @@ fn stands_still(tree: &WorkloadTree<'_>, awaited: &str) -> Option<Symptom> {
             ("ready, by its status", workload.status.ready_replicas.into()),
             ("ready, by their own", ready.into()),
         ];
-        let summary = format!("{title} waits for no pod, yet its controller has not moved it on for {quiet}");
+        let summary = format!("The status of {title} has not moved for {quiet}, although none of its pods is at fault");
         return Some(tree.place(stale(tree, summary).evidence(from_fields("status", fields)).since(since), None));
     };
     let fields = [("status", pod.status_column().into()), ("ready", pod.ready_column().into())];
