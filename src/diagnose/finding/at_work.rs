@@ -33,7 +33,7 @@ impl AtWork {
                 runs_to_completion,
             };
         };
-        let Log { namespace, pod: name, container, previous } = Log::current(pod.object, &container);
+        let Log { namespace, pod: name, container, previous, .. } = Log::current(pod.object, &container);
         Self {
             title: format!("{container} of {}", pod.object.title()),
             command: cluster.logs(&namespace, &name, &container, previous),
