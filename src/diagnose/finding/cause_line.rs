@@ -39,6 +39,7 @@ fn of_cluster(finding: &Finding, room: usize) -> Option<String> {
         | Code::ResourceMissing
         | Code::ImageNotFound
         | Code::MissingReference
+        | Code::DependencyNotReady
         | Code::SchedulingGated
         | Code::Paused
         | Code::UpdateHeld
