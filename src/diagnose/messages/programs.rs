@@ -90,8 +90,10 @@ fn path_in(line: &str) -> Option<&str> {
 
 /// The first number after `port`, or after the colon of an address. A time of day and a line of a source file are no address.
 fn port_in(line: &str) -> Option<u64> {
-    let parts: Vec<_> =
-        line.split(|it: char| it.is_whitespace() || "\"'\\=,()".contains(it)).filter(|it| !it.is_empty()).collect();
+    let parts: Vec<_> = line
+        .split(|it: char| it.is_whitespace() || "\"'\\=,()".contains(it))
+        .filter(|it| !["", "::1"].contains(it))
+        .collect();
     parts.iter().enumerate().find_map(|(index, part)| {
         let part = part.trim_end_matches([':', '.', '/']);
         let (host, port) = part.rsplit_once(':').unwrap_or(("none", part));

@@ -49,12 +49,11 @@ fn limit_of_the_pod_applies_to_a_container_that_has_none() {
 
 #[test]
 fn image_of_a_volume_is_blamed_if_the_error_is_about_it() {
-    let volume = |image| json!([{"name": "model", "image": {"reference": image}}]);
+    let volume = |image: &str| json!([{"name": "model", "image": {"reference": image}}]);
     let with = |image| load("image-tag-missing").set("Pod", "/spec/volumes", volume(image));
-    let missing = load("image-tag-missing").first("Pod")["spec"]["containers"][0]["image"].clone();
-    let of_volume = with(missing.clone()).set("Pod", "/spec/containers/0/image", "registry.lab/web:1");
+    let of_volume = with("registry.lab/app:9").set("Pod", "/spec/containers/0/image", "registry.lab/web:1");
     Judged(of_volume.report()).is("retrying image-not-found").says("of volume model of");
-    Judged(with(json!("registry.lab/model:1")).report()).never_says("volume model");
+    Judged(with("registry.lab/model:1").report()).never_says("volume model");
 }
 
 #[test]
