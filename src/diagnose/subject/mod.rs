@@ -9,6 +9,7 @@ mod found;
 mod group;
 mod helm;
 mod image;
+mod impact;
 mod manifests;
 mod numbered;
 mod owners;
@@ -121,6 +122,7 @@ fn assess<'a>(mut cluster: ClusterView<'a>, object: &'a Object) -> Assessed<'a> 
     }
     let mut assessment = deployer::assess_target(&cluster, object, &mut target);
     behind::assess(&cluster, object, &mut target, &mut assessment);
+    impact::widen(&cluster, object, &mut target, &mut assessment);
     if !object.kind.has_revisions() && assessment.has_failure() {
         let reverts = cluster.reader.for_information(|| owners::source_of_template(&cluster, object));
         reverts.inspect(|deployer| deployer::way_back::add(&cluster, deployer, &mut assessment));
