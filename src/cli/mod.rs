@@ -62,7 +62,7 @@ async fn run(task: Task) -> Result<u8, String> {
     };
     output::check_destinations(&options)?;
     let mut redactor = Redactor::new()?;
-    if let Some(manifests) = options.manifests.as_ref().filter(|_| !options.preflight) {
+    if let Some(manifests) = options.manifests.as_ref().filter(|_| options.preflight.is_none()) {
         let objects = manifests.read().await?;
         options.question.targets.push(manifests.target(&objects));
         redactor.compare_with(objects);

@@ -16,6 +16,7 @@ use crate::diagnose::{ignored_value, resource_value};
 use crate::model::kind::well_known;
 use crate::report::Code;
 use crate::report::words::listed;
+use crate::snapshot::preflight::{Applying, Tool};
 use crate::snapshot::question::Declared;
 use crate::snapshot::{Aspect, Awaited, Question, RefreshMode, Target, Via};
 use crate::survey::now;
@@ -34,7 +35,7 @@ const ROUTES: &str = "Choosing the route";
 #[derive(Parser)]
 #[command(name = "rollout-why", version, args_override_self = true)]
 #[command(group(ArgGroup::new("what").multiple(true).args(["targets", "selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
-#[command(group(ArgGroup::new("whole").args(["selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
+#[command(group(ArgGroup::new("whole").args(["selector", "all", "all_namespaces", "filename", "kustomize"])))]
 #[command(group(ArgGroup::new("manifests").args(["filename", "kustomize"])))]
 pub struct Arguments {
     /// An Application's or a pod's NAME, or any resource as KIND/NAME or KIND NAME [default: the whole namespace]
@@ -55,7 +56,7 @@ pub struct Arguments {
     #[arg(long, help_heading = TARGETS)]
     all: bool,
     /// The workloads and hooks of this Helm release
-    #[arg(long, value_name = "NAME", value_parser = name, help_heading = TARGETS)]
+    #[arg(long, value_name = "NAME", value_parser = name, conflicts_with_all = ["selector", "all", "all_namespaces"], help_heading = TARGETS)]
     helm_release: Option<String>,
     /// The objects in this file or folder; - is stdin; may be repeated
     #[arg(short, long, value_name = "FILE", help_heading = TARGETS)]
@@ -69,6 +70,15 @@ pub struct Arguments {
     /// Say, from dry runs, whether the rollout of -f or -k would be refused
     #[arg(long, requires = "manifests", conflicts_with_all = ["wait", "refresh", "revision", "image", "from"], help_heading = TARGETS)]
     preflight: bool,
+    /// With --preflight: what will apply the change [default: what the target or the live objects show]
+    #[arg(long, value_name = "TOOL", requires = "preflight", help_heading = TARGETS)]
+    applied_with: Option<Tool>,
+    /// With --preflight: kubectl or Helm will be given this flag
+    #[arg(long, requires = "preflight", help_heading = TARGETS)]
+    force_conflicts: bool,
+    /// With --preflight: Helm will be given this flag
+    #[arg(long, requires = "preflight", help_heading = TARGETS)]
+    take_ownership: bool,
 
     /// Demand this commit, chart version, digest or workload revision number
     ///
@@ -216,7 +226,7 @@ pub struct Options {
     pub output_file: Option<PathBuf>,
     pub color: anstream::ColorChoice,
     pub manifests: Option<Manifests>,
-    pub preflight: bool,
+    pub preflight: Option<Applying>,
 }
 
 /// `-f`, `-R` and `-k`.
@@ -347,7 +357,11 @@ impl Arguments {
             output_file,
             color,
             manifests,
-            preflight: self.preflight,
+            preflight: self.preflight.then_some(Applying {
+                with: self.applied_with,
+                forces_conflicts: self.force_conflicts,
+                takes_ownership: self.take_ownership,
+            }),
         })))
     }
 
@@ -356,9 +370,9 @@ impl Arguments {
         if self.selector.is_some() && !matches!(self.targets.as_slice(), [] | [Target::Named { prefix: None, .. }]) {
             return Err("-l selects Applications, or follows one kind as in: deployment -l tier=web".into());
         }
-        if has_manifests && !self.preflight && !self.targets.is_empty() {
+        if has_manifests && !self.preflight && (!self.targets.is_empty() || self.helm_release.is_some()) {
             return Err(
-                "-f and -k name the targets themselves. Only --preflight takes an Application beside them".into()
+                "-f and -k name the targets themselves. Only --preflight takes their deployer beside them".into()
             );
         }
         let flagged = [

@@ -6,24 +6,15 @@ mod request;
 
 use serde_json::{Value, json};
 
-use self::request::{Outcome, Request, Verb};
+use self::request::{Outcome, Request, Verb, path_of};
 use super::api_server::ApiServer;
+use super::response::{JSON, parse};
 use super::{Fetcher, Route};
-use crate::model::json::{items, text};
+use crate::model::json::text;
 use crate::model::kind::Api;
 use crate::model::{Kind, PodTemplate};
+use crate::snapshot::preflight::{Sender, patch};
 use crate::snapshot::{Answer, Cluster, DryRun, Failure, FailureKind, Scope, Trial, preflight};
-
-/// The names under which deployers appear in `managedFields`.
-const DEPLOYERS: [&str; 7] = [
-    "argocd-application-controller",
-    "argocd-controller",
-    "helm",
-    "helm-controller",
-    "kubectl",
-    "kubectl-client-side-apply",
-    "kustomize-controller",
-];
 
 impl Fetcher {
     /// Keeps the manifests that a preflight's queries refer to.
@@ -38,29 +29,49 @@ impl Fetcher {
         manifest.map_or(Answer::Absent, |value| Answer::Objects(vec![preflight::redacted(value, &self.redactor)]))
     }
 
+    pub(super) async fn live_object(
+        &self,
+        cluster: &Cluster,
+        index: usize,
+        namespace: &str,
+    ) -> Result<Answer, Failure> {
+        let server = self.server_for_dry_run(cluster)?;
+        let Some(manifest) = self.manifests.written.get(index) else { return Ok(Answer::Absent) };
+        let Some(api) = api_of(&server, cluster, manifest).await? else { return Ok(Answer::Absent) };
+        let name = text(&manifest["metadata"]["name"]);
+        let response = server.transport.get(&path_of(&api, namespace, Some(name)), JSON).await?;
+        let Some(body) = response.found()? else { return Ok(Answer::Absent) };
+        let live: Value = parse(&body)?;
+        if live["metadata"]["name"] != name {
+            return Err(Failure::new(FailureKind::Other, "the answer is not the object that was asked for"));
+        }
+        self.manifests.live.borrow_mut().insert(index, live.clone());
+        Ok(Answer::Objects(vec![preflight::redacted_live(live, &self.redactor)]))
+    }
+
     pub(super) async fn dry_run(&self, dry_run: &DryRun) -> Result<Answer, Failure> {
         let server = self.server_for_dry_run(&dry_run.cluster)?;
-        let (verb, body) = self.manifests.verb_and_body(dry_run)?;
-        let scope = Scope::new(&dry_run.cluster, Kind::of(&body), &dry_run.namespace);
-        let Some(collection) = server.collection(&scope).await? else { return Ok(Answer::Absent) };
-        // The manifest's version is tried even where the cluster prefers another, or no longer serves it.
-        let version = text(&body["apiVersion"]).rsplit('/').next().unwrap_or_default().to_owned();
-        let request = Request::new(verb, Api { version, ..collection.api }, body.clone())?;
-        Ok(match request.send(&server.transport).await? {
+        let mut body = self.manifests.body(dry_run)?;
+        let Some(api) = api_of(&server, &dry_run.cluster, &body).await? else { return Ok(Answer::Absent) };
+        if let Some(metadata) = body["metadata"].as_object_mut().filter(|_| !api.namespaced) {
+            metadata.remove("namespace");
+        }
+        let live = self.manifests.live.borrow().get(&dry_run.manifest).cloned().unwrap_or_default();
+        let outcome = send(&server, api, dry_run, &body, &live).await?;
+        // A message may quote the object as it would be stored, which also has values of the live one.
+        let redacted = |said: &str| {
+            [&body, &live].iter().fold(said.to_owned(), |said, object| message::redacted(&said, object, &self.redactor))
+        };
+        Ok(match outcome {
             Outcome::Accepted(mut object, warnings) => {
-                let is_the_manifest = matches!(dry_run.trial, Trial::Apply | Trial::Overwrite | Trial::Create);
-                if is_the_manifest && PodTemplate::of(&object).is_some() {
+                if dry_run.trial.is_of_manifest() && PodTemplate::of(&object).is_some() {
                     self.manifests.admitted.borrow_mut().insert(dry_run.manifest, object.clone());
                 }
-                if dry_run.trial == Trial::Apply && Kind::of(&body) == Kind::CONFIG_MAP {
-                    drop_removed_keys(&mut object, &body);
-                }
-                let warnings =
-                    warnings.iter().map(|text| message::redacted(text, &body, &self.redactor).replace('\n', " "));
+                let warnings = warnings.iter().map(|text| redacted(text).replace('\n', " "));
                 object[preflight::WARNINGS] = Some(warnings.collect::<Vec<_>>()).filter(|it| !it.is_empty()).into();
                 Answer::Objects(vec![self.redactor.object(object)])
             }
-            Outcome::Refused(message) => Answer::Lines(vec![message::redacted(&message, &body, &self.redactor)]),
+            Outcome::Refused(message) => Answer::Lines(vec![redacted(&message)]),
             Outcome::NotServed => Answer::Absent,
         })
     }
@@ -76,7 +87,7 @@ impl Fetcher {
             namespaced: false,
         };
         let review = json!({"apiVersion": api.api_version(), "kind": api.kind.name});
-        Ok(match Request::new(Verb::Create, api, review)?.send(&server.transport).await? {
+        Ok(match Request::new(Verb::Create(review.clone()), api, &review, None)?.send(&server.transport).await? {
             Outcome::Accepted(review, _) => Answer::Lines(vec![text(&review["status"]["userInfo"]["username"]).into()]),
             Outcome::Refused(_) | Outcome::NotServed => Answer::Absent,
         })
@@ -90,18 +101,36 @@ impl Fetcher {
     }
 }
 
-/// Our apply keeps every key of a ConfigMap. The deployer's own would remove those that it has set before and that the
-/// manifest no longer has, and would keep those of other programs.
-fn drop_removed_keys(merged: &mut Value, manifest: &Value) {
-    let managers = merged["metadata"]["managedFields"].clone();
-    let deployers: Vec<_> =
-        items(&managers).iter().filter(|item| DEPLOYERS.contains(&text(&item["manager"]))).collect();
-    for field in ["data", "binaryData"] {
-        let was_deployed = |key: &str| {
-            deployers.iter().any(|value| value["fieldsV1"][format!("f:{field}")][format!("f:{key}")].is_object())
-        };
-        if let Some(keys) = merged.get_mut(field).and_then(Value::as_object_mut) {
-            keys.retain(|key, _| manifest[field].get(key).is_some() || !was_deployed(key));
-        }
+/// In the manifest's version, even where the cluster prefers another or no longer serves it.
+async fn api_of(server: &ApiServer, cluster: &Cluster, object: &Value) -> Result<Option<Api>, Failure> {
+    let version = text(&object["apiVersion"]).rsplit('/').next().unwrap_or_default().to_owned();
+    let collection = server.collection(&Scope::new(cluster, Kind::of(object), "")).await?;
+    Ok(collection.map(|collection| Api { version, ..collection.api }))
+}
+
+async fn send(server: &ApiServer, api: Api, dry_run: &DryRun, body: &Value, live: &Value) -> Result<Outcome, Failure> {
+    let sender = dry_run.sender.as_ref();
+    let try_out = async |verb| Request::new(verb, api.clone(), body, sender)?.send(&server.transport).await;
+    let verb = manifests::verb(dry_run.trial, sender.unwrap_or(&Sender::default()), body, live);
+    let (Trial::Patch, Verb::Patch { patch, is_strategic }) = (dry_run.trial, &verb) else {
+        return try_out(verb).await;
+    };
+    // Neither kubectl nor Helm sends an empty patch, so admission is not asked.
+    if patch.is_empty() {
+        return Ok(Outcome::Accepted(live.clone(), Vec::new()));
     }
+    // `managedFields` credit a manager with the defaults too. So a patch that only removes may be one that Helm never sends.
+    let is_strategic = *is_strategic;
+    let may_be_empty = sender.is_some_and(|sender| !sender.keeps_copy)
+        && patch::three_way(&Value::Null, body, live, is_strategic).is_empty();
+    let outcome = try_out(verb).await?;
+    if may_be_empty
+        && matches!(outcome, Outcome::Refused(_))
+        && try_out(Verb::Patch { patch: serde_json::Map::new(), is_strategic }).await? == outcome
+    {
+        let why =
+            "admission refuses the object as it is now, and only Helm's record shows whether the change touches it";
+        return Err(Failure::new(FailureKind::LeftOut, why));
+    }
+    Ok(outcome)
 }

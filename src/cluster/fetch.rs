@@ -72,6 +72,7 @@ impl Fetcher {
                 Ok(context(contexts.filter(|contexts| contexts.has(name)).map(|_| name.as_str())))
             }
             Query::Manifest { index } => Ok(self.manifest(*index)),
+            Query::LiveObject { cluster, manifest, namespace } => self.live_object(cluster, *manifest, namespace).await,
             Query::DryRun(dry_run) => self.dry_run(dry_run).await,
             Query::UserName { cluster } => self.user_name(cluster).await,
             _ => match self.route(query.cluster().unwrap_or(&Cluster::Home))? {

@@ -2,16 +2,38 @@
 //! stay with the fetcher and reach no recording.
 
 mod bodies;
+pub mod patch;
+mod sender;
 
-pub use bodies::body;
+pub use bodies::{add_metadata, body, writable};
+pub use sender::{Applying, FieldManager, Sender, Tool};
 use serde_json::{Map, Value, json};
 
 use super::Redactor;
-use crate::model::json::items;
+use crate::model::json::{items, text};
 use crate::model::{Kind, Object};
 
 /// A field that we add to what a dry run returns: the warnings that came with it.
 pub const WARNINGS: &str = "admissionWarnings";
+/// A field that we add to a manifest's live object: its `FieldManager`s, with the latest to write last.
+pub const FIELD_MANAGERS: &str = "fieldManagers";
+
+/// A live object as the diagnosis may see it. Redaction drops `managedFields`, so what tells of its deployer is put back.
+pub fn redacted_live(mut live: Value, redactor: &Redactor) -> Object {
+    let mut entries: Vec<_> =
+        items(&live["metadata"]["managedFields"]).iter().filter(|entry| entry["subresource"].is_null()).collect();
+    entries.sort_by_key(|entry| text(&entry["time"]));
+    let summary = |entry: &Value| {
+        let keys = entry["fieldsV1"]["f:metadata"]["f:annotations"].as_object().into_iter().flat_map(Map::keys);
+        FieldManager {
+            name: text(&entry["manager"]).into(),
+            is_server_side: entry["operation"] == "Apply",
+            annotations: keys.filter_map(|key| key.strip_prefix("f:")).map(str::to_owned).collect(),
+        }
+    };
+    live[FIELD_MANAGERS] = json!(entries.into_iter().map(summary).collect::<Vec<_>>());
+    redactor.object(live)
+}
 
 /// Whether a manifest is a Secret, or a misspelling of one. The group of a custom resource always has a dot in it.
 pub fn is_secret(manifest: &Value) -> bool {

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::preflight::Sender;
 use crate::model::{Kind, Object};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -115,6 +116,12 @@ pub enum Query {
     Manifest {
         index: usize,
     },
+    /// The live object of a manifest, with a summary of its `managedFields`. The fetcher keeps it whole, to build a patch from.
+    LiveObject {
+        cluster: Cluster,
+        manifest: usize,
+        namespace: String,
+    },
     /// A write that the API server judges and does not store. If it accepts, the answer is the object as it would be
     /// stored. If it refuses, the answer is one line that holds its message. `Absent` says that it does not serve the
     /// kind in the manifest's version.
@@ -194,6 +201,7 @@ impl Query {
         match self {
             Self::Log { cluster, .. }
             | Self::DryRun(DryRun { cluster, .. })
+            | Self::LiveObject { cluster, .. }
             | Self::UserName { cluster }
             | Self::ChangedHooks { cluster, .. } => Some(cluster),
             Self::Kind { .. } | Self::SeesAllApplications => Some(&Cluster::Home),
@@ -256,6 +264,9 @@ pub struct DryRun {
     /// Where it is tried, unless its kind has no namespace.
     pub namespace: String,
     pub trial: Trial,
+    /// The deployer that is imitated. `None` for what a controller creates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sender: Option<Sender>,
     /// The references that are taken out of a pod, because what they name does not exist yet.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub without: Vec<PodReference>,
@@ -265,10 +276,13 @@ pub struct DryRun {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Trial {
-    /// The manifest, as a forced server-side apply.
+    /// The manifest, as a server-side apply.
     Apply,
-    /// A patch that overwrites the live object's labels, and each field of its spec that the manifest has. An apply keeps
-    /// the fields that another manager owns, so only this shows the object without what the change removes.
+    /// The manifest, as the patch of a client-side apply.
+    Patch,
+    /// The manifest, in the place of the live object.
+    Replace,
+    /// Only in recordings of format 3: a patch that overwrote the labels, and each field of the spec that the manifest has.
     Overwrite,
     /// The manifest, as a new object.
     Create,
@@ -278,6 +292,13 @@ pub enum Trial {
     Pod { ordinal: u64 },
     /// The claim that a StatefulSet would create from one of its `volumeClaimTemplates`.
     Claim { template: usize, ordinal: u64 },
+}
+
+impl Trial {
+    /// Whether the deployer sends it, and not a controller.
+    pub fn is_of_manifest(self) -> bool {
+        !matches!(self, Self::Child | Self::Pod { .. } | Self::Claim { .. })
+    }
 }
 
 /// The objects that must exist before admission lets a pod in.

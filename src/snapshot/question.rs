@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::preflight::Applying;
 use crate::model::{Kind, Time};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -174,4 +175,6 @@ pub struct Preflight {
     /// The name of their file or folder.
     pub name: String,
     pub count: usize,
+    /// `None` in recordings of format 3, whose dry runs imitate no deployer.
+    pub applying: Option<Applying>,
 }

@@ -5,37 +5,38 @@ use std::io::Write;
 
 use http::header::WARNING;
 use http::{Method, StatusCode};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use super::message;
 use crate::cluster::kubectl::{self, Kubectl};
 use crate::cluster::response::{JSON, Response, parse, segment, with_query};
 use crate::cluster::trace;
 use crate::cluster::transport::Transport;
-use crate::model::Kind;
 use crate::model::json::text;
 use crate::model::kind::Api;
-use crate::snapshot::preflight::is_secret;
+use crate::snapshot::preflight::{Sender, is_secret};
 use crate::snapshot::{Failure, FailureKind};
 
+/// For what a controller would create.
 const FIELD_MANAGER: &str = "rollout-why";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum Verb {
-    Apply,
-    /// The annotations are added one by one, unless the object holds all that it is to have.
-    Overwrite {
-        has_all_annotations: bool,
-    },
-    Create,
+    Apply { object: Value, forces_conflicts: bool },
+    Patch { patch: Map<String, Value>, is_strategic: bool },
+    Create(Value),
 }
 
 pub struct Request {
     verb: Verb,
     api: Api,
-    object: Value,
+    namespace: String,
+    name: String,
+    manager: String,
+    is_strict: bool,
 }
 
+#[derive(PartialEq, Eq)]
 pub enum Outcome {
     /// With the warnings of the API server and of admission.
     Accepted(Value, Vec<String>),
@@ -45,14 +46,14 @@ pub enum Outcome {
 }
 
 impl Request {
-    pub fn new(verb: Verb, api: Api, mut object: Value) -> Result<Self, Failure> {
-        if is_secret(&object) {
+    /// `object` is the one that the verb applies, patches or creates.
+    pub fn new(verb: Verb, api: Api, object: &Value, sender: Option<&Sender>) -> Result<Self, Failure> {
+        if is_secret(object) {
             return Err(Failure::new(FailureKind::LeftOut, "this plugin never sends a Secret"));
         }
-        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut).filter(|_| !api.namespaced) {
-            metadata.remove("namespace");
-        }
-        Ok(Self { verb, api, object })
+        let [namespace, name] = ["namespace", "name"].map(|field| text(&object["metadata"][field]).to_owned());
+        let manager = sender.map_or(FIELD_MANAGER, |sender| &sender.manager).to_owned();
+        Ok(Self { verb, api, namespace, name, manager, is_strict: sender.is_some_and(|sender| sender.is_strict) })
     }
 
     pub async fn send(&self, transport: &Transport) -> Result<Outcome, Failure> {
@@ -69,38 +70,28 @@ impl Request {
 
     fn method(&self) -> (Method, &'static str) {
         match self.verb {
-            Verb::Apply => (Method::PATCH, "application/apply-patch+yaml"),
-            Verb::Overwrite { .. } => (Method::PATCH, "application/json-patch+json"),
-            Verb::Create => (Method::POST, JSON),
+            Verb::Apply { .. } => (Method::PATCH, "application/apply-patch+yaml"),
+            Verb::Patch { is_strategic: true, .. } => (Method::PATCH, "application/strategic-merge-patch+json"),
+            Verb::Patch { is_strategic: false, .. } => (Method::PATCH, "application/merge-patch+json"),
+            Verb::Create(_) => (Method::POST, JSON),
         }
     }
 
-    /// Every part that comes from the manifest is escaped, so that none can end the path and drop the query.
     fn path(&self) -> String {
-        let (api, [namespace, name]) = (&self.api, self.namespace_and_name().map(segment));
-        let group = if api.kind.group.is_empty() { "api".into() } else { format!("apis/{}", segment(&api.kind.group)) };
-        let namespace = if api.namespaced { format!("/namespaces/{namespace}") } else { String::new() };
-        let name = if self.verb == Verb::Create { String::new() } else { format!("/{name}") };
+        let name = Some(&*self.name).filter(|_| !matches!(self.verb, Verb::Create(_)));
         let parameters = [
             ("dryRun", "All"),
-            ("fieldManager", FIELD_MANAGER),
-            ("fieldValidation", "Strict"),
-            ("force", if self.verb == Verb::Apply { "true" } else { "" }),
+            ("fieldManager", &self.manager),
+            ("fieldValidation", if self.is_strict { "Strict" } else { "Warn" }),
+            ("force", if matches!(self.verb, Verb::Apply { forces_conflicts: true, .. }) { "true" } else { "" }),
         ];
-        with_query(
-            &format!("/{group}/{}{namespace}/{}{name}", segment(&api.version), segment(&api.plural)),
-            &parameters,
-        )
-    }
-
-    fn namespace_and_name(&self) -> [&str; 2] {
-        ["namespace", "name"].map(|field| text(&self.object["metadata"][field]))
+        with_query(&path_of(&self.api, &self.namespace, name), &parameters)
     }
 
     fn body(&self) -> String {
-        match self.verb {
-            Verb::Overwrite { has_all_annotations } => overwriting_patch(&self.object, has_all_annotations).to_string(),
-            Verb::Apply | Verb::Create => self.object.to_string(),
+        match &self.verb {
+            Verb::Patch { patch, .. } => Value::from(patch.clone()).to_string(),
+            Verb::Apply { object, .. } | Verb::Create(object) => object.to_string(),
         }
     }
 
@@ -116,55 +107,46 @@ impl Request {
         let mut traced = trace::Request::start(self.method().0, &kubectl.server, &self.path());
         let output = kubectl.run(&arguments.iter().map(String::as_str).collect::<Vec<_>>()).await?;
         traced.end(if output.code == Some(0) { "accepted" } else { "not accepted" });
-        match message::of_kubectl(&output.stderr, &path).filter(|_| output.code != Some(0)) {
-            Some(message) => Ok(refusal(message)),
-            None => {
-                let warnings = output.stderr.lines().filter_map(|line| line.strip_prefix("Warning: "));
-                let warnings = warnings.map(str::to_owned).collect();
-                outcome(kubectl::response(output)?, warnings)
-            }
+        // kubectl words a conflict as an error of its own, and adds advice.
+        let conflict =
+            output.stderr.find("Apply failed with ").and_then(|at| output.stderr[at..].split("\nPlease ").next());
+        let refused = conflict.map(str::to_owned).or_else(|| message::of_kubectl(&output.stderr, &path));
+        if let Some(message) = refused.filter(|_| output.code != Some(0)) {
+            return Ok(refusal(message));
+        }
+        let warnings = output.stderr.lines().filter_map(|line| line.strip_prefix("Warning: "));
+        let warnings: Vec<_> = warnings.map(str::to_owned).collect();
+        // `kubectl patch` cannot ask for strict validation.
+        match warnings.iter().find(|warning| self.is_strict && warning.starts_with("unknown field ")) {
+            Some(warning) => Ok(Outcome::Refused(format!("strict decoding error: {warning}"))),
+            None => outcome(kubectl::response(output)?, warnings),
         }
     }
 
     fn kubectl_arguments(&self, file: &str) -> Vec<String> {
-        let (api, [namespace, name]) = (&self.api, self.namespace_and_name());
-        let object = format!("{}.{}.{}/{name}", api.plural, api.version, api.kind.group);
+        let api = &self.api;
+        let object = format!("{}.{}.{}/{}", api.plural, api.version, api.kind.group, self.name);
+        let validate = if self.is_strict { "--validate=strict" } else { "--validate=warn" };
         let own: &[&str] = match self.verb {
-            Verb::Apply => &["apply", "--server-side", "--force-conflicts", "--filename", file],
-            Verb::Overwrite { .. } => &["patch", &object, "--type=json", "--patch-file", file],
-            Verb::Create => &["create", "--filename", file],
+            Verb::Apply { forces_conflicts: true, .. } => &["apply", "--server-side", "--force-conflicts", "-f", file],
+            Verb::Apply { forces_conflicts: false, .. } => &["apply", "--server-side", "-f", file],
+            Verb::Patch { is_strategic: true, .. } => &["patch", &object, "--type=strategic", "--patch-file", file],
+            Verb::Patch { is_strategic: false, .. } => &["patch", &object, "--type=merge", "--patch-file", file],
+            Verb::Create(_) => &["create", validate, "-f", file],
         };
-        let shared = ["--dry-run=server", "--output=json", "--show-managed-fields", "--field-manager", FIELD_MANAGER];
-        let namespace = api.namespaced.then(|| format!("--namespace={namespace}"));
+        let shared = ["--dry-run=server", "--output=json", &format!("--field-manager={}", self.manager)];
+        let namespace = api.namespaced.then(|| format!("--namespace={}", self.namespace));
         own.iter().chain(&shared).map(|word| (*word).to_owned()).chain(namespace).collect()
     }
 }
 
-/// The fields of the spec that the manifest leaves out are kept, since they may be an autoscaler's or the server's.
-fn overwriting_patch(object: &Value, has_all_annotations: bool) -> Value {
-    let escaped = |key: &str| key.replace('~', "~0").replace('/', "~1");
-    let mut parts = vec![("/metadata/labels".to_owned(), &object["metadata"]["labels"])];
-    for (key, value) in object.as_object().into_iter().flatten() {
-        match (key.as_str(), value) {
-            ("apiVersion" | "kind" | "metadata", _) => {}
-            // The API server has put labels into a Job's template, and no update may remove them.
-            ("spec", _) if Kind::of(object) == Kind::JOB => {
-                parts.push(("/spec/template/spec".to_owned(), &value["template"]["spec"]));
-                let others = value.as_object().into_iter().flatten().filter(|(key, _)| *key != "template");
-                parts.extend(others.map(|(key, value)| (format!("/spec/{}", escaped(key)), value)));
-            }
-            ("spec", Value::Object(spec)) => {
-                parts.extend(spec.iter().map(|(key, value)| (format!("/spec/{}", escaped(key)), value)));
-            }
-            _ => parts.push((format!("/{}", escaped(key)), value)),
-        }
-    }
-    parts.extend(has_all_annotations.then(|| ("/metadata/annotations".to_owned(), &object["metadata"]["annotations"])));
-    parts.retain(|(_, value)| !value.is_null());
-    // Other programs keep their own annotations on an object, so those of the manifest are only added.
-    let annotations = object["metadata"]["annotations"].as_object().into_iter().flatten();
-    parts.extend(annotations.map(|(key, value)| (format!("/metadata/annotations/{}", escaped(key)), value)));
-    parts.into_iter().map(|(path, value)| json!({"op": "add", "path": path, "value": value})).collect()
+/// The path of an object, or without a name that of its collection. Every part that comes from a manifest is escaped, so
+/// that none can end the path and drop the query.
+pub fn path_of(api: &Api, namespace: &str, name: Option<&str>) -> String {
+    let group = if api.kind.group.is_empty() { "api".into() } else { format!("apis/{}", segment(&api.kind.group)) };
+    let namespace = if api.namespaced { format!("/namespaces/{}", segment(namespace)) } else { String::new() };
+    let name = name.map(|name| format!("/{}", segment(name))).unwrap_or_default();
+    format!("/{group}/{}{namespace}/{}{name}", segment(&api.version), segment(&api.plural))
 }
 
 /// A webhook may deny with any status code, so it is the message that tells a refusal's kind.
@@ -189,26 +171,48 @@ fn refusal(message: String) -> Outcome {
     if markers.iter().any(|marker| message.starts_with(marker)) {
         Outcome::NotServed
     } else {
-        Outcome::Refused(message)
+        Outcome::Refused(without_patched_object(message))
     }
+}
+
+/// For a patch that gives no valid object, the API server quotes that object whole, as a Go string.
+fn without_patched_object(message: String) -> String {
+    let Some((_, quoted)) = message.split_once("patch: Invalid value: \"") else { return message };
+    let mut is_escaped = false;
+    let end = quoted.find(|character| {
+        let is_end = character == '"' && !is_escaped;
+        is_escaped = character == '\\' && !is_escaped;
+        is_end
+    });
+    format!("error decoding the patched object{}", end.map_or("", |end| &quoted[end + 1..]))
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::model::Kind;
 
     fn request(verb: Verb, kind: &Kind, name: &str) -> Result<Request, Failure> {
         let object = json!({"apiVersion": "v1", "kind": kind.name, "metadata": {"name": name, "namespace": name}});
-        Request::new(verb, Api { version: name.into(), ..kind.api().unwrap().clone() }, object)
+        let sender = Sender { manager: name.into(), ..Sender::default() };
+        Request::new(verb, Api { version: name.into(), ..kind.api().unwrap().clone() }, &object, Some(&sender))
     }
 
     #[test]
-    fn every_verb_is_a_dry_run_whatever_the_manifest_holds() {
-        for verb in [Verb::Apply, Verb::Overwrite { has_all_annotations: true }, Verb::Create] {
-            for name in ["api", "api?dryRun=#", "--dry-run=none", "--"] {
-                let request = request(verb, &Kind::POD, name).unwrap();
+    fn every_verb_is_a_dry_run_whatever_the_manifest_and_the_manager_hold() {
+        let verbs = [true, false].into_iter().flat_map(|flag| {
+            let apply = Verb::Apply { object: json!({}), forces_conflicts: flag };
+            [apply, Verb::Patch { patch: Map::new(), is_strategic: flag }, Verb::Create(json!({}))]
+        });
+        for verb in verbs {
+            for name in ["api", "api?dryRun=#", "a&dryRun=", "--dry-run=none", "--"] {
+                let request = request(verb.clone(), &Kind::POD, name).unwrap();
                 let uri: http::Uri = request.path().parse().unwrap();
-                assert!(uri.query().unwrap().starts_with("dryRun=All&"), "{uri}");
+                let parameters: Vec<_> =
+                    uri.query().unwrap().split('&').filter(|it| it.starts_with("dryRun")).collect();
+                assert_eq!(parameters, ["dryRun=All"]);
                 let arguments = request.kubectl_arguments("file");
                 let flags: Vec<_> = arguments.iter().filter(|it| it.starts_with("--dry-run") || *it == "--").collect();
                 assert_eq!(flags, ["--dry-run=server"]);
@@ -217,7 +221,13 @@ mod tests {
     }
 
     #[test]
+    fn patched_object_is_cut_out_of_a_refusal() {
+        let said = r#" "" is invalid: patch: Invalid value: "{\"a\":\"x\\\": LEAK\"}": unknown field "spec.b""#;
+        assert_eq!(without_patched_object(said.into()), r#"error decoding the patched object: unknown field "spec.b""#);
+    }
+
+    #[test]
     fn secret_cannot_be_made_into_a_request() {
-        assert!(request(Verb::Apply, &Kind::SECRET, "login").is_err());
+        assert!(request(Verb::Create(json!({})), &Kind::SECRET, "login").is_err());
     }
 }

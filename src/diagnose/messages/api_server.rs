@@ -124,6 +124,17 @@ impl Refused {
         between(message, "namespaces \"", "\" not found").filter(|name| !name.contains('"'))
     }
 
+    /// The managers whose fields a server-side apply without force would have changed. `None` for any other message.
+    /// <https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/util/managedfields/internal/conflict.go>
+    pub fn field_conflicts(message: &str) -> Option<Vec<&str>> {
+        let (_, conflicts) = message.strip_prefix("Apply failed with ")?.split_once(": ")?;
+        Some(conflicts.lines().filter_map(|line| between(line, " with \"", "\"")).collect())
+    }
+
+    pub fn has_too_large_annotations(message: &str) -> bool {
+        Self::classify(message) == Self::Invalid && message.contains("metadata.annotations: Too long")
+    }
+
     fn outside_admission(message: &str) -> Self {
         // A quoted value is the user's own text, and says nothing of the request.
         let unquoted: String = message
@@ -321,6 +332,13 @@ mod tests {
         ] {
             assert_eq!(Refused::classify(message), expected, "{message}");
         }
+    }
+
+    #[test]
+    fn conflict_names_each_manager() {
+        let message = "Apply failed with 2 conflicts: conflicts with \"kubectl-set\" using apps/v1:\n- .spec.a\nconflicts with \"hpa\":\n- .spec.b";
+        assert_eq!(Refused::field_conflicts(message).unwrap(), ["kubectl-set", "hpa"]);
+        assert_eq!(Refused::field_conflicts(&format!("admission webhook \"a\" denied the request: {message}")), None);
     }
 
     #[test]

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::deployer::{Basis, Deployer, Program, Stated, has_own_option, is_skipped_by_flux};
 use super::obstacles::Obstacles;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::json::{items, text};
-use crate::model::{Application, Kind, Object, Typed, hook};
+use crate::model::{Kind, Object, hook};
 use crate::report::Reference;
-use crate::snapshot::Query;
-use crate::snapshot::preflight::is_secret;
+use crate::snapshot::preflight::{Applying, is_secret};
+use crate::snapshot::{Preflight, Query};
 
 /// The groups of Kubernetes' own in which the kinds that a change may hold have no namespace.
 const GROUPS_WITHOUT_NAMESPACES: [&str; 6] = [
@@ -22,6 +23,8 @@ const GROUPS_WITHOUT_NAMESPACES: [&str; 6] = [
     "storage.k8s.io",
 ];
 
+const HELM_HOOK: &str = "helm.sh/hook";
+
 /// More manifests than this are not tried. It also bounds the work for a damaged recording that claims a vast count.
 const MOST_MANIFESTS: usize = 20_000;
 
@@ -30,53 +33,84 @@ pub struct ChangeSet<'a> {
     pub all: Vec<Manifest<'a>>,
     /// The positions in `all` of what is applied, by kind, namespace and name.
     positions: BTreeMap<Kind, BTreeMap<(String, String), usize>>,
-    /// Those of the Application, if one is the target.
-    sync_options: Vec<String>,
+    /// What applies the change as a whole. A live object may show that it has another.
+    pub deployer: Deployer<'a>,
+    pub flags: Applying,
+    pub is_release_named: bool,
+    /// Whether some live object has yet to be read, so that the deployer may still turn out to be another.
+    pub is_pending: bool,
+    /// True for a recording of format 3, whose dry runs imitate no deployer.
+    pub is_old_recording: bool,
 }
 
 pub struct Manifest<'a> {
     /// Its position in the input, by which a query names it.
     pub index: usize,
-    object: &'a Object,
+    pub object: &'a Object,
     pub value: Value,
     /// Where it is tried, if its kind has namespaces.
     pub namespace: String,
-    /// A hook is created anew for each rollout.
+    pub deployer: Deployer<'a>,
     pub is_hook: bool,
-    /// False for a hook that a rollout does not run, such as a Helm test.
+    /// False for a hook that a rollout does not run, such as a Helm test, and for an object that Flux skips.
     pub is_applied: bool,
     /// The phase and the wave. A deployer waits for one wave before it applies the next.
     pub order: (i8, i64),
 }
 
 impl<'a> ChangeSet<'a> {
+    /// `namespace` is that of the manifests that name none.
     pub fn read(
         cluster: ClusterView<'a>,
-        count: usize,
-        application: Option<Typed<'a, Application>>,
+        preflight: &Preflight,
+        stated: &Stated<'a>,
+        namespace: &str,
         obstacles: &mut Obstacles,
     ) -> Self {
-        let reader = cluster.reader;
-        // Beside an Application, -n says where the Application is.
-        let namespace = match application {
-            Some(app) => app.view.spec.destination.namespace.as_str(),
-            None => reader.question().namespace.as_deref().unwrap_or(reader.default_namespace()),
-        };
-        let namespace = if namespace.is_empty() { "default" } else { namespace };
-        let mut change = Self { cluster, all: Vec::new(), positions: BTreeMap::new(), sync_options: Vec::new() };
-        for index in 0..count.min(MOST_MANIFESTS) {
-            match reader.objects(Query::Manifest { index }) {
-                Lookup::Found([object]) => change.add(Manifest::new(index, object, namespace)),
+        let mut manifests = Vec::new();
+        for index in 0..preflight.count.min(MOST_MANIFESTS) {
+            match cluster.reader.objects(Query::Manifest { index }) {
+                Lookup::Found([object]) => manifests.push(Manifest::new(index, object, namespace)),
                 _ => obstacles.untried("a manifest", "it is not in the recording"),
             }
         }
-        if count > MOST_MANIFESTS {
+        if preflight.count > MOST_MANIFESTS {
             obstacles.untried("the last manifests", format!("there are more than the limit of {MOST_MANIFESTS}"));
         }
-        let spec = application.map(|app| app.object.to_value()["spec"].take()).unwrap_or_default();
-        change.sync_options =
-            items(&spec["syncPolicy"]["syncOptions"]).iter().map(|item| text(item).to_owned()).collect();
+        let mut change = Self {
+            cluster,
+            all: Vec::new(),
+            positions: BTreeMap::new(),
+            deployer: Deployer::new(Program::Kubectl, Basis::Guess),
+            flags: stated.flags,
+            is_release_named: stated.release.is_some() || stated.object.is_some(),
+            is_pending: false,
+            is_old_recording: preflight.applying.is_none(),
+        };
+        change.assign_deployers(&mut manifests, stated);
+        manifests.into_iter().for_each(|manifest| change.add(manifest));
         change
+    }
+
+    fn assign_deployers(&mut self, manifests: &mut [Manifest<'a>], stated: &Stated<'a>) {
+        // Helm marks no hook, so a hook's leftover would pass for another deployer's.
+        let live = |it: &Manifest<'_>| if it.is_hook || self.is_old_recording { Lookup::Absent } else { self.live(it) };
+        let objects: Vec<_> = manifests.iter().map(|manifest| (manifest.object, live(manifest))).collect();
+        let marks = |live: &Lookup<&Object>| Deployer::of_marks(&self.cluster, live.clone().found()?);
+        let marked: Vec<_> = objects.iter().map(|(_, live)| marks(live)).collect();
+        let of_change = Deployer::of_change(stated, &objects, &Vec::from_iter(marked.iter().flatten()));
+        self.is_pending = objects.iter().any(|(_, live)| matches!(live, Lookup::Pending));
+        for ((manifest, own), (_, live)) in manifests.iter_mut().zip(marked).zip(objects) {
+            // Manifests of several releases may come together. A chart's instance label says whose each is.
+            let instance = ["app.kubernetes.io/instance", "release"].map(|key| manifest.object.meta.label(key));
+            let counts = |own: &Deployer<'_>| match (of_change.basis, of_change.program) {
+                (Basis::Stated, _) => false,
+                (_, Program::Helm) => own.release.as_ref().is_some_and(|it| instance.contains(&Some(&it.name))),
+                _ => true,
+            };
+            manifest.assign(own.filter(counts).unwrap_or_else(|| of_change.clone()), live.found());
+        }
+        self.deployer = of_change;
     }
 
     /// Of two manifests for one object, the later one counts.
@@ -117,25 +151,28 @@ impl<'a> ChangeSet<'a> {
 
     /// The manifest's object as it is in the cluster now.
     pub fn live(&self, manifest: &Manifest<'_>) -> Lookup<&'a Object> {
-        let version = text(&manifest.value["apiVersion"]).rsplit('/').next().unwrap_or_default();
-        let scope = self.cluster.scope(manifest.kind().clone(), manifest.own_namespace()).in_version(version);
-        if manifest.has_name() { self.cluster.reader.get(&scope, manifest.name()) } else { Lookup::Absent }
+        if !manifest.has_name() || *manifest.kind() == Kind::SECRET {
+            return Lookup::Absent;
+        }
+        if self.is_old_recording {
+            let version = text(&manifest.value["apiVersion"]).rsplit('/').next().unwrap_or_default();
+            let scope = self.cluster.scope(manifest.kind().clone(), manifest.own_namespace()).in_version(version);
+            return self.cluster.reader.get(&scope, manifest.name());
+        }
+        let (cluster, namespace) = (self.cluster.id.clone(), manifest.namespace.clone());
+        let found = self.cluster.reader.objects(Query::LiveObject { cluster, manifest: manifest.index, namespace });
+        found.and_then(|objects| objects.first().into())
+    }
+
+    /// The live object, unless it is a hook that the deployer deletes first.
+    pub fn met_by_deployer(&self, manifest: &Manifest<'_>) -> Lookup<&'a Object> {
+        let (_, policy) = manifest.delete_policy();
+        let is_deleted = policy.is_empty() || policy.replace('-', "").to_lowercase().contains("beforehookcreation");
+        if manifest.is_hook && (is_deleted || self.is_old_recording) { Lookup::Absent } else { self.live(manifest) }
     }
 
     pub fn reference(&self, manifest: &Manifest<'_>) -> Reference {
         self.cluster.reference_to(manifest.kind(), manifest.own_namespace(), manifest.name())
-    }
-
-    /// Whether one of Argo CD's sync options, such as `Force=true`, is set on the manifest or on the Application.
-    pub fn has_option(&self, manifest: &Manifest<'_>, option: &str) -> bool {
-        let own = words(manifest.annotation("argocd.argoproj.io/sync-options"));
-        own.chain(self.sync_options.iter().map(String::as_str)).any(|text| text == option)
-    }
-
-    /// Whether the deployer is told to delete the object and create it again where it cannot be updated.
-    pub fn may_recreate(&self, manifest: &Manifest<'_>) -> bool {
-        self.has_option(manifest, "Force=true")
-            || manifest.annotation("kustomize.toolkit.fluxcd.io/force").eq_ignore_ascii_case("enabled")
     }
 }
 
@@ -143,7 +180,9 @@ impl<'a> Manifest<'a> {
     fn new(index: usize, object: &'a Object, default_namespace: &str) -> Self {
         let namespace = if object.meta.namespace.is_empty() { default_namespace } else { &object.meta.namespace };
         let (value, namespace) = (object.to_value(), namespace.to_owned());
-        let mut manifest = Self { index, object, value, namespace, is_hook: false, is_applied: true, order: (0, 0) };
+        let deployer = Deployer::new(Program::Kubectl, Basis::Guess);
+        let mut manifest =
+            Self { index, object, value, namespace, deployer, is_hook: false, is_applied: true, order: (0, 0) };
         let hooks = hook::phase(&manifest.value["metadata"]["annotations"]);
         let phase = hooks.unwrap_or(Some(0));
         let waves = ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"].map(|key| manifest.annotation(key));
@@ -151,6 +190,45 @@ impl<'a> Manifest<'a> {
         (manifest.is_hook, manifest.is_applied) = (hooks.is_some(), phase.is_some());
         manifest.order = (phase.unwrap_or_default(), wave.unwrap_or_default());
         manifest
+    }
+
+    /// Each deployer heeds only its own annotations. While the deployer is a guess, all of them count.
+    fn assign(&mut self, deployer: Deployer<'a>, live: Option<&Object>) {
+        match deployer.program {
+            _ if deployer.basis == Basis::Guess => {}
+            Program::ArgoCd => {}
+            Program::Helm | Program::HelmController if !["", "crd-install"].contains(&self.annotation(HELM_HOOK)) => {
+                let event = if deployer.has_applied { "-upgrade" } else { "-install" };
+                self.is_applied = self.annotation(HELM_HOOK).split(',').any(|hook| hook.trim().ends_with(event));
+            }
+            program => {
+                let is_skipped = program == Program::KustomizeController && is_skipped_by_flux(self.object, live);
+                (self.is_hook, self.is_applied, self.order) = (false, !is_skipped, (0, 0));
+            }
+        }
+        self.deployer = deployer;
+    }
+
+    /// A field of the Application, Kustomization or HelmRelease that applies the manifest, by JSON pointer.
+    pub fn setting(&self, pointer: &str) -> &'a Value {
+        self.deployer.object.map_or(&Value::Null, |object| object.at(pointer))
+    }
+
+    /// Whether Argo CD applies the manifest, with this sync option on the manifest or on the Application.
+    pub fn has_option(&self, option: &str) -> bool {
+        let of_application = items(self.setting("/spec/syncPolicy/syncOptions")).iter().any(|item| item == option);
+        self.deployer.program == Program::ArgoCd && (of_application || has_own_option(self.object, option))
+    }
+
+    /// The annotation that says when a hook is deleted, and its value. Argo CD heeds Helm's too.
+    pub fn delete_policy(&self) -> (&'static str, &str) {
+        let keys = ["argocd.argoproj.io/hook-delete-policy", "helm.sh/hook-delete-policy"];
+        let heeded = keys.into_iter().skip(self.deployer.is_helm().into());
+        heeded.map(|key| (key, self.annotation(key))).find(|(_, policy)| !policy.is_empty()).unwrap_or_default()
+    }
+
+    pub fn is_crd(&self) -> bool {
+        self.kind().is("apiextensions.k8s.io", "CustomResourceDefinition")
     }
 
     pub fn kind(&self) -> &'a Kind {
@@ -185,8 +263,4 @@ fn has_namespaces(kind: &Kind) -> bool {
     kind.api().is_none_or(|api| api.namespaced)
         && !GROUPS_WITHOUT_NAMESPACES.contains(&&*kind.group)
         && !is_cluster_rbac
-}
-
-fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim)
 }

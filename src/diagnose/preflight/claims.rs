@@ -50,7 +50,7 @@ pub fn check_templates<'c>(
         }
         let claim = sent.and_then(|sent| sent.object()).map_or_else(|| template.clone(), Object::to_value);
         check_class(change, set, &claim, obstacles);
-        demands.push(Demand::of_objects(set, usage::of_claim(&claim), lacking.len() as u64));
+        demands.push(Demand::of_objects(set, Kind::CLAIM, usage::of_claim(&claim), lacking.len() as u64));
     }
     demands
 }

@@ -7,7 +7,6 @@ use crate::diagnose::messages::Refused;
 use crate::diagnose::read::Lookup;
 use crate::model::{Kind, PodTemplate};
 use crate::report::words::listed;
-use crate::snapshot::Trial;
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
@@ -82,8 +81,7 @@ fn is_policy_engine_kind(kind: &Kind) -> bool {
 
 /// Whether applying the manifest may change the cluster. What cannot be tried or read may.
 fn is_altered(change: &ChangeSet<'_>, manifest: &Manifest<'_>) -> bool {
-    let (Lookup::Found(live), Some(new)) =
-        (change.live(manifest), trial::send(change, manifest, Trial::Apply).object())
+    let (Lookup::Found(live), Some(new)) = (change.live(manifest), trial::of_manifest(change, manifest).object())
     else {
         return true;
     };

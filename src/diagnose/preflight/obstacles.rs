@@ -27,6 +27,15 @@ impl Obstacles {
         self.untried.entry(why.into()).or_default().insert(what.into());
     }
 
+    /// For a failure that only some deployers meet, where it is not known that this is one of them.
+    pub fn depends_on_deployer(&mut self, what: &str, deployer: &str, failure: &str) {
+        self.untried(
+            what,
+            format!("{deployer} would fail, and it is not certain how the change is applied: {failure}"),
+        );
+        self.advise("Name the Application, Flux object or --helm-release, or give --applied-with.", None);
+    }
+
     /// What a lookup found, with `None` inside if there is no such thing. `None` if it failed, which is then noted.
     pub fn read<T>(&mut self, what: impl Into<String>, lookup: Lookup<T>) -> Option<Option<T>> {
         match lookup.failure() {

@@ -30,17 +30,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `stored` is the workload as the API server would store it. `merged` is the same from a server-side apply.
-    pub fn new(
-        change: &ChangeSet<'_>,
-        manifest: &Manifest<'_>,
-        stored: &Value,
-        merged: Option<&Object>,
-        live: Option<&Object>,
-    ) -> Self {
+    /// `stored` is the workload as the API server would store it.
+    pub fn new(change: &ChangeSet<'_>, manifest: &Manifest<'_>, stored: &Value, live: Option<&Object>) -> Self {
         let (kind, spec) = (manifest.kind(), &stored["spec"]);
         let live = live.map(Object::to_value);
-        let is_changed = live.as_ref().is_none_or(|live| has_other_template(live, stored, merged));
+        let is_changed = live.as_ref().is_none_or(|live| has_other_template(live, stored));
         let status = live.as_ref().map_or(&Value::Null, |live| &live["status"]);
         if [Kind::POD, Kind::JOB, Kind::CRON_JOB].contains(kind) {
             return Self::of_batch(kind, spec, status, is_changed);
@@ -123,17 +117,14 @@ impl Plan {
     }
 }
 
-/// An annotation that only the live template has, such as that of `kubectl rollout restart`, survives an apply.
-fn has_other_template(live: &Value, stored: &Value, merged: Option<&Object>) -> bool {
-    let part = |object: &Value, pointer: &str| {
-        PodTemplate::of(object).and_then(|template| template.0.pointer(pointer)).cloned()
-    };
-    let merged = merged.map(Object::to_value);
-    ["/spec", "/metadata/labels"].iter().any(|pointer| part(live, pointer) != part(stored, pointer))
-        || part(live, "/metadata/annotations") != part(merged.as_ref().unwrap_or(stored), "/metadata/annotations")
+fn has_other_template(live: &Value, stored: &Value) -> bool {
+    fn part<'v>(object: &'v Value, pointer: &str) -> Option<&'v Value> {
+        PodTemplate::of(object)?.0.pointer(pointer)
+    }
+    ["/spec", "/metadata/labels", "/metadata/annotations"].iter().any(|it| part(live, it) != part(stored, it))
 }
 
-/// A manifest without `replicas` keeps the live number, which the dry run shows. An autoscaler then holds it in bounds.
+/// The dry run shows what becomes of the number if the manifest has none. An autoscaler then holds it in bounds.
 fn replicas(change: &ChangeSet<'_>, manifest: &Manifest<'_>, spec: &Value, is_changed: bool) -> u64 {
     let naming = |kind: &Kind, field: &str| {
         let names_it = |it: &&Manifest<'_>| {

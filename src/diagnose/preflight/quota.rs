@@ -28,8 +28,8 @@ pub struct Demand<'c> {
 }
 
 enum Asked<'c> {
-    /// With the usage of each.
-    Objects(Usage),
+    /// With their kind, and the usage of each.
+    Objects(Kind, Usage),
     Pods {
         template: Value,
         selector: String,
@@ -60,12 +60,13 @@ struct Need {
 
 struct Quota {
     spec: Value,
+    /// Lacks the resources that its controller has not counted yet.
     used: Usage,
 }
 
 impl<'c> Demand<'c> {
-    pub fn of_objects(manifest: &'c Manifest<'c>, each: Usage, count: u64) -> Self {
-        Self { manifest, plan: Plan { wanted: count, ..Plan::default() }, what: Asked::Objects(each) }
+    pub fn of_objects(manifest: &'c Manifest<'c>, kind: Kind, each: Usage, count: u64) -> Self {
+        Self { manifest, plan: Plan { wanted: count, ..Plan::default() }, what: Asked::Objects(kind, each) }
     }
 
     pub fn of_pods(manifest: &'c Manifest<'c>, stored: &Value, plan: Plan, sent: Option<Sent<'c>>) -> Self {
@@ -86,7 +87,7 @@ impl<'c> Demand<'c> {
 
 pub fn check<'c>(change: &ChangeSet<'_>, demands: &'c [Demand<'c>], obstacles: &mut Obstacles) {
     let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
-    for demand in demands.iter().filter(|demand| !matches!(&demand.what, Asked::Objects(each) if each.is_empty())) {
+    for demand in demands.iter().filter(|demand| !matches!(&demand.what, Asked::Objects(_, each) if each.is_empty())) {
         by_namespace.entry(demand.manifest.namespace.as_str()).or_default().push(demand);
     }
     for (namespace, demands) in by_namespace {
@@ -135,7 +136,7 @@ fn quotas(change: &ChangeSet<'_>, namespace: &str, obstacles: &mut Obstacles) ->
 /// `None` if something that it takes could not be read.
 fn measure<'d>(change: &ChangeSet<'_>, demand: &'d Demand<'d>, obstacles: &mut Obstacles) -> Option<Measured<'d>> {
     let (template, selector, sent) = match &demand.what {
-        Asked::Objects(each) => return Some(Measured { demand, pod: None, each: each.clone(), old: Vec::new() }),
+        Asked::Objects(_, each) => return Some(Measured { demand, pod: None, each: each.clone(), old: Vec::new() }),
         Asked::Pods { template, selector, sent } => (template, selector, sent),
     };
     let (namespace, plan) = (&demand.manifest.namespace, demand.plan);
@@ -182,8 +183,7 @@ fn old_pods(
     let mut pods = obstacles.read(format!("the pods of {}", demand.manifest.title()), listed)?.unwrap_or_default();
     pods.sort_by_key(|pod| pod.meta.creation_timestamp);
     let pods = pods.into_iter().map(Object::to_value);
-    let mut running: Vec<_> =
-        pods.filter(|pod| !["Succeeded", "Failed"].contains(&text(&pod["status"]["phase"]))).collect();
+    let mut running: Vec<_> = pods.filter(|pod| !has_ended(pod)).collect();
     running.truncate(running.len().saturating_sub(usize::try_from(staying).unwrap_or(usize::MAX)));
     Some(running.into_iter().map(|pod| (pod["spec"].clone(), usage::of_pod(&pod["spec"]))).collect())
 }
@@ -223,8 +223,10 @@ fn check_resource(
     demands: &[Measured<'_>],
     obstacles: &mut Obstacles,
 ) {
-    let used = quota.used.get(resource).copied().unwrap_or_default();
     let needs: Vec<_> = demands.iter().map(|measured| measured.need(name, quota, resource)).collect();
+    let Some((first, _)) = demands.iter().zip(&needs).find(|(_, need)| need.at_most.is_some()) else { return };
+    let counted_anew = || used_by_live(change, first.demand, &quota.spec, resource, obstacles);
+    let Some(used) = quota.used.get(resource).copied().or_else(counted_anew) else { return };
     let total: i128 = needs.iter().map(|need| need.in_the_end).sum();
     let given_back: i128 = needs.iter().map(|need| need.in_the_end.min(0)).sum();
     for (Measured { demand, pod, .. }, need) in demands.iter().zip(needs) {
@@ -260,6 +262,32 @@ fn check_resource(
         }
         obstacles.found(symptom);
     }
+}
+
+/// What the quota's controller will count for a resource that the change adds to it. `demand` is one that takes of it.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/resourcequota/resource_quota_controller.go>
+fn used_by_live(
+    change: &ChangeSet<'_>,
+    demand: &Demand<'_>,
+    quota: &Value,
+    resource: &str,
+    obstacles: &mut Obstacles,
+) -> Option<i128> {
+    let (kind, namespace) =
+        (if let Asked::Objects(kind, _) = &demand.what { kind } else { &Kind::POD }, &demand.manifest.namespace);
+    let listed =
+        obstacles.read(format!("the {} of {namespace}", kind.plural()), change.list(kind.clone(), namespace))?;
+    let usage_of = |object: Value| match *kind == Kind::POD {
+        true if has_ended(&object) && resource != "count/pods" => Usage::new(),
+        true if !usage::is_in_scope(quota, Some(&object["spec"])) => Usage::new(),
+        true => usage::of_pod(&object["spec"]),
+        false => usage::of_object(&object),
+    };
+    Some(listed.unwrap_or_default().iter().filter_map(|it| usage_of(it.to_value()).remove(resource)).sum())
+}
+
+fn has_ended(pod: &Value) -> bool {
+    ["Succeeded", "Failed"].contains(&text(&pod["status"]["phase"]))
 }
 
 fn no_room(change: &ChangeSet<'_>, name: &str, demand: &Demand<'_>, sums: Option<Evidence>) -> Symptom {

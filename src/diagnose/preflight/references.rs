@@ -13,7 +13,6 @@ use crate::diagnose::workload::rules::wording;
 use crate::model::json::{items, text};
 use crate::model::{Kind, Object, PodTemplate};
 use crate::report::{Cause, Code, Evidence, MergeScope};
-use crate::snapshot::Trial;
 
 /// The control plane puts these into every namespace.
 const IN_EVERY_NAMESPACE: [(&str, &str); 3] =
@@ -38,7 +37,9 @@ pub fn check(
         Missing { kind: Kind::SERVICE_ACCOUNT, name: text(&template.spec()["serviceAccountName"]), key: None };
     let account = is_untried.then(|| (account, "serviceAccountName".to_owned()));
     let mut seen = BTreeSet::new();
-    for (needed, field) in of_env(template).into_iter().chain(of_volumes(template, stored)).chain(account) {
+    for (needed, field) in
+        of_env(template).into_iter().chain(of_volumes(template, stored)).chain(of_devices(template)).chain(account)
+    {
         let is_given = needed.name.is_empty() || IN_EVERY_NAMESPACE.contains(&(&needed.kind.name, needed.name));
         if !is_given && seen.insert((needed.kind.clone(), needed.name, needed.key)) {
             let named = needed.key.map_or(needed.name.to_owned(), |key| format!("{}, key {key}", needed.name));
@@ -69,7 +70,7 @@ fn check_one(
     let holder = match provider.filter(|manifest| !comes_too_late(manifest, user)) {
         Some(_) if needed.key.is_none() => return,
         Some(provider) => {
-            let applied = (*kind == Kind::CONFIG_MAP).then(|| trial::send(change, provider, Trial::Apply).object());
+            let applied = (*kind == Kind::CONFIG_MAP).then(|| trial::of_manifest(change, provider).object());
             // An object that is declared without any key is there for a controller to fill.
             if keys(&provider.value).next().is_none() {
                 return;
@@ -164,6 +165,20 @@ fn of_env(template: PodTemplate<'_>) -> Vec<Needed<'_>> {
         }
     }
     needed
+}
+
+/// The scheduler holds a pod until each of its ResourceClaims exists.
+/// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/resourceclaim/controller.go>
+fn of_devices(template: PodTemplate<'_>) -> impl Iterator<Item = Needed<'_>> {
+    items(&template.spec()["resourceClaims"]).iter().flat_map(|claim| {
+        [("ResourceClaim", "resourceClaimName"), ("ResourceClaimTemplate", "resourceClaimTemplateName")].map(
+            |(kind, field)| {
+                let missing =
+                    Missing { kind: Kind::new("resource.k8s.io", kind), name: text(&claim[field]), key: None };
+                (missing, format!("resourceClaims {}", text(&claim["name"])))
+            },
+        )
+    })
 }
 
 /// The kubelet sets up only the volumes that a container uses, but the scheduler waits for every claim. A StatefulSet's

@@ -1,6 +1,7 @@
 //! What the answer to a dry run foretells. A refusal is certain only if the real request would meet it too.
 
 use super::change::{ChangeSet, Manifest};
+use super::deployer::{Basis, Program};
 use super::obstacles::Obstacles;
 use super::trial::{Attempt, Sent};
 use super::{judges, references};
@@ -10,9 +11,10 @@ use crate::diagnose::read::Lookup;
 use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::Kind;
 use crate::model::json::{items, text};
+use crate::report::words::listed;
 use crate::report::{Cause, Code, Evidence, MergeScope};
 use crate::snapshot::preflight::WARNINGS;
-use crate::snapshot::{PodReference, Query, Trial};
+use crate::snapshot::{FailureKind, PodReference, Query, Trial};
 
 /// Notes what the answer foretells for `what`. Returns whether it is a refusal that counts.
 pub fn judge(
@@ -28,15 +30,24 @@ pub fn judge(
     let symptom = match &sent.attempt {
         Attempt::Accepted(object) => {
             let warnings = object.to_value()[WARNINGS].take();
-            items(&warnings).iter().for_each(|warning| obstacles.warned(manifest.title(), text(warning)));
-            None
+            let warnings = items(&warnings).iter().map(text);
+            warnings.clone().for_each(|warning| obstacles.warned(manifest.title(), warning));
+            let dropped = warnings.into_iter().find(|warning| Refused::classify(warning) == Refused::UnknownField);
+            dropped.and_then(|warning| never_synced(change, manifest, warning))
         }
         Attempt::Exists => None,
         Attempt::NotServed => not_served(change, manifest, obstacles),
+        Attempt::Refused(message) if sent.trial.is_of_manifest() && is_of_uncertain_deployer(manifest, message) => {
+            obstacles.depends_on_deployer(what, &manifest.deployer.title(), message);
+            None
+        }
         Attempt::Refused(message) => match doubt(change, manifest, sent, message, obstacles) {
             Some(why) => untried(obstacles, what, why),
             None => Some(refused(change, manifest, what, sent.trial, message)),
         },
+        Attempt::Failed(failure) if failure.cause == FailureKind::LeftOut => {
+            untried(obstacles, what, failure.why.clone())
+        }
         Attempt::Failed(failure) => {
             obstacles.advise(
                 "Check the context and the login. To try them:",
@@ -52,6 +63,43 @@ pub fn judge(
 fn untried(obstacles: &mut Obstacles, what: &str, why: String) -> Option<Symptom> {
     obstacles.untried(what, why);
     None
+}
+
+/// Whether only some deployers meet the refusal, and it is not known that the real one is among them.
+fn is_of_uncertain_deployer(manifest: &Manifest<'_>, message: &str) -> bool {
+    let deployer = &manifest.deployer;
+    let is_method_guessed = deployer.is_helm() && deployer.is_server_side.is_none();
+    match Refused::classify(message) {
+        // No mark shows whether kubectl is given --force-conflicts, which many pipelines do.
+        _ if Refused::field_conflicts(message).is_some() && deployer.program == Program::Kubectl => {
+            deployer.basis != Basis::Stated
+        }
+        _ if Refused::field_conflicts(message).is_some() => deployer.basis == Basis::Guess || is_method_guessed,
+        _ if Refused::has_too_large_annotations(message) => deployer.basis == Basis::Guess,
+        Refused::Unmergeable | Refused::UnknownField => is_method_guessed,
+        _ => false,
+    }
+}
+
+/// Argo CD's client-side apply lets the API server drop an unknown field. For a custom resource, it then finds a difference
+/// after every sync.
+fn never_synced(change: &ChangeSet<'_>, manifest: &Manifest<'_>, warning: &str) -> Option<Symptom> {
+    let is_compared =
+        manifest.deployer.program == Program::ArgoCd && !manifest.kind().is_built_in() && !manifest.is_hook;
+    (is_compared && judges::definition(change, manifest.kind()).is_none() && !may_ignore_fields(manifest)).then(|| {
+        Symptom::retrying(
+            Code::Drift,
+            format!("The API server drops a field of {}, so it would never be Synced", manifest.title()),
+        )
+        .evidence(Evidence::new("dry run", warning))
+        .step(format!("Correct it {}.", change.cluster.in_source()))
+    })
+}
+
+/// Whether the Application's `ignoreDifferences` may cover the manifest.
+fn may_ignore_fields(manifest: &Manifest<'_>) -> bool {
+    let rules = items(manifest.setting("/spec/ignoreDifferences"));
+    rules.iter().any(|rule| rule["kind"] == *manifest.kind().name || rule["kind"] == "*")
 }
 
 /// Why the refusal does not show what the real request would meet. `None` if it does.
@@ -78,9 +126,7 @@ fn doubt(
     let is_unjudged = match refused {
         Refused::WebhookDown | Refused::WebhookFault | Refused::PassingFault => true,
         Refused::QuotaFull => reason.starts_with("status unknown"),
-        Refused::Undecodable | Refused::UnknownField | Refused::Unmergeable => {
-            change.has_option(manifest, "Validate=false")
-        }
+        _ if Refused::field_conflicts(message).is_some() => false,
         Refused::Other | Refused::NoNamespace | Refused::NoCrd | Refused::AlreadyExists => {
             !message.contains(" is forbidden: ")
                 || message.contains("failed to configure")
@@ -90,6 +136,16 @@ fn doubt(
     };
     if is_unjudged {
         return Some(message.to_owned());
+    }
+    let is_update =
+        matches!(sent.trial, Trial::Apply | Trial::Patch | Trial::Replace) && change.live(manifest).found().is_some();
+    if is_update && manifest.has_option("RespectIgnoreDifferences=true") && may_ignore_fields(manifest) {
+        return Some(format!(
+            "Argo CD leaves out what ignoreDifferences names, and the whole manifest is refused: {reason}"
+        ));
+    }
+    if sent.trial == Trial::Replace && manifest.has_option("ApplyOutOfSyncOnly=true") {
+        return Some(format!("Argo CD replaces it only if it is OutOfSync, and that would be refused: {reason}"));
     }
     if let Some(rule) = judges::altered_by(change, manifest, message) {
         obstacles.advise("Apply what changes the rules first, and then run the preflight again.", None);
@@ -146,9 +202,34 @@ fn awaited_by<'c>(change: &'c ChangeSet<'_>, manifest: &Manifest<'_>, reason: &s
 
 fn refused(change: &ChangeSet<'_>, manifest: &Manifest<'_>, what: &str, trial: Trial, message: &str) -> Symptom {
     let cluster = &change.cluster;
-    let is_manifest = matches!(trial, Trial::Apply | Trial::Overwrite | Trial::Create);
+    let is_manifest = trial.is_of_manifest();
     let code = if is_manifest { Code::SyncFailed } else { Code::CreateFailed };
     let other = || {
+        if let Some(managers) = Refused::field_conflicts(message) {
+            let summary = format!(
+                "{what} has fields that {} has set otherwise, so {} fails",
+                listed(managers, 2),
+                manifest.deployer.title()
+            );
+            let step = format!(
+                "Take those fields out {}. Or give --force-conflicts to the deployer and to the preflight.",
+                cluster.in_source()
+            );
+            return Symptom::blocked(code, summary).step(step);
+        }
+        if Refused::has_too_large_annotations(message)
+            && is_manifest
+            && !manifest.deployer.is_helm()
+            && trial != Trial::Apply
+        {
+            return Symptom::blocked(
+                code,
+                format!("{what} is too large for a client-side apply, which copies it into an annotation"),
+            )
+            .step(
+                "Apply it server-side: with kubectl's --server-side, or Argo CD's sync option ServerSideApply=true.",
+            );
+        }
         if !Refused::classify(message).is_final() {
             return Symptom::retrying(code, format!("The API server refuses {what}"))
                 .cause(MergeScope::Namespace, Cause::Message(Refused::reason(message).into()))
@@ -156,6 +237,10 @@ fn refused(change: &ChangeSet<'_>, manifest: &Manifest<'_>, what: &str, trial: T
         }
         let symptom = Symptom::blocked(code, format!("The API server finds {what} invalid"));
         match is_manifest && Refused::classify(message) == Refused::Immutable {
+            true if trial == Trial::Replace && manifest.deployer.program == Program::ArgoCd => symptom.step(format!(
+                "Replace=true updates the object in place. To have it deleted and created again, annotate it with Force=true too {}.",
+                cluster.in_source()
+            )),
             true => symptom.step(format!(
                 "The field cannot be updated. Keep its value {}, give the object a new name, or delete it first.",
                 cluster.in_source()
@@ -178,7 +263,7 @@ fn not_served(change: &ChangeSet<'_>, manifest: &Manifest<'_>, obstacles: &mut O
         return None;
     }
     let is_aggregated = |manifest: &Manifest<'_>| manifest.value["spec"]["group"] == *kind.group;
-    if change.has_option(manifest, "SkipDryRunOnMissingResource=true")
+    if manifest.has_option("SkipDryRunOnMissingResource=true")
         || change.of_kind(&Kind::new("apiregistration.k8s.io", "APIService")).any(is_aggregated)
     {
         return untried(obstacles, &manifest.title(), format!("the cluster does not serve {} yet", kind.name));

@@ -1,11 +1,12 @@
-//! Asks for dry runs, and picks the one that shows what a deployer would make of a manifest.
+//! Asks for dry runs, of what a manifest's deployer and its controller would send.
 
 use super::change::{ChangeSet, Manifest};
-use super::obstacles::Obstacles;
+use super::method;
 use crate::diagnose::messages::{Missing, Refused};
 use crate::diagnose::read::Lookup;
-use crate::model::{Kind, Object, PodTemplate};
-use crate::snapshot::{DryRun, Failure, PodReference, Query, Trial};
+use crate::model::{Kind, Object};
+use crate::snapshot::preflight::Sender;
+use crate::snapshot::{DryRun, Failure, FailureKind, PodReference, Query, Trial};
 
 #[derive(Clone)]
 pub enum Attempt<'a> {
@@ -27,12 +28,6 @@ pub struct Sent<'a> {
     pub lacking: Vec<(PodReference, &'a str)>,
 }
 
-pub struct Tried<'a> {
-    pub sent: Sent<'a>,
-    /// What the server-side apply made of the manifest, if another dry run has taken its place in `sent`.
-    pub merged: Option<&'a Object>,
-}
-
 impl<'a> Sent<'a> {
     pub fn object(&self) -> Option<&'a Object> {
         if let Attempt::Accepted(object) = self.attempt { Some(object) } else { None }
@@ -47,14 +42,20 @@ impl<'a> Sent<'a> {
     }
 }
 
-/// A pod that names something missing is sent again without that name, so that the rest of admission judges it too.
+/// Tries what a controller would create for the manifest.
 pub fn send<'a>(change: &ChangeSet<'a>, manifest: &Manifest<'_>, trial: Trial) -> Sent<'a> {
+    send_as(change, manifest, trial, None)
+}
+
+/// A pod that names something missing is sent again without that name, so that the rest of admission judges it too.
+fn send_as<'a>(change: &ChangeSet<'a>, manifest: &Manifest<'_>, trial: Trial, sender: Option<&Sender>) -> Sent<'a> {
     let is_pod = matches!(trial, Trial::Pod { .. }) || *manifest.kind() == Kind::POD;
     let mut lacking: Vec<(PodReference, &str)> = Vec::new();
     loop {
         let without: Vec<_> = lacking.iter().map(|(reference, _)| *reference).collect();
         let (cluster, namespace) = (change.cluster.id.clone(), manifest.namespace.clone());
-        let dry_run = DryRun { cluster, manifest: manifest.index, namespace, trial, without: without.clone() };
+        let sender = sender.cloned();
+        let dry_run = DryRun { cluster, manifest: manifest.index, namespace, trial, sender, without: without.clone() };
         match ask(change, Query::DryRun(dry_run)) {
             Attempt::Refused(message)
                 if let Some(reference) = missing_reference(message).filter(|it| is_pod && !without.contains(it)) =>
@@ -88,80 +89,43 @@ fn missing_reference(message: &str) -> Option<PodReference> {
     }
 }
 
-pub fn of_manifest<'a>(change: &ChangeSet<'a>, manifest: &Manifest<'_>, obstacles: &mut Obstacles) -> Tried<'a> {
-    let only = |sent| Tried { sent, merged: None };
-    let is_replaced = change.may_recreate(manifest) && change.has_option(manifest, "Replace=true");
-    if manifest.is_hook || !manifest.has_name() || is_replaced {
-        return only(send(change, manifest, Trial::Create));
+/// Tries the manifest as its deployer would apply it.
+pub fn of_manifest<'a>(change: &ChangeSet<'a>, manifest: &Manifest<'_>) -> Sent<'a> {
+    let unsent = |attempt| Sent { trial: Trial::Patch, attempt, lacking: Vec::new() };
+    if change.is_old_recording {
+        // Of the dry runs that such a recording holds, the last to be sent gave the answer.
+        let mut all = [Trial::Create, Trial::Overwrite, Trial::Apply].into_iter().map(|it| send(change, manifest, it));
+        return all.find(|sent| !matches!(sent.attempt, Attempt::Pending)).unwrap_or(unsent(Attempt::Pending));
     }
-    let is_workload = PodTemplate::of(&manifest.value).is_some();
-    if is_workload {
-        // This is needed later in any case, and asking now saves a round trip.
-        change.live(manifest);
-    }
-    let applied = send(change, manifest, Trial::Apply);
-    match applied.attempt {
-        Attempt::Accepted(merged)
-            if is_workload && *manifest.kind() != Kind::POD && !merged.meta.resource_version.is_empty() =>
-        {
-            without_what_is_removed(change, manifest, applied, obstacles)
-        }
-        Attempt::Refused(message) if Refused::classify(message) != Refused::NoRight => {
-            only(after_refusal(change, manifest, applied, message))
-        }
-        _ => only(applied),
-    }
-}
-
-/// Our apply keeps every field that the deployer has set before, and the deployer's own would remove those that the
-/// manifest no longer has. So the pods of a live workload are built from an overwritten template.
-fn without_what_is_removed<'a>(
-    change: &ChangeSet<'a>,
-    manifest: &Manifest<'_>,
-    applied: Sent<'a>,
-    obstacles: &mut Obstacles,
-) -> Tried<'a> {
-    let overwritten = send(change, manifest, Trial::Overwrite);
-    let why = match &overwritten.attempt {
-        Attempt::Accepted(_) | Attempt::Pending => return Tried { merged: applied.object(), sent: overwritten },
-        Attempt::Refused(_) if change.may_recreate(manifest) => {
-            return Tried { sent: send(change, manifest, Trial::Create), merged: None };
-        }
-        // The fields may as well be another program's, which no deployer would remove.
-        Attempt::Refused(message) => {
-            format!("it is refused if the fields that the manifest lacks are removed: {message}")
-        }
-        Attempt::Failed(failure) => failure.why.clone(),
-        Attempt::Exists | Attempt::NotServed => "the cluster changed during the preflight".into(),
+    let live = match change.met_by_deployer(manifest) {
+        _ if change.is_pending => return unsent(Attempt::Pending),
+        Lookup::Pending => return unsent(Attempt::Pending),
+        Lookup::Unread(failure) => return unsent(Attempt::Failed(failure)),
+        live => live.found(),
     };
-    obstacles.untried(manifest.title(), why);
-    Tried { sent: applied, merged: None }
-}
-
-/// A refusal may come from the way that we apply, and not from the manifest. It stands unless the deployer has a way that
-/// passes.
-fn after_refusal<'a>(change: &ChangeSet<'a>, manifest: &Manifest<'_>, applied: Sent<'a>, message: &str) -> Sent<'a> {
-    // Only a server-side apply refuses a list with a repeated key, and keeps a default that no longer fits.
-    let refused = Refused::classify(message);
-    let is_of_merging = refused == Refused::Unmergeable;
-    let is_undecodable = !is_of_merging && message.contains("failed to create typed patch object");
-    let keeps_default = message.contains("may not be specified when strategy");
-    let is_server_side = change.has_option(manifest, "ServerSideApply=true");
-    if is_server_side && (is_of_merging || keeps_default) || is_undecodable {
-        return applied;
-    }
-    let is_invalid = refused.is_malformed();
-    if !is_invalid && !matches!(refused, Refused::Policy | Refused::Webhook) {
-        return applied;
-    }
-    let other = match change.live(manifest) {
-        Lookup::Found(_) if is_invalid && change.may_recreate(manifest) => {
-            return send(change, manifest, Trial::Create);
+    let method = method::of(manifest, live, change.flags);
+    let send = |trial| send_as(change, manifest, trial, Some(&method.sender));
+    let sent = send(method.trial);
+    match sent.refusal() {
+        Some(message) if method.recreates && live.is_some() && Refused::classify(message).is_malformed() => {
+            send(Trial::Create)
         }
-        Lookup::Absent if is_of_merging => return send(change, manifest, Trial::Create),
-        Lookup::Absent => return applied,
-        Lookup::Pending => return Sent { attempt: Attempt::Pending, ..applied },
-        Lookup::Found(_) | Lookup::Unread(_) => send(change, manifest, Trial::Overwrite),
-    };
-    if other.has_passed() || matches!(other.attempt, Attempt::Pending | Attempt::Failed(_)) { other } else { applied }
+        Some(message) if Refused::field_conflicts(message).is_some() => sent,
+        _ if method.trial != Trial::Apply || method.sender.predecessors.is_empty() => sent,
+        None if !sent.has_passed() => sent,
+        // The deployer first or afterwards takes over other managers' fields, and removes those that the manifest lacks.
+        // No dry run can hand fields over, so a patch shows that removal.
+        applied => {
+            let patched = send(Trial::Patch);
+            match (applied, patched.refusal()) {
+                (Some(_), Some(_)) => sent,
+                (Some(message), None) | (None, Some(message)) if sent.has_passed() || patched.has_passed() => {
+                    let earlier = method.sender.predecessors.join(" and ");
+                    let why = format!("it depends on when the fields of {earlier} are taken over: {message}");
+                    unsent(Attempt::Failed(Failure::new(FailureKind::LeftOut, why)))
+                }
+                _ => patched,
+            }
+        }
+    }
 }

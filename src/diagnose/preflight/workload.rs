@@ -6,7 +6,7 @@ use super::change::{ChangeSet, Manifest};
 use super::obstacles::Obstacles;
 use super::plan::Plan;
 use super::quota::Demand;
-use super::trial::{self, Attempt, Sent, Tried};
+use super::trial::{self, Attempt, Sent};
 use super::{claims, images, references, refusal};
 use crate::diagnose::read::Lookup;
 use crate::model::{Kind, Object, PodTemplate};
@@ -16,22 +16,22 @@ use crate::snapshot::Trial;
 pub fn check<'c>(
     change: &'c ChangeSet<'_>,
     manifest: &'c Manifest<'c>,
-    tried: &Tried<'c>,
+    sent: &Sent<'c>,
     obstacles: &mut Obstacles,
 ) -> Vec<Demand<'c>> {
-    let is_new = tried.sent.trial == Trial::Create
-        || tried.sent.object().is_some_and(|object| object.meta.resource_version.is_empty());
+    let is_new =
+        sent.trial == Trial::Create || sent.object().is_some_and(|object| object.meta.resource_version.is_empty());
     let lookup = if is_new { Lookup::Absent } else { change.live(manifest) };
     let Some(live) = obstacles.read(manifest.title(), lookup) else { return Vec::new() };
-    let stored = tried.sent.object().map_or_else(|| manifest.value.clone(), Object::to_value);
-    let plan = Plan::new(change, manifest, &stored, tried.merged, live);
+    let stored = sent.object().map_or_else(|| manifest.value.clone(), Object::to_value);
+    let plan = Plan::new(change, manifest, &stored, live);
     if plan.starts_pods {
-        return check_pods(change, manifest, &tried.sent, &stored, plan, obstacles);
+        return check_pods(change, manifest, sent, &stored, plan, obstacles);
     }
     // A Job that has ended and a bare pod that exists have no next pod.
     if live.is_none() || ![Kind::JOB, Kind::POD].contains(manifest.kind()) {
         let mut later = Obstacles::default();
-        check_pods(change, manifest, &tried.sent, &stored, Plan { is_changed: false, ..plan }, &mut later);
+        check_pods(change, manifest, sent, &stored, Plan { is_changed: false, ..plan }, &mut later);
         obstacles.note_for_later(later);
     }
     Vec::from_iter(plan.shrinks().then(|| Demand::of_pods(manifest, &stored, plan, None)))

@@ -18,6 +18,7 @@ mod sweep;
 use std::collections::BTreeSet;
 
 pub use found::{BadQuestion, Subject, named_target};
+pub use owners::{RELEASE_NAME, RELEASE_NAMESPACE, helm_release};
 pub use resolve::resolve;
 
 use self::found::{Assessed, secret_note};

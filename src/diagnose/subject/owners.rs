@@ -67,11 +67,11 @@ pub(super) fn deployer(cluster: &ClusterView<'_>, object: &Object) -> Option<Man
         .or_else(|| argocd::tracking::manager(cluster, object))
 }
 
-pub(super) const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 
-pub(super) const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 
-pub(super) fn helm_release(object: &Object) -> Option<Manager> {
+pub fn helm_release(object: &Object) -> Option<Manager> {
     let meta = &object.meta;
     Some(Manager {
         kind: Manager::HELM_RELEASE.into(),

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::model::json::{items, text};
 use crate::model::{Kind, PodTemplate};
 use crate::snapshot::query::{DryRun, PodReference, Trial};
+use crate::snapshot::redact::LAST_APPLIED;
 
 /// Stands for the hash of a template. It has the length that most real ones have.
 const MADE_UP_HASH: &str = "7d4b9c5f68";
@@ -21,16 +22,20 @@ const SET_BY_SERVER: [&str; 6] =
 /// `source` is the manifest. For what a controller creates, it is the object as the API server would store it, if that is
 /// known. `None` if the source lacks what the trial needs.
 pub fn body(source: &Value, dry_run: &DryRun) -> Option<Value> {
-    let mut body = match dry_run.trial {
-        Trial::Apply | Trial::Overwrite | Trial::Create => source.clone(),
+    let mut body = writable(match dry_run.trial {
+        Trial::Apply | Trial::Patch | Trial::Replace | Trial::Overwrite | Trial::Create => source.clone(),
         Trial::Child => child(source)?,
         Trial::Pod { ordinal } => pod(&child(source).unwrap_or_else(|| source.clone()), ordinal)?,
         Trial::Claim { template, ordinal } => claim(source, template, ordinal)?,
-    };
-    body.as_object_mut()?.remove("status");
-    let metadata = fields(&mut body, "metadata");
-    metadata.retain(|key, _| !SET_BY_SERVER.contains(&key.as_str()));
-    metadata.insert("namespace".into(), dry_run.namespace.as_str().into());
+    });
+    fields(&mut body, "metadata").insert("namespace".into(), dry_run.namespace.as_str().into());
+    for (field, marks) in
+        dry_run.sender.iter().flat_map(|it| [("labels", &it.labels), ("annotations", &it.annotations)])
+    {
+        if !marks.is_empty() {
+            add_metadata(&mut body, field, marks.iter().map(|(key, value)| (key.as_str(), value.as_str())));
+        }
+    }
     for reference in &dry_run.without {
         let names: &[&str] = match reference {
             PodReference::ServiceAccount => &["serviceAccountName", "serviceAccount"],
@@ -40,6 +45,17 @@ pub fn body(source: &Value, dry_run: &DryRun) -> Option<Value> {
         fields(&mut body, "spec").retain(|key, _| !names.contains(&key.as_str()));
     }
     Some(body)
+}
+
+/// The object without what only the API server, a controller or `kubectl apply` writes.
+pub fn writable(mut object: Value) -> Value {
+    let metadata = fields(&mut object, "metadata");
+    metadata.retain(|key, _| !SET_BY_SERVER.contains(&key.as_str()));
+    if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+        annotations.remove(LAST_APPLIED);
+    }
+    object.as_object_mut().map(|fields| fields.remove("status"));
+    object
 }
 
 /// <https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go>
@@ -139,8 +155,13 @@ fn name_of(object: &Value) -> String {
 }
 
 fn add_labels<'l>(object: &mut Value, labels: impl IntoIterator<Item = (&'l str, &'l str)>) {
+    add_metadata(object, "labels", labels);
+}
+
+/// `field` is `labels` or `annotations`.
+pub fn add_metadata<'l>(object: &mut Value, field: &str, entries: impl IntoIterator<Item = (&'l str, &'l str)>) {
     fields(object, "metadata");
-    fields(&mut object["metadata"], "labels").extend(labels.into_iter().map(|(key, it)| (key.into(), it.into())));
+    fields(&mut object["metadata"], field).extend(entries.into_iter().map(|(key, it)| (key.into(), it.into())));
 }
 
 /// The map under a key. A manifest can hold anything, so whatever is no map is replaced by an empty one.

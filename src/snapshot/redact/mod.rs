@@ -13,6 +13,7 @@ mod writers;
 use std::cell::RefCell;
 
 pub use declared::UNAPPLIED;
+pub use last_applied::LAST_APPLIED;
 pub use names::HIDDEN;
 use ring::hmac;
 use serde_json::{Map, Value, json};
@@ -203,7 +204,6 @@ fn global_projects(object: &Value) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
-    use super::last_applied::LAST_APPLIED;
     use super::*;
 
     fn redacted(value: Value) -> Value {

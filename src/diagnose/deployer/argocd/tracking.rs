@@ -7,9 +7,9 @@ use crate::model::{Application, Kind, Object, Typed};
 use crate::report::Manager;
 use crate::report::words::printable;
 
-const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// Argo CD 2 tracks by label. Charts set the first of these too, so a label alone proves nothing.
-const LABELS: [&str; 2] = ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"];
+pub const LABELS: [&str; 2] = ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"];
 
 /// The Application that deployed a top-level object, and the revision that it last applied. A tracking id gives the name
 /// even where the Application cannot be read, as on a cluster that Argo CD deploys to from elsewhere.
@@ -40,7 +40,7 @@ pub fn is_ignored(object: &Object) -> bool {
 }
 
 /// The Application must list the object, since a name in a label may be anybody's.
-fn application<'a>(cluster: &ClusterView<'a>, object: &Object) -> Option<Typed<'a, Application>> {
+pub fn application<'a>(cluster: &ClusterView<'a>, object: &Object) -> Option<Typed<'a, Application>> {
     let labelled = || LABELS.iter().rev().find_map(|label| object.meta.label(label));
     let (namespace, name) = split(tracking_id(object).or_else(labelled)?);
     let scope = |namespace: &str| cluster.scope(Kind::APPLICATION, namespace);
