@@ -5,7 +5,7 @@ import time
 
 from cases import Case
 from pieces import HERE, Json, item
-from tools import AS_USER, PROJECT, each, eventually, kubectl, kubectl_refuses, must, preflight
+from tools import AS_USER, PROJECT, Preflight, each, eventually, kubectl, kubectl_refuses, must, preflight
 
 LABEL = "rollout-why-preflight"
 # What the cases create outside their namespaces. The CRD of Argo Rollouts stays, since scenarios share it.
@@ -20,15 +20,15 @@ WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "Pod")
 PATIENCE_SECONDS = 90
 
 
-def namespace_of(case: Case) -> str:
-    return f"preflight-{case.name}"
+def namespace_of(name: str) -> str:
+    return f"preflight-{name}"
 
 
-def placed(case: Case, manifests: list[Json]) -> list[Json]:
-    items: list[Json] = json.loads(json.dumps(manifests).replace(HERE, namespace_of(case)))
+def placed(name: str, manifests: list[Json]) -> list[Json]:
+    items: list[Json] = json.loads(json.dumps(manifests).replace(HERE, namespace_of(name)))
     for metadata, kind in ((it["metadata"], it["kind"]) for it in items):
         if not kind.startswith(WITHOUT_NAMESPACE):
-            metadata["namespace"] = namespace_of(case)
+            metadata["namespace"] = namespace_of(name)
         elif metadata["name"] != SHARED:
             metadata["labels"] = metadata.get("labels", {}) | {LABEL: "case"}
     return items
@@ -62,8 +62,8 @@ def unfinished(items: list[Json]) -> set[str]:
 
 def set_up(cases: list[Case]) -> None:
     take_down(wait=True)
-    namespaces = [it for case in cases if case.has_namespace for it in placed(case, [item("v1", "Namespace", HERE)])]
-    items = [it for case in cases for it in placed(case, case.before)]
+    namespaces = [it for case in cases if case.has_namespace for it in placed(case.name, [item("v1", "Namespace", HERE)])]
+    items = [it for case in cases for it in placed(case.name, case.before)]
     workloads = [it for it in items if it["kind"] in WORKLOADS]
     for part in filter(None, [namespaces, [it for it in items if it not in workloads], workloads]):
         must("apply", "-f", "-", given=as_list(part))
@@ -83,18 +83,22 @@ def take_down(wait: bool = False) -> None:
     must("delete", OUTSIDE, "-l", LABEL, f"--wait={str(wait).lower()}")
 
 
+def save(name: str, result: Preflight, expectation: Json) -> None:
+    folder = PROJECT / "tests" / "live" / "preflight" / "recorded" / name
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "recording.json").write_text(result.recording)
+    (folder / "expect.json").write_text(json.dumps(expectation) + "\n")
+
+
 def judge(binary: str, case: Case, flags: list[str], records: bool) -> tuple[list[str], bool]:
     """The faults, and whether kubectl's dry run refuses the change."""
-    manifests = as_list(placed(case, case.change))
+    manifests = as_list(placed(case.name, case.change))
     result = preflight(binary, [*AS_USER, *flags], manifests)
     faults = result.faults_against(case.expectation)
     if records and not faults:
-        folder = PROJECT / "tests" / "live" / "preflight" / "recorded" / case.name
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "recording.json").write_text(result.recording)
-        (folder / "expect.json").write_text(json.dumps(case.expectation) + "\n")
+        save(case.name, result, case.expectation)
     return [f"{case.name}: {'; '.join(faults)}\n{result.text}"] if faults else [], kubectl_refuses(
-        namespace_of(case), manifests
+        namespace_of(case.name), manifests
     )
 
 
@@ -110,11 +114,11 @@ def check(binary: str, cases: list[Case], flags: list[str], records: bool) -> li
 def prove(cases: list[Case]) -> list[str]:
     """Applies each change. It must get through if it was expected to, and must not if it was not."""
     cases = [case for case in cases if case.is_provable and case.verdict != "unknown"]
-    changes = [placed(case, case.change) for case in cases]
+    changes = [placed(case.name, case.change) for case in cases]
     refusals = each(lambda change: kubectl("apply", "-f", "-", given=as_list(change)).returncode != 0, changes)
     time.sleep(PATIENCE_SECONDS)
     hung = unfinished([it for change in changes for it in change])
-    fails = [is_refused or namespace_of(case) in hung for case, is_refused in zip(cases, refusals, strict=True)]
+    fails = [is_refused or namespace_of(case.name) in hung for case, is_refused in zip(cases, refusals, strict=True)]
     wrong = [case for case, has_failed in zip(cases, fails, strict=True) if has_failed == (case.verdict == "healthy")]
     print(f"cases applied: {len(cases)}. {len(cases) - len(wrong)} went as expected.")
     return [f"{case.name}: the real rollout did not go as expected" for case in wrong]

@@ -30,6 +30,7 @@ from pieces import (
 
 # No output and no recording may hold this.
 HIDDEN = "not-for-reports"
+HEALTHY: Json = {"verdict": ["healthy"], "findings": 0}
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Case:
     before: list[Json]
     change: list[Json]
     # The keys of expect.json that say what is found.
-    expect: Json = field(default_factory=lambda: {"verdict": ["healthy"], "findings": 0})
+    expect: Json = field(default_factory=lambda: HEALTHY)
     mentions: str = ""
     # Whether `kubectl apply` and the lab's controllers can show that the expectation is right.
     is_provable: bool = True
@@ -86,6 +87,9 @@ AUTOSCALER = item(
         "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "api"},
     },
 )
+ONE_GPU = {"devices": {"requests": [{"name": "gpu", "exactly": {"deviceClassName": "gpu.example.com"}}]}}
+DEVICE = item("resource.k8s.io/v1", "ResourceClaimTemplate", "one-gpu", spec={"spec": ONE_GPU})
+USES_DEVICE = deployment(resourceClaims=[{"name": "gpu", "resourceClaimTemplateName": "one-gpu"}])
 LACKS_NOTHING = deployment(
     main=env_from("overrides", optional=True) | {"volumeMounts": [{"name": "ca", "mountPath": "/ca"}]},
     volumes=[{"name": "ca", "configMap": {"name": "kube-root-ca.crt"}}, {"name": "spare", "configMap": {"name": "no"}}],
@@ -181,6 +185,8 @@ REFERENCES = [
         UNKNOWN,
         "without its ServiceAccount",
     ),
+    Case("device-template-missing", [], [USES_DEVICE], hangs(MISSING), "ResourceClaimTemplate/one-gpu"),
+    Case("device-template-exists", [DEVICE], [USES_DEVICE], is_provable=False),
     Case("optional-and-unused", [], [LACKS_NOTHING]),
     Case("secret-key-missing", [], [LOGIN, deployment(main=env_key("pin", "secretKeyRef", "login"))], hangs(MISSING)),
     Case(
@@ -219,11 +225,15 @@ QUOTAS = [
     Case("surge-over-quota", [quota({"pods": 1}), deployment()], [deployment(tag=2)], hangs(FULL), "maxUnavailable"),
     Case("unchanged-in-full-quota", [quota({"pods": 1}), deployment()], [deployment(), configmap()]),
     Case("quota-raised-too", [quota({"pods": 1}), deployment()], [quota({"pods": 2}), deployment(tag=2)]),
+    # kubectl removes the number that it has set, so one pod is wanted, and its surge fits.
+    Case("replicas-left-out", [quota({"pods": 2}), deployment(spec=TWO)], [deployment(tag=2)]),
+    Case("new-quota-is-full", [deployment()], [quota({"pods": 1}), deployment(tag=2)], hangs(FULL), "1 of 1 used"),
+    Case("new-quota-has-room", [deployment(), job()], [quota({"pods": 2}), deployment(tag=2)]),
     Case(
-        "replicas-left-out",
-        [quota({"pods": 2}), deployment(spec=TWO)],
-        [deployment(tag=2)],
-        hangs(FULL),
+        "quota-gains-resource",
+        [quota({"pods": 9}), claim("old")],
+        [quota({"pods": 9, "requests.storage": "1Gi"}), claim("new")],
+        hangs(FULL, "PersistentVolumeClaim/new"),
         is_provable=False,
     ),
     Case(

@@ -64,7 +64,7 @@ class Account:
 
     def preflights(self, binary: str, cases: list[Case]) -> list[str]:
         def judge(case: Case) -> list[str]:
-            result = preflight(binary, self._flags, as_list(placed(case, case.change)))
+            result = preflight(binary, self._flags, as_list(placed(case.name, case.change)))
             faults = result.faults_against(case.expectation)
             return [f"{case.name}, under the role: {'; '.join(faults)}\n{result.text}"] if faults else []
 

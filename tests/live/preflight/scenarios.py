@@ -23,9 +23,9 @@ OTHERWISE: dict[str, str | None] = {
     "sync-missing-crd": "sync-failed",
     # Green only because --ignore leaves the invalid Service out.
     "ignore-refused-resource": "sync-failed",
-    # A field is mistyped. A server-side apply refuses it; Argo CD's client-side apply drops it, and is never Synced.
-    "self-heal-fight": "sync-failed",
-    "sync-perpetual-drift": "sync-failed",
+    # A field is mistyped. Argo CD's client-side apply drops it, and is never Synced.
+    "self-heal-fight": "drift",
+    "sync-perpetual-drift": "drift",
     # The cluster still fails, but Git holds the fix.
     "config-pushed-behind-window": "healthy",
     "denial-fix-awaits-manual-sync": "healthy",

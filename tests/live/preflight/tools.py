@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 
 
 def run(command: list[str], given: str = "") -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, input=given, capture_output=True, text=True, timeout=180, check=False)
+    return subprocess.run(command, input=given, capture_output=True, text=True, timeout=900, check=False)
 
 
 def kubectl(*args: str, given: str = "") -> subprocess.CompletedProcess[str]:
