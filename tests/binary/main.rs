@@ -7,6 +7,7 @@ mod flux;
 mod help;
 mod output;
 mod preflight;
+mod preflight_deployers;
 mod reading;
 mod routes;
 mod scale;

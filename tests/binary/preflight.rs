@@ -65,7 +65,7 @@ fn every_write_is_a_dry_run_and_no_secret_is_sent() {
     assert!(writes.iter().all(|path| path.contains("?dryRun=All&")), "{writes:?}");
     writes = writes.iter().filter_map(|path| path.split_once("/namespaces/shop/")?.1.split('?').next()).collect();
     writes.sort_unstable();
-    assert_eq!(writes, ["configmaps/settings", "deployments/api", "pods", "replicasets"]);
+    assert_eq!(writes, ["configmaps", "deployments", "pods", "replicasets"]);
     assert!(!requests.iter().any(|it| it.path.contains("secrets") || it.body.contains("never-to-be-seen")));
 }
 
@@ -112,7 +112,7 @@ fn application_gives_the_namespace() {
     user_of(&server)
         .run("image-tag-missing -n argocd --preflight -f change.yaml")
         .expect(0, "argocd/image-tag-missing");
-    assert!(server.was_asked_for("/namespaces/image-tag-missing/deployments/api?dryRun=All"));
+    assert!(server.was_asked_for("/namespaces/image-tag-missing/configmaps?dryRun=All"));
 }
 
 #[test]
@@ -148,7 +148,14 @@ fn bad_usage_is_refused_before_any_request() {
     let server = cluster(Vec::new(), None);
     let user = user_of(&server);
     user.write("empty.yaml", "---\n");
-    for flags in ["", "-f empty.yaml", "-f change.yaml --wait", "-f change.yaml a b", "-f change.yaml --health-only"] {
+    for flags in [
+        "",
+        "-f empty.yaml",
+        "-f change.yaml --wait",
+        "-f change.yaml a b",
+        "-f change.yaml --health-only",
+        "-f change.yaml --applied-with ansible",
+    ] {
         user.run(&format!("--preflight {flags}")).expect(2, "error");
     }
     assert!(server.requests().is_empty());

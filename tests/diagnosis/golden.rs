@@ -52,6 +52,7 @@ fn recordings_of_released_formats_open_whole() {
         (include_str!("released/1-crash-loop.json"), "retrying crash-loop Deployment/api"),
         (include_str!("released/1-other-cluster.json"), "retrying unschedulable Deployment/api"),
         (include_str!("released/2-read-by-owner.json"), "retrying crash-loop Deployment/api"),
+        (include_str!("released/3-preflight.json"), "retrying missing-reference Deployment/api"),
         (include_str!("released/3-sweep.json"), "retrying crash-loop Deployment/api"),
     ] {
         let diagnosis = diagnose(&dump::read(text, chrono::DateTime::UNIX_EPOCH).unwrap());

@@ -106,6 +106,9 @@ impl<'a> ChangeSet<'a> {
             let counts = |own: &Deployer<'_>| match (of_change.basis, of_change.program) {
                 (Basis::Stated, _) => false,
                 (_, Program::Helm) => own.release.as_ref().is_some_and(|it| instance.contains(&Some(&it.name))),
+                (Basis::Marks, Program::ArgoCd | Program::KustomizeController | Program::HelmController) => {
+                    own.program != Program::Kubectl
+                }
                 _ => true,
             };
             manifest.assign(own.filter(counts).unwrap_or_else(|| of_change.clone()), live.found());
@@ -166,9 +169,8 @@ impl<'a> ChangeSet<'a> {
 
     /// The live object, unless it is a hook that the deployer deletes first.
     pub fn met_by_deployer(&self, manifest: &Manifest<'_>) -> Lookup<&'a Object> {
-        let (_, policy) = manifest.delete_policy();
-        let is_deleted = policy.is_empty() || policy.replace('-', "").to_lowercase().contains("beforehookcreation");
-        if manifest.is_hook && (is_deleted || self.is_old_recording) { Lookup::Absent } else { self.live(manifest) }
+        let is_gone = manifest.is_deleted_first() || manifest.is_hook && self.is_old_recording;
+        if is_gone { Lookup::Absent } else { self.live(manifest) }
     }
 
     pub fn reference(&self, manifest: &Manifest<'_>) -> Reference {
@@ -225,6 +227,12 @@ impl<'a> Manifest<'a> {
         let keys = ["argocd.argoproj.io/hook-delete-policy", "helm.sh/hook-delete-policy"];
         let heeded = keys.into_iter().skip(self.deployer.is_helm().into());
         heeded.map(|key| (key, self.annotation(key))).find(|(_, policy)| !policy.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether it is a hook whose leftover is deleted before it is created, as it is by default.
+    pub fn is_deleted_first(&self) -> bool {
+        let policy = self.delete_policy().1.replace('-', "").to_lowercase();
+        self.is_hook && (policy.is_empty() || policy.contains("beforehookcreation"))
     }
 
     pub fn is_crd(&self) -> bool {

@@ -142,8 +142,11 @@ impl<'a> Deployer<'a> {
             return stated.amend(Self { basis: Basis::Stated, ..seen.unwrap_or(Self::new(program, Basis::Stated)) });
         }
         // An upgrade fails on any object that is not the release's, so one object of a release makes Helm the one to try.
-        let of_helm = || marked.iter().copied().filter(|other| other.program == Program::Helm);
-        let seen = commonest(of_helm()).or_else(|| commonest(marked.iter().copied()));
+        // Argo CD and Flux take over what kubectl has applied.
+        let of = |program| marked.iter().copied().filter(move |other| other.program == program);
+        let seen = commonest(of(Program::Helm))
+            .or_else(|| commonest(marked.iter().copied().filter(|other| other.program != Program::Kubectl)))
+            .or_else(|| commonest(of(Program::Kubectl)));
         let is_helms = |object: &Object| object.meta.label(MANAGED_BY) == Some("Helm");
         let annotates = |key: &str| objects.iter().any(|(manifest, _)| manifest.meta.annotation(key).is_some());
         // `helm template | kubectl apply` leaves the chart's label on the live objects.
@@ -151,7 +154,7 @@ impl<'a> Deployer<'a> {
             && !objects.iter().any(|(_, live)| live.clone().found().is_some_and(is_helms));
         match seen {
             Some(seen) if seen.program != Program::Kubectl || !is_new_chart => {
-                let is_outnumbered = seen.program == Program::Helm && 2 * of_helm().count() < marked.len();
+                let is_outnumbered = 2 * of(seen.program).count() < marked.len();
                 let is_partly_read = objects.iter().any(|(_, live)| live.failure().is_some());
                 Self { basis: if is_outnumbered || is_partly_read { Basis::Guess } else { Basis::Marks }, ..seen }
             }

@@ -4,7 +4,7 @@ use super::change::{ChangeSet, Manifest};
 use super::obstacles::Obstacles;
 use crate::diagnose::finding::Symptom;
 use crate::model::{ImageName, PodTemplate};
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 use crate::snapshot::credentials::MASK;
 
 pub fn check(change: &ChangeSet<'_>, manifest: &Manifest<'_>, template: PodTemplate<'_>, obstacles: &mut Obstacles) {
@@ -12,7 +12,7 @@ pub fn check(change: &ChangeSet<'_>, manifest: &Manifest<'_>, template: PodTempl
         let symptom =
             Symptom::blocked(Code::ImageInvalid, format!("Image name {image} of {} is not valid", manifest.title()))
                 .cause(MergeScope::Everywhere, Cause::Image(image.into()))
-                .evidence(Evidence::new("spec.image", image))
+                .evidence(Evidence::new("spec.image", image).of(EvidenceSource::Fields))
                 .step(format!("Correct it {}.", change.cluster.in_source()));
         obstacles.found(symptom.on(change.reference(manifest)));
     }

@@ -1,13 +1,16 @@
-//! What makes a deployer fail although the API server would not refuse its request.
+//! What makes a deployer fail although the API server would not refuse its request, or before it sends one.
 
 use super::change::{ChangeSet, Manifest};
-use super::deployer::{Basis, MANAGED_BY, Program, Release, field_managers};
+use super::deployer::{Basis, MANAGED_BY, Program, Release, field_managers, has_own_option};
+use super::method;
 use super::obstacles::Obstacles;
 use crate::diagnose::deployer::argocd::tracking;
 use crate::diagnose::finding::Symptom;
 use crate::diagnose::subject::{RELEASE_NAME, RELEASE_NAMESPACE};
 use crate::model::{Condition, Kind, Object};
-use crate::report::{Code, Evidence};
+use crate::report::{Code, Evidence, EvidenceSource};
+use crate::snapshot::Trial;
+use crate::snapshot::preflight::Tool;
 
 /// A failure, and whether enough is known of the deployer to be sure of it.
 type Foretold = (Symptom, bool);
@@ -21,7 +24,7 @@ pub fn stop(change: &ChangeSet<'_>, manifest: &Manifest<'_>, obstacles: &mut Obs
         }
         None => nameless(change, manifest),
     };
-    match found {
+    match found.or_else(|| forced_server_side(change, manifest)) {
         None => return false,
         Some((symptom, true)) if manifest.deployer.basis != Basis::Guess => {
             obstacles.found(symptom.on(change.reference(manifest)));
@@ -64,7 +67,7 @@ fn foreign_to_release(change: &ChangeSet<'_>, manifest: &Manifest<'_>, live: &Ob
     ];
     let marks = marks.map(|(key, value)| format!("{key} is {}", value.unwrap_or("missing"))).join(", ");
     let symptom = Symptom::blocked(Code::SyncFailed, summary)
-        .evidence(Evidence::new("ownership metadata", marks))
+        .evidence(Evidence::new("ownership metadata", marks).of(EvidenceSource::Fields))
         .step(format!(
             "Rename it {}. Or, to adopt the object, give --take-ownership to Helm and to the preflight.",
             change.cluster.in_source()
@@ -93,7 +96,7 @@ fn leftover_hook(change: &ChangeSet<'_>, manifest: &Manifest<'_>, live: &Object)
     let (key, policy) = manifest.delete_policy();
     let lacking = if key.starts_with("helm") { "before-hook-creation" } else { "BeforeHookCreation" };
     let symptom = Symptom::blocked(Code::SyncFailed, summary)
-        .evidence(Evidence::new(key, format!("{policy}, without {lacking}")))
+        .evidence(Evidence::new(key, format!("{policy}, without {lacking}")).of(EvidenceSource::Fields))
         .step(format!("Add {lacking} to that annotation {}, or delete the leftover.", change.cluster.in_source()))
         .run("To see it:", change.cluster.describe(live));
     Some((symptom, !live.meta.is_deleting()))
@@ -104,8 +107,8 @@ fn of_another_application(change: &ChangeSet<'_>, manifest: &Manifest<'_>, live:
     let app = manifest.deployer.object?.application().filter(|_| manifest.has_option("FailOnSharedResource=true"))?;
     let owner = tracking::manager(&change.cluster, live).filter(|_| !tracking::is_tracked_by(live, app))?;
     let summary = format!("{} belongs to Application {}, so Argo CD refuses the sync", manifest.title(), owner.name);
-    let symptom = Symptom::blocked(Code::SyncFailed, summary)
-        .evidence(Evidence::new("syncOptions", "FailOnSharedResource=true"))
+    let symptom = Symptom::blocked(Code::SharedResource, summary)
+        .evidence(Evidence::new("syncOptions", "FailOnSharedResource=true").of(EvidenceSource::Fields))
         .step("Take the object out of one of the two Applications.");
     Some((symptom, true))
 }
@@ -113,12 +116,14 @@ fn of_another_application(change: &ChangeSet<'_>, manifest: &Manifest<'_>, live:
 /// Only a request that creates can take `generateName`. Argo CD makes up a name for a hook.
 fn nameless(change: &ChangeSet<'_>, manifest: &Manifest<'_>) -> Option<Foretold> {
     let deployer = &manifest.deployer;
-    let creates = match deployer.program {
-        Program::ArgoCd => manifest.is_hook || manifest.has_option("Replace=true"),
-        Program::Helm | Program::HelmController => !deployer.applies_server_side(),
+    let (creates, is_certain) = match deployer.program {
+        Program::ArgoCd => (manifest.is_hook || manifest.has_option("Replace=true"), true),
         // `kubectl create` leaves no mark by which to tell it from `kubectl apply`.
-        Program::Kubectl => deployer.basis != Basis::Stated,
-        Program::KustomizeController => false,
+        Program::Kubectl => (deployer.basis == Basis::Guess, deployer.basis == Basis::Stated),
+        Program::KustomizeController => (false, true),
+        _ if deployer.applies_server_side() => (false, deployer.is_server_side.is_some()),
+        // Helm 3 first looks an object up by its name, or deletes a hook by it. Helm 4 does so only if there is one.
+        _ => (manifest.is_hook && !manifest.is_deleted_first(), change.flags.with == Some(Tool::Helm3)),
     };
     if creates || manifest.has_name() || manifest.name().is_empty() {
         return None;
@@ -127,7 +132,24 @@ fn nameless(change: &ChangeSet<'_>, manifest: &Manifest<'_>) -> Option<Foretold>
         Code::SyncFailed,
         format!("{} has no name, which {} needs", manifest.title(), deployer.title()),
     )
-    .evidence(Evidence::new("metadata.generateName", manifest.name()))
+    .evidence(Evidence::new("metadata.generateName", manifest.name()).of(EvidenceSource::Fields))
     .step(format!("Give it a name {}.", change.cluster.in_source()));
-    Some((symptom, !deployer.is_helm() || deployer.is_server_side.is_some()))
+    Some((symptom, is_certain))
+}
+
+/// <https://github.com/kubernetes/kubectl/blob/v0.34.0/pkg/cmd/apply/apply.go>
+fn forced_server_side(change: &ChangeSet<'_>, manifest: &Manifest<'_>) -> Option<Foretold> {
+    let method = method::of(manifest, change.met_by_deployer(manifest).found(), change.flags);
+    let is_forced = manifest.deployer.program == Program::ArgoCd && has_own_option(manifest.object, "Force=true");
+    (is_forced && method.trial == Trial::Apply).then(|| {
+        let summary =
+            format!("{} has Force=true, which Argo CD cannot use with ServerSideApply=true", manifest.title());
+        let symptom = Symptom::blocked(Code::SyncFailed, summary)
+            .evidence(Evidence::new("argocd.argoproj.io/sync-options", "Force=true").of(EvidenceSource::Fields))
+            .step(format!(
+                "Add Replace=true to that annotation {}, or take Force=true out.",
+                change.cluster.in_source()
+            ));
+        (symptom, true)
+    })
 }

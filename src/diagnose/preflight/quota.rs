@@ -18,7 +18,7 @@ use crate::model::quantity::{quantity, written};
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, PodTemplate};
 use crate::report::words::counted;
-use crate::report::{Cause, Code, Evidence, MergeScope};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope};
 
 /// What one manifest adds to its namespace.
 pub struct Demand<'c> {
@@ -104,6 +104,10 @@ pub fn check<'c>(change: &ChangeSet<'_>, demands: &'c [Demand<'c>], obstacles: &
             demands.iter().map(|demand| measure(change, demand, obstacles)).collect::<Vec<_>>().into_iter().collect();
         for (name, quota) in &quotas {
             for (resource, hard) in usage::amounts(&quota.spec["hard"]) {
+                if !quota.used.contains_key(&resource) {
+                    let lacking = measured.iter().flatten().filter(|it| it.lacks(change, quota, &resource));
+                    lacking.for_each(|it| obstacles.found(must_specify(change, name, &resource, it.demand)));
+                }
                 check_resource(
                     change,
                     (name, quota),
@@ -189,6 +193,18 @@ fn old_pods(
 }
 
 impl Measured<'_> {
+    /// A quota on processor or memory refuses a pod unless each container states its amount. No dry run shows that for a
+    /// quota that the change brings.
+    fn lacks(&self, change: &ChangeSet<'_>, quota: &Quota, resource: &str) -> bool {
+        let (plan, namespace) = (self.demand.plan, &self.demand.manifest.namespace);
+        let ranges = change.of_kind(&Kind::new("", "LimitRange")).filter(|range| range.namespace == *namespace);
+        let ranges: Vec<_> = ranges.map(|range| range.value.clone()).collect();
+        self.pod.as_ref().filter(|_| plan.starts_pods && plan.updated < plan.wanted).is_some_and(|pod| {
+            usage::is_in_scope(&quota.spec, Some(pod))
+                && usage::leaves_open(&usage::with_defaults(pod, &ranges), resource)
+        })
+    }
+
     fn need(&self, name: &str, quota: &Quota, resource: &str) -> Need {
         let amount = |usage: &Usage, counts: bool| usage.get(resource).copied().filter(|_| counts).unwrap_or_default();
         let is_refused_by_it = self.demand.refusal().and_then(full_quota) == Some(name);
@@ -255,8 +271,12 @@ fn check_resource(
         ];
         let is_surge = used + total <= hard && plan.existing > plan.updated;
         lines.extend(is_surge.then(|| "no old pod may go before a new one is ready".to_owned()));
-        let mut symptom =
-            no_room(change, name, demand, Some(Evidence::new(format!("ResourceQuota/{name}"), lines.join("\n"))));
+        let mut symptom = no_room(
+            change,
+            name,
+            demand,
+            Some(Evidence::new(format!("ResourceQuota/{name}"), lines.join("\n")).of(EvidenceSource::FieldAtFault)),
+        );
         if is_surge && !plan.keeps_old {
             symptom.finding.next.insert(1, "Or allow a larger maxUnavailable, so that old pods go first.".into());
         }
@@ -288,6 +308,21 @@ fn used_by_live(
 
 fn has_ended(pod: &Value) -> bool {
     ["Succeeded", "Failed"].contains(&text(&pod["status"]["phase"]))
+}
+
+/// Pods that are created before the quota is in force get in, so this is not certain.
+fn must_specify(change: &ChangeSet<'_>, name: &str, resource: &str, demand: &Demand<'_>) -> Symptom {
+    let (quota, title) = (format!("ResourceQuota/{name}"), demand.manifest.title());
+    Symptom::retrying(
+        Code::AdmissionDenied,
+        format!("{quota} will demand {resource}, which the pods of {title} do not set"),
+    )
+    .evidence(
+        Evidence::new(format!("{quota} in this change"), format!("spec.hard has {resource}"))
+            .of(EvidenceSource::Fields),
+    )
+    .step(format!("Set it for each container {}, or give a default in a LimitRange.", change.cluster.in_source()))
+    .on(change.reference(demand.manifest))
 }
 
 fn no_room(change: &ChangeSet<'_>, name: &str, demand: &Demand<'_>, sums: Option<Evidence>) -> Symptom {

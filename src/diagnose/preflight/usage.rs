@@ -44,6 +44,15 @@ pub fn of_pod(spec: &Value) -> Usage {
     usage
 }
 
+/// Whether the resource is one that a quota makes every container state, and some container does not.
+pub fn leaves_open(spec: &Value, resource: &str) -> bool {
+    let (side, name) = resource.split_once('.').unwrap_or(("requests", resource));
+    let mut containers = items(&spec["initContainers"]).iter().chain(items(&spec["containers"]));
+    ["cpu", "memory"].contains(&name)
+        && spec["resources"].is_null()
+        && containers.any(|container| container["resources"][side][name].is_null())
+}
+
 /// The larger of what runs together in the end, and of each init container beside the sidecars that start before it.
 fn total(spec: &Value, side: &str) -> Usage {
     let add =

@@ -229,6 +229,8 @@ QUOTAS = [
     Case("replicas-left-out", [quota({"pods": 2}), deployment(spec=TWO)], [deployment(tag=2)]),
     Case("new-quota-is-full", [deployment()], [quota({"pods": 1}), deployment(tag=2)], hangs(FULL), "1 of 1 used"),
     Case("new-quota-has-room", [deployment(), job()], [quota({"pods": 2}), deployment(tag=2)]),
+    Case("new-quota-demands", [], [quota({"requests.memory": "30Mi"}), deployment()], hangs(DENIED), is_provable=False),
+    Case("new-quota-is-met", [], [quota({"requests.memory": "30Mi"}), deployment(main=memory("10Mi"))]),
     Case(
         "quota-gains-resource",
         [quota({"pods": 9}), claim("old")],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cases import DENIED, HEALTHY, HIDDEN, MISSING, UNKNOWN, blocked, hangs
+from cases import DENIED, HEALTHY, HIDDEN, MISSING, PRIORITY, UNKNOWN, blocked, hangs
 from pieces import HERE, HOOK, Json, annotated, claim, configmap, crd, deployment, item, job, policy, statefulset
 
 KUBECTL, SERVER_SIDE, HELM3, HELM4 = "kubectl", "server-side", "helm3", "helm4"
@@ -79,6 +79,11 @@ def hook(policy: str, command: str = "true", tag: int = 1, event: str = "pre-upg
     return annotated(manifest, "helm.sh/hook-delete-policy", policy) if policy else manifest
 
 
+def nameless(manifest: Json) -> Json:
+    others = {key: value for key, value in manifest["metadata"].items() if key != "name"}
+    return manifest | {"metadata": others | {"generateName": "migrate-"}}
+
+
 def options(manifest: Json, text: str) -> Json:
     return annotated(manifest, "argocd.argoproj.io/sync-options", text)
 
@@ -111,7 +116,6 @@ LIMITED = {"resources": {"limits": {"memory": "64Mi"}}}
 NEW_IMAGE = {"image": "registry.lab/app:2"}
 MOUNT = {"volumeMounts": [{"name": "files", "mountPath": "/files"}]}
 SET_IMAGE = "set image deployment/api main=registry.lab/app:3"
-GENERATED = IDLE_JOB | {"metadata": {"generateName": "migrate-"}}
 
 
 def mounting(**source: Json) -> Json:
@@ -122,7 +126,7 @@ ADDITIONS = [
     Change("new-objects", [SETTINGS], [SETTINGS, api(), service(), budget(minAvailable=1), gadget(size=1)]),
     Change("new-invalid", [SETTINGS], [SETTINGS, service(ports=[{"port": 70_000}])]),
     Change("new-denied", [SETTINGS], [SETTINGS, service()], beside=NEEDS_TEAM),
-    Change("new-nameless", [SETTINGS], [SETTINGS, GENERATED]),
+    Change("new-nameless", [SETTINGS], [SETTINGS, nameless(IDLE_JOB)]),
     Change(
         "new-large",
         [api()],
@@ -160,6 +164,8 @@ ADDITIONS = [
         flags=("--take-ownership",),
         recorded={HELM4: HEALTHY},
     ),
+    Change("large-by-escapes", [SETTINGS], [configmap(page="<>" * 25_000)], (KUBECTL, ARGOCD)),
+    Change("nearly-large", [SETTINGS], [configmap(page="x" * 260_000)], (KUBECTL, ARGOCD)),
     Change("first-install", [], [SETTINGS, api(), hook("", event="pre-install")]),
     Change("install-over-kubectl", [SETTINGS], [SETTINGS], HELM, first_deployer=KUBECTL),
 ]
@@ -170,6 +176,8 @@ EDITS = [
     Change("new-image", [api(main=variables("A", "B"))], [api(main=variables("B", "C", "A") | NEW_IMAGE)]),
     Change("wrong-type", [api(main=variables("A"))], [api({"minReadySeconds": "ten"}, variables("A"))]),
     Change("job-edited", [IDLE_JOB], [OTHER_IDLE_JOB]),
+    Change("other-priority", [PRIORITY], [PRIORITY | {"value": 20}]),
+    Change("other-description", [PRIORITY], [PRIORITY | {"description": "for the shop"}]),
     Change("to-recreate", [api()], [api({"strategy": {"type": "Recreate"}})]),
     Change("other-probe", [api(main=probe(httpGet={"port": 80}))], [api(main=probe(tcpSocket={"port": 80}))]),
     Change("other-volume", [mounting(emptyDir={})], [mounting(hostPath={"path": "/files"})]),
@@ -202,6 +210,8 @@ REMOVALS = [
         [budget(maxUnavailable=1)],
         recorded={KUBECTL: HEALTHY, ARGOCD_SERVER_SIDE: HEALTHY},
     ),
+    Change("port-renumbered", [service(ports=[{"port": 80}])], [service(ports=[{"port": 81}])]),
+    Change("volume-dropped", [mounting(emptyDir={})], [api(main=MOUNT)]),
     Change("custom-swapped", [gadget(size=1)], [gadget(sizes=[1, 2])]),
     Change("balancer-dropped", [BALANCER], [service()]),
     Change(
@@ -265,6 +275,8 @@ HOOKS = [
         [SETTINGS, hook("hook-failed", tag=2, event="pre-install")],
         recorded={HELM3: HEALTHY},
     ),
+    Change("nameless-hook", [SETTINGS], [SETTINGS, nameless(hook(""))], HOOKED),
+    Change("nameless-kept-hook", [SETTINGS], [SETTINGS, nameless(hook("hook-failed"))], HOOKED),
     Change("argocd-hook-edited", [SETTINGS, annotated(job(), HOOK, "PreSync")], [SETTINGS, annotated(job(tag=2), HOOK, "PreSync")]),
 ]
 
@@ -280,6 +292,7 @@ SYNC_OPTIONS = [
     Change("job-forced", [IDLE_JOB], [options(OTHER_IDLE_JOB, "Force=true")], (ARGOCD, ARGOCD_SERVER_SIDE)),
     Change("settings-forced", [SETTINGS], [options(configmap(mode="slow"), "Force=true")], (ARGOCD, ARGOCD_SERVER_SIDE)),
     Change("application-forced", [IDLE_JOB], [OTHER_IDLE_JOB], (ARGOCD,), sync_options=("Force=true",)),
+    Change("unchanged-not-replaced", [IDLE_JOB], [IDLE_JOB, SETTINGS], (ARGOCD,), sync_options=(*REPLACE, "ApplyOutOfSyncOnly=true"), open_for=(ARGOCD,)),
     Change("unvalidated", [api()], [api({"replicaz": 2})], (ARGOCD, ARGOCD_SERVER_SIDE), sync_options=("Validate=false",)),
     Change(
         "shared",
@@ -288,7 +301,7 @@ SYNC_OPTIONS = [
         (ARGOCD,),
         beside=[annotated(SETTINGS, "argocd.argoproj.io/tracking-id", f"other:/ConfigMap:{HERE}/settings")],
         sync_options=("FailOnSharedResource=true",),
-        recorded={ARGOCD: refused("ConfigMap/settings", "Application other")},
+        recorded={ARGOCD: blocked("shared-resource", "ConfigMap/settings")},
     ),
 ]
 

@@ -89,4 +89,5 @@ def _sync(name: str, manifests: list[Json], options: list[str]) -> str | None:
         return state if is_ours and state.get("finishedAt") else None
 
     state = until(f"the sync of {name} end", ended, PATIENCE_SECONDS, every=0.5)
-    return None if state["phase"] == "Succeeded" else str(state["message"])
+    results = [it.get("message", "") for it in dig(state, "syncResult.resources") or []]
+    return None if state["phase"] == "Succeeded" else "; ".join([state["message"], *results])
