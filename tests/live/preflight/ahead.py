@@ -62,7 +62,9 @@ def unfinished(items: list[Json]) -> set[str]:
 
 def set_up(cases: list[Case]) -> None:
     take_down(wait=True)
-    namespaces = [it for case in cases if case.has_namespace for it in placed(case.name, [item("v1", "Namespace", HERE)])]
+    namespaces = [
+        it for case in cases if case.has_namespace for it in placed(case.name, [item("v1", "Namespace", HERE)])
+    ]
     items = [it for case in cases for it in placed(case.name, case.before)]
     workloads = [it for it in items if it["kind"] in WORKLOADS]
     for part in filter(None, [namespaces, [it for it in items if it not in workloads], workloads]):

@@ -171,8 +171,19 @@ ADDITIONS = [
 ]
 
 EDITS = [
-    Change("unchanged", [api(), service(ports=DNS), FROZEN, IDLE_JOB, DATABASE], [api(), service(ports=DNS), FROZEN, IDLE_JOB, DATABASE]),
-    Change("unchanged-denied", [service()], [service(), SETTINGS], beside=NEEDS_TEAM, open_for=(HELM3,), recorded={KUBECTL: HEALTHY, HELM3: UNKNOWN}),
+    Change(
+        "unchanged",
+        [api(), service(ports=DNS), FROZEN, IDLE_JOB, DATABASE],
+        [api(), service(ports=DNS), FROZEN, IDLE_JOB, DATABASE],
+    ),
+    Change(
+        "unchanged-denied",
+        [service()],
+        [service(), SETTINGS],
+        beside=NEEDS_TEAM,
+        open_for=(HELM3,),
+        recorded={KUBECTL: HEALTHY, HELM3: UNKNOWN},
+    ),
     Change("new-image", [api(main=variables("A", "B"))], [api(main=variables("B", "C", "A") | NEW_IMAGE)]),
     Change("wrong-type", [api(main=variables("A"))], [api({"minReadySeconds": "ten"}, variables("A"))]),
     Change("job-edited", [IDLE_JOB], [OTHER_IDLE_JOB]),
@@ -229,7 +240,13 @@ REMOVALS = [
         beside=NEEDS_TEAM,
         recorded={HELM3: blocked(DENIED, "Service/api")},
     ),
-    Change("others-label-stays", [service({"a": "1"})], [service({"a": "2"})], beside=NEEDS_TEAM, command="label service/api team=shop"),
+    Change(
+        "others-label-stays",
+        [service({"a": "1"})],
+        [service({"a": "2"})],
+        beside=NEEDS_TEAM,
+        command="label service/api team=shop",
+    ),
     Change("limit-dropped", [api(main=LIMITED)], [api()], beside=NEEDS_LIMIT),
     Change("variable-dropped", [api(main=variables("A", "REGION"))], [api(main=variables("A"))], beside=NEEDS_REGION),
     Change(
@@ -259,7 +276,14 @@ REMOVALS = [
 HOOKED = (*HELM, ARGOCD)
 FAILED_HOOK = [SETTINGS, hook("hook-succeeded", "false")]
 HOOKS = [
-    Change("hook-mended", [SETTINGS], [SETTINGS, hook("")], HOOKED, failed=[SETTINGS, hook("", "false")], recorded={HELM3: HEALTHY}),
+    Change(
+        "hook-mended",
+        [SETTINGS],
+        [SETTINGS, hook("")],
+        HOOKED,
+        failed=[SETTINGS, hook("", "false")],
+        recorded={HELM3: HEALTHY},
+    ),
     Change(
         "leftover-mended",
         [SETTINGS],
@@ -268,7 +292,14 @@ HOOKS = [
         failed=FAILED_HOOK,
         recorded={HELM3: refused("Job/migrate", "earlier run", "before-hook-creation")},
     ),
-    Change("leftover-unchanged", [SETTINGS], FAILED_HOOK, HOOKED, failed=FAILED_HOOK, recorded={HELM4: refused("Job/migrate", "not be run again")}),
+    Change(
+        "leftover-unchanged",
+        [SETTINGS],
+        FAILED_HOOK,
+        HOOKED,
+        failed=FAILED_HOOK,
+        recorded={HELM4: refused("Job/migrate", "not be run again")},
+    ),
     Change(
         "install-hook-left",
         [SETTINGS, hook("hook-failed", event="pre-install")],
@@ -277,23 +308,65 @@ HOOKS = [
     ),
     Change("nameless-hook", [SETTINGS], [SETTINGS, nameless(hook(""))], HOOKED),
     Change("nameless-kept-hook", [SETTINGS], [SETTINGS, nameless(hook("hook-failed"))], HOOKED),
-    Change("argocd-hook-edited", [SETTINGS, annotated(job(), HOOK, "PreSync")], [SETTINGS, annotated(job(tag=2), HOOK, "PreSync")]),
+    Change(
+        "argocd-hook-edited",
+        [SETTINGS, annotated(job(), HOOK, "PreSync")],
+        [SETTINGS, annotated(job(tag=2), HOOK, "PreSync")],
+    ),
 ]
 
 REPLACE = ("Replace=true",)
 SYNC_OPTIONS = [
-    Change("job-replaced", [IDLE_JOB], [IDLE_JOB], (ARGOCD,), sync_options=REPLACE, recorded={ARGOCD: refused("Job/migrate", "selector")}),
-    Change("others-replaced", [api(), BALANCER, gadget(size=1)], [api(main=NEW_IMAGE), service(), gadget(sizes=[1])], (ARGOCD,), sync_options=REPLACE),
-    Change("label-replaced", [service()], [service()], (ARGOCD,), beside=NEEDS_TEAM, command="label service/api team=shop", sync_options=REPLACE),
+    Change(
+        "job-replaced",
+        [IDLE_JOB],
+        [IDLE_JOB],
+        (ARGOCD,),
+        sync_options=REPLACE,
+        recorded={ARGOCD: refused("Job/migrate", "selector")},
+    ),
+    Change(
+        "others-replaced",
+        [api(), BALANCER, gadget(size=1)],
+        [api(main=NEW_IMAGE), service(), gadget(sizes=[1])],
+        (ARGOCD,),
+        sync_options=REPLACE,
+    ),
+    Change(
+        "label-replaced",
+        [service()],
+        [service()],
+        (ARGOCD,),
+        beside=NEEDS_TEAM,
+        command="label service/api team=shop",
+        sync_options=REPLACE,
+    ),
     Change("large-replaced", [SETTINGS], [options(LARGE, "Replace=true")], (ARGOCD,)),
     Change("large-server-side", [SETTINGS], [options(LARGE, "ServerSideApply=true")], (ARGOCD,)),
     Change("large-client-side", [SETTINGS], [options(LARGE, "ServerSideApply=false")], (ARGOCD_SERVER_SIDE,)),
-    Change("job-recreated", [IDLE_JOB], [options(OTHER_IDLE_JOB, "Replace=true,Force=true")], (ARGOCD,), recorded={ARGOCD: HEALTHY}),
+    Change(
+        "job-recreated",
+        [IDLE_JOB],
+        [options(OTHER_IDLE_JOB, "Replace=true,Force=true")],
+        (ARGOCD,),
+        recorded={ARGOCD: HEALTHY},
+    ),
     Change("job-forced", [IDLE_JOB], [options(OTHER_IDLE_JOB, "Force=true")], (ARGOCD, ARGOCD_SERVER_SIDE)),
-    Change("settings-forced", [SETTINGS], [options(configmap(mode="slow"), "Force=true")], (ARGOCD, ARGOCD_SERVER_SIDE)),
+    Change(
+        "settings-forced", [SETTINGS], [options(configmap(mode="slow"), "Force=true")], (ARGOCD, ARGOCD_SERVER_SIDE)
+    ),
     Change("application-forced", [IDLE_JOB], [OTHER_IDLE_JOB], (ARGOCD,), sync_options=("Force=true",)),
-    Change("unchanged-not-replaced", [IDLE_JOB], [IDLE_JOB, SETTINGS], (ARGOCD,), sync_options=(*REPLACE, "ApplyOutOfSyncOnly=true"), open_for=(ARGOCD,)),
-    Change("unvalidated", [api()], [api({"replicaz": 2})], (ARGOCD, ARGOCD_SERVER_SIDE), sync_options=("Validate=false",)),
+    Change(
+        "unchanged-not-replaced",
+        [IDLE_JOB],
+        [IDLE_JOB, SETTINGS],
+        (ARGOCD,),
+        sync_options=(*REPLACE, "ApplyOutOfSyncOnly=true"),
+        open_for=(ARGOCD,),
+    ),
+    Change(
+        "unvalidated", [api()], [api({"replicaz": 2})], (ARGOCD, ARGOCD_SERVER_SIDE), sync_options=("Validate=false",)
+    ),
     Change(
         "shared",
         [api()],

@@ -80,7 +80,9 @@ def _sync(name: str, manifests: list[Json], options: list[str]) -> str | None:
     with _git:
         revision = repository().commit(name, manifests)
     path = f"{APPLICATIONS}/{name}"
-    hub().patch(path, {"operation": {"sync": {"revision": revision, "prune": True, "syncOptions": options}}})
+    # Argo CD's API clears the last operation's state too. The controller would otherwise take up its results.
+    operation = {"sync": {"revision": revision, "prune": True, "syncOptions": options}}
+    hub().patch(path, {"operation": operation, "status": {"operationState": None}})
 
     def ended() -> Json | None:
         app = hub().get(path)
