@@ -122,3 +122,32 @@ fn conflict_is_certain_once_kubectl_is_named() {
     let sent = writes(live(), conflict, "--applied-with kubectl-server-side", (1, "kubectl-edit"));
     assert_eq!(query(&sent[0]), "fieldManager=ci&fieldValidation=Strict");
 }
+
+#[test]
+fn shared_object_is_refused_only_if_the_application_asks_for_that() {
+    for (owner, option, code) in [("other", "true", 1), ("other", "false", 0), ("shop", "true", 0)] {
+        let destination = json!({"server": "https://kubernetes.default.svc", "namespace": "shop"});
+        let spec = json!({"destination": destination, "syncPolicy": {"syncOptions": [format!("FailOnSharedResource={option}")]}});
+        let metadata = json!({"name": "shop", "namespace": "shop"});
+        let app =
+            json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec});
+        let id = json!({"argocd.argoproj.io/tracking-id": format!("{owner}:/ConfigMap:shop/settings")});
+        writes(vec![app, settings(json!({"annotations": id}), json!({}))], None, "application/shop", (code, ""));
+    }
+}
+
+#[test]
+fn crd_that_helm_has_installed_without_marks_is_left_out() {
+    for (manager, code) in [("helm", 0), ("kubectl-create", 4)] {
+        let mut crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"});
+        crd["metadata"] =
+            json!({"name": "widgets.example.com", "namespace": "shop", "managedFields": written_by(manager, "Update")});
+        let server = Server::start(vec![of_release("shop", "Apply"), crd.clone()], |request| match &*request.method {
+            "GET" => Reply::Usual,
+            _ => Reply::Text(200, request.body.clone()),
+        });
+        let user = User::of(&server);
+        user.write("change.json", json!([crd, settings(json!({}), json!({}))]).to_string());
+        user.run("--preflight -f change.json -n shop --helm-release shop").expect(code, "widgets.example.com");
+    }
+}

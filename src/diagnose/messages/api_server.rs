@@ -124,11 +124,10 @@ impl Refused {
         between(message, "namespaces \"", "\" not found").filter(|name| !name.contains('"'))
     }
 
-    /// The managers whose fields a server-side apply without force would have changed. `None` for any other message.
+    /// Whether a server-side apply without force would have changed another manager's fields.
     /// <https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/util/managedfields/internal/conflict.go>
-    pub fn field_conflicts(message: &str) -> Option<Vec<&str>> {
-        let (_, conflicts) = message.strip_prefix("Apply failed with ")?.split_once(": ")?;
-        Some(conflicts.lines().filter_map(|line| between(line, " with \"", "\"")).collect())
+    pub fn is_field_conflict(message: &str) -> bool {
+        message.starts_with("Apply failed with ")
     }
 
     pub fn has_too_large_annotations(message: &str) -> bool {
@@ -335,10 +334,10 @@ mod tests {
     }
 
     #[test]
-    fn conflict_names_each_manager() {
-        let message = "Apply failed with 2 conflicts: conflicts with \"kubectl-set\" using apps/v1:\n- .spec.a\nconflicts with \"hpa\":\n- .spec.b";
-        assert_eq!(Refused::field_conflicts(message).unwrap(), ["kubectl-set", "hpa"]);
-        assert_eq!(Refused::field_conflicts(&format!("admission webhook \"a\" denied the request: {message}")), None);
+    fn conflict_that_a_webhook_quotes_is_none() {
+        let message = "Apply failed with 1 conflict: conflict with \"kubectl-set\" using apps/v1: .spec.replicas";
+        assert!(Refused::is_field_conflict(message));
+        assert!(!Refused::is_field_conflict(&format!("admission webhook \"a\" denied the request: {message}")));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::deployer::{Basis, Deployer, Program, Stated, has_own_option, is_skipped_by_flux};
+use super::deployer::{Basis, Deployer, Program, Release, Stated, has_own_option, is_skipped_by_flux};
 use super::obstacles::Obstacles;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::json::{items, text};
@@ -36,7 +36,8 @@ pub struct ChangeSet<'a> {
     /// What applies the change as a whole. A live object may show that it has another.
     pub deployer: Deployer<'a>,
     pub flags: Applying,
-    pub is_release_named: bool,
+    /// Whether a target names the release, Application or Flux object.
+    pub is_named: bool,
     /// Whether some live object has yet to be read, so that the deployer may still turn out to be another.
     pub is_pending: bool,
     /// True for a recording of format 3, whose dry runs imitate no deployer.
@@ -52,7 +53,7 @@ pub struct Manifest<'a> {
     pub namespace: String,
     pub deployer: Deployer<'a>,
     pub is_hook: bool,
-    /// False for a hook that a rollout does not run, such as a Helm test, and for an object that Flux skips.
+    /// False for a hook that a rollout does not run, such as a Helm test, and for an object that the deployer skips.
     pub is_applied: bool,
     /// The phase and the wave. A deployer waits for one wave before it applies the next.
     pub order: (i8, i64),
@@ -83,7 +84,7 @@ impl<'a> ChangeSet<'a> {
             positions: BTreeMap::new(),
             deployer: Deployer::new(Program::Kubectl, Basis::Guess),
             flags: stated.flags,
-            is_release_named: stated.release.is_some() || stated.object.is_some(),
+            is_named: stated.release.is_some() || stated.object.is_some(),
             is_pending: false,
             is_old_recording: preflight.applying.is_none(),
         };
@@ -202,6 +203,13 @@ impl<'a> Manifest<'a> {
             Program::Helm | Program::HelmController if !["", "crd-install"].contains(&self.annotation(HELM_HOOK)) => {
                 let event = if deployer.has_applied { "-upgrade" } else { "-install" };
                 self.is_applied = self.annotation(HELM_HOOK).split(',').any(|hook| hook.trim().ends_with(event));
+            }
+            // Helm marks no CRD of a chart's `crds` folder, and never updates one.
+            Program::Helm
+                if self.is_crd()
+                    && live.is_some_and(|live| Release::of(live).is_none() && deployer.has_written(live)) =>
+            {
+                self.is_applied = false;
             }
             program => {
                 let is_skipped = program == Program::KustomizeController && is_skipped_by_flux(self.object, live);

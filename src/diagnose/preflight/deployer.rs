@@ -166,6 +166,10 @@ impl<'a> Deployer<'a> {
         }
     }
 
+    pub fn has_written(&self, live: &Object) -> bool {
+        field_managers(live).iter().any(|other| Some(&other.name) == self.manager.as_ref())
+    }
+
     pub fn is_helm(&self) -> bool {
         matches!(self.program, Program::Helm | Program::HelmController)
     }
@@ -180,6 +184,7 @@ impl<'a> Deployer<'a> {
         match self.program {
             Program::Kubectl => format!("a {side} kubectl apply"),
             Program::Helm => format!("a {side} Helm {}", if self.has_applied { "upgrade" } else { "install" }),
+            Program::ArgoCd if self.object.is_none() => "an Argo CD sync without the Application's options".into(),
             Program::ArgoCd => "an Argo CD sync".into(),
             Program::KustomizeController => "a Flux Kustomization".into(),
             Program::HelmController => "a Flux HelmRelease".into(),

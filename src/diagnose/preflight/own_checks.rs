@@ -1,16 +1,19 @@
 //! What makes a deployer fail although the API server would not refuse its request, or before it sends one.
 
 use super::change::{ChangeSet, Manifest};
-use super::deployer::{Basis, MANAGED_BY, Program, Release, field_managers, has_own_option};
+use super::deployer::{Basis, MANAGED_BY, Program, Release, has_own_option};
 use super::method;
 use super::obstacles::Obstacles;
 use crate::diagnose::deployer::argocd::tracking;
 use crate::diagnose::finding::Symptom;
 use crate::diagnose::subject::{RELEASE_NAME, RELEASE_NAMESPACE};
+use crate::model::json::items;
 use crate::model::{Condition, Kind, Object};
 use crate::report::{Code, Evidence, EvidenceSource};
 use crate::snapshot::Trial;
 use crate::snapshot::preflight::Tool;
+
+const FAIL_ON_SHARED: &str = "FailOnSharedResource=true";
 
 /// A failure, and whether enough is known of the deployer to be sure of it.
 type Foretold = (Symptom, bool);
@@ -74,10 +77,9 @@ fn foreign_to_release(change: &ChangeSet<'_>, manifest: &Manifest<'_>, live: &Ob
         ))
         .run("To see whose it is:", change.cluster.describe(live));
     // A CRD may come from the chart's `crds` folder, which Helm neither marks nor checks.
-    let may_be_exempt =
-        manifest.is_crd() || field_managers(live).iter().any(|it| Some(&it.name) == deployer.manager.as_ref());
+    let may_be_exempt = manifest.is_crd() || deployer.has_written(live);
     // Unless the release is named, the manifests may be those of several.
-    Some((symptom, if is_anothers { change.is_release_named } else { !may_be_exempt }))
+    Some((symptom, if is_anothers { change.is_named } else { !may_be_exempt }))
 }
 
 /// Helm's client-side method creates a hook, and fails if the name is taken. The other methods apply the manifest to the
@@ -104,13 +106,16 @@ fn leftover_hook(change: &ChangeSet<'_>, manifest: &Manifest<'_>, live: &Object)
 
 /// <https://github.com/argoproj/argo-cd/blob/v3.4.0/controller/sync.go>
 fn of_another_application(change: &ChangeSet<'_>, manifest: &Manifest<'_>, live: &Object) -> Option<Foretold> {
-    let app = manifest.deployer.object?.application().filter(|_| manifest.has_option("FailOnSharedResource=true"))?;
+    let forbids =
+        items(change.deployer.object?.at("/spec/syncPolicy/syncOptions")).iter().any(|it| it == FAIL_ON_SHARED);
+    let app = change.deployer.object?.application().filter(|_| forbids)?;
     let owner = tracking::manager(&change.cluster, live).filter(|_| !tracking::is_tracked_by(live, app))?;
     let summary = format!("{} belongs to Application {}, so Argo CD refuses the sync", manifest.title(), owner.name);
     let symptom = Symptom::blocked(Code::SharedResource, summary)
-        .evidence(Evidence::new("syncOptions", "FailOnSharedResource=true").of(EvidenceSource::Fields))
+        .evidence(Evidence::new("syncOptions", FAIL_ON_SHARED).of(EvidenceSource::Fields))
         .step("Take the object out of one of the two Applications.");
-    Some((symptom, true))
+    // Unless the Application is named, the manifests may be those of several.
+    Some((symptom, change.is_named))
 }
 
 /// Only a request that creates can take `generateName`. Argo CD makes up a name for a hook.

@@ -11,7 +11,6 @@ use crate::diagnose::read::Lookup;
 use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::Kind;
 use crate::model::json::{items, text};
-use crate::report::words::listed;
 use crate::report::{Cause, Code, Evidence, MergeScope};
 use crate::snapshot::preflight::WARNINGS;
 use crate::snapshot::{FailureKind, PodReference, Query, Trial};
@@ -71,10 +70,10 @@ fn is_of_uncertain_deployer(manifest: &Manifest<'_>, message: &str) -> bool {
     let is_method_guessed = deployer.is_helm() && deployer.is_server_side.is_none();
     match Refused::classify(message) {
         // No mark shows whether kubectl is given --force-conflicts, which many pipelines do.
-        _ if Refused::field_conflicts(message).is_some() && deployer.program == Program::Kubectl => {
+        _ if Refused::is_field_conflict(message) && deployer.program == Program::Kubectl => {
             deployer.basis != Basis::Stated
         }
-        _ if Refused::field_conflicts(message).is_some() => deployer.basis == Basis::Guess || is_method_guessed,
+        _ if Refused::is_field_conflict(message) => deployer.basis == Basis::Guess || is_method_guessed,
         _ if Refused::has_too_large_annotations(message) => deployer.basis == Basis::Guess,
         Refused::Unmergeable | Refused::UnknownField => is_method_guessed,
         _ => false,
@@ -126,7 +125,7 @@ fn doubt(
     let is_unjudged = match refused {
         Refused::WebhookDown | Refused::WebhookFault | Refused::PassingFault => true,
         Refused::QuotaFull => reason.starts_with("status unknown"),
-        _ if Refused::field_conflicts(message).is_some() => false,
+        _ if Refused::is_field_conflict(message) => false,
         Refused::Other | Refused::NoNamespace | Refused::NoCrd | Refused::AlreadyExists => {
             !message.contains(" is forbidden: ")
                 || message.contains("failed to configure")
@@ -205,14 +204,10 @@ fn refused(change: &ChangeSet<'_>, manifest: &Manifest<'_>, what: &str, trial: T
     let is_manifest = trial.is_of_manifest();
     let code = if is_manifest { Code::SyncFailed } else { Code::CreateFailed };
     let other = || {
-        if let Some(managers) = Refused::field_conflicts(message) {
-            let summary = format!(
-                "{what} has fields that {} has set otherwise, so {} fails",
-                listed(managers, 2),
-                manifest.deployer.title()
-            );
+        if Refused::is_field_conflict(message) {
+            let summary = format!("Another field manager has changed {what}");
             let step = format!(
-                "Take those fields out {}. Or give --force-conflicts to the deployer and to the preflight.",
+                "Take those fields out of the object {}. Or give --force-conflicts to the deployer and to the preflight.",
                 cluster.in_source()
             );
             return Symptom::blocked(code, summary).step(step);

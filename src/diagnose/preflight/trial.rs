@@ -110,7 +110,7 @@ pub fn of_manifest<'a>(change: &ChangeSet<'a>, manifest: &Manifest<'_>) -> Sent<
         Some(message) if method.recreates && live.is_some() && Refused::classify(message).is_malformed() => {
             send(Trial::Create)
         }
-        Some(message) if Refused::field_conflicts(message).is_some() => sent,
+        Some(message) if Refused::is_field_conflict(message) => sent,
         _ if method.trial != Trial::Apply || method.sender.predecessors.is_empty() => sent,
         None if !sent.has_passed() => sent,
         // The deployer first or afterwards takes over other managers' fields, and removes those that the manifest lacks.

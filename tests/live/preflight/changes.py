@@ -374,7 +374,6 @@ SYNC_OPTIONS = [
         (ARGOCD,),
         beside=[annotated(SETTINGS, "argocd.argoproj.io/tracking-id", f"other:/ConfigMap:{HERE}/settings")],
         sync_options=("FailOnSharedResource=true",),
-        recorded={ARGOCD: blocked("shared-resource", "ConfigMap/settings")},
     ),
 ]
 
