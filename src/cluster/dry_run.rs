@@ -59,6 +59,7 @@ impl Fetcher {
         let live = self.manifests.live.borrow().get(&dry_run.manifest).cloned().unwrap_or_default();
         let outcome = send(&server, api, dry_run, &body, &live).await?;
         // A message may quote the object as it would be stored, which also has values of the live one.
+        let live = preflight::writable(live);
         let redacted = |said: &str| {
             [&body, &live].iter().fold(said.to_owned(), |said, object| message::redacted(&said, object, &self.redactor))
         };

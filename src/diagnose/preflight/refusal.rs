@@ -207,7 +207,7 @@ fn refused(change: &ChangeSet<'_>, manifest: &Manifest<'_>, what: &str, trial: T
         if Refused::is_field_conflict(message) {
             let summary = format!("Another field manager has changed {what}");
             let step = format!(
-                "Take those fields out of the object {}. Or give --force-conflicts to the deployer and to the preflight.",
+                "Leave those fields out {}. Or give --force-conflicts to the deployer and to the preflight.",
                 cluster.in_source()
             );
             return Symptom::blocked(code, summary).step(step);
