@@ -1,4 +1,6 @@
-# A tag such as v0.1.0 publishes a release. A run by hand only builds the archives.
+# A tag such as v0.1.0 publishes a release. A run by hand only builds the archives and the image.
+# To have the image pushed, set the variables IMAGE (REGISTRY/PATH, without a tag) and REGISTRY_USER, and the secret
+# REGISTRY_TOKEN. Either way, the release holds it as an OCI archive.
 name: Release
 
 on:
@@ -49,7 +51,6 @@ jobs:
           if-no-files-found: error
 
   publish:
-    if: github.event_name == 'push'
     needs: build
     runs-on: ubuntu-24.04
     timeout-minutes: 10
@@ -62,10 +63,22 @@ jobs:
           path: dist
           merge-multiple: true
       - run: scripts/package --manifest
+      - run: scripts/package --image
       - name: Check that the tag is the version in Cargo.toml
+        if: github.event_name == 'push'
         run: |
           grep -Fx "  version: $GITHUB_REF_NAME" dist/plugin.yaml
+      - name: Push the image
+        if: github.event_name == 'push' && vars.IMAGE != ''
+        env:
+          IMAGE: ${{ vars.IMAGE }}
+          REGISTRY_USER: ${{ vars.REGISTRY_USER }}
+          REGISTRY_TOKEN: ${{ secrets.REGISTRY_TOKEN }}
+        run: |
+          printenv REGISTRY_TOKEN | skopeo login --username "$REGISTRY_USER" --password-stdin "${IMAGE%%/*}"
+          skopeo copy --all "oci-archive:$(echo dist/*.oci.tar)" "docker://$IMAGE:$GITHUB_REF_NAME"
       - name: Publish
+        if: github.event_name == 'push'
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" dist/*.tar.gz dist/plugin.yaml --verify-tag --generate-notes
+        run: gh release create "$GITHUB_REF_NAME" dist/*.tar.gz dist/*.oci.tar dist/plugin.yaml --verify-tag --generate-notes

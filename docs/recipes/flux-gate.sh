@@ -11,4 +11,4 @@ commit=${COMMIT:-$(git rev-parse HEAD)}
 
 # Without the right to patch the source, --refresh is only a note, and Flux finds the commit at its next interval.
 exec kubectl rollout-why "kustomization/$kustomization" -n "${FLUX_NAMESPACE:-flux-system}" \
-  --revision "$commit" --or-later --refresh --wait --timeout 15m --patience 5m "$@"
+  --revision "$commit" --or-later --refresh --wait --timeout 15m --patience 5m --stable-for 30s "$@"

@@ -15,7 +15,7 @@ rollout:
   script:
     - |
       kubectl rollout-why "$APP" --revision "$CI_COMMIT_SHA" --or-later --refresh \
-        --wait --timeout 15m --patience 5m \
+        --wait --timeout 15m --patience 5m --stable-for 30s \
         -o json --output-file rollout.json
   artifacts:
     when: always

@@ -7,4 +7,4 @@ set -eu
 target=$1 image=$2
 shift 2
 
-exec kubectl rollout-why "$target" --image "$image" --wait --timeout 15m --patience 5m "$@"
+exec kubectl rollout-why "$target" --image "$image" --wait --timeout 15m --patience 5m --stable-for 30s "$@"

@@ -7,4 +7,4 @@ namespace=$1 folder=$2 image=$3
 (cd "$folder" && kustomize edit set image "$image")
 kubectl apply -k "$folder" -n "$namespace"
 
-exec kubectl rollout-why -k "$folder" -n "$namespace" --image "$image" --wait --timeout 15m --patience 5m
+exec kubectl rollout-why -k "$folder" -n "$namespace" --image "$image" --wait --timeout 15m --patience 5m --stable-for 30s

@@ -8,7 +8,9 @@ mod input;
 mod manifests;
 pub mod options;
 mod output;
+mod places;
 mod preflight;
+mod publish;
 mod signal;
 mod waiting;
 
@@ -68,6 +70,7 @@ async fn run(task: Task) -> Result<u8, String> {
         redactor.compare_with(objects);
     }
     let change = preflight::ChangeSet::of(&options).await?;
+    let mut published = None;
     let (snapshot, mut report) = match &options.input {
         Input::Cluster(cluster) if let Some(limits) = cluster.wait.clone() => {
             return waiting::run(&options, survey(&options, cluster, redactor).await?, limits).await;
@@ -75,7 +78,7 @@ async fn run(task: Task) -> Result<u8, String> {
         Input::Cluster(cluster) => tokio::select! {
             biased;
             number = signal::first() => return Ok(128 + number),
-            diagnosed = console::with_progress(once(survey(&options, cluster, redactor), change)) => diagnosed?,
+            diagnosed = console::with_progress(once(survey(&options, cluster, redactor), change, options.publishing, &mut published)) => diagnosed?,
         },
         Input::File(path) => input::diagnose(input::file(path, redactor)?, &options.question).await?,
         Input::Demo => input::diagnose(input::demo()?, &options.question).await?,
@@ -86,7 +89,7 @@ async fn run(task: Task) -> Result<u8, String> {
     }
     output::deliver(&report, &snapshot, options.record.as_deref(), &options)?;
     // The demo's verdict is about nothing of the user's.
-    let code = if is_demo { 0 } else { report.verdict.exit_code() };
+    let code = if is_demo { 0 } else { published.unwrap_or(Ok(report.verdict.exit_code()))? };
     // Freeing a big snapshot takes time, and the process is about to end.
     std::mem::forget((snapshot, report));
     Ok(code)
@@ -102,11 +105,16 @@ async fn survey(options: &Options, cluster: &options::Cluster, redactor: Redacto
 async fn once(
     survey: impl Future<Output = Result<Survey, String>>,
     change: Option<preflight::ChangeSet>,
+    publishing: Option<publish::Publishing>,
+    published: &mut Option<Result<u8, String>>,
 ) -> Result<(Snapshot, Report), String> {
     let mut survey = survey.await?;
     if let Some(change) = change {
         change.hand_to(&mut survey);
     }
     let report = survey.diagnose(BTreeSet::new()).await.report.map_err(|error| error.to_string())?;
+    if let Some(publishing) = publishing {
+        *published = Some(publishing.run(&survey, &report).await);
+    }
     Ok((survey.snapshot, report))
 }

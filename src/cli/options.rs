@@ -11,6 +11,7 @@ use clap::{ArgGroup, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueE
 use self::values::{code, image, name, namespace, revision, selector, target};
 use super::help;
 use super::host::Host;
+use super::publish::{PublishFlags, Publishing};
 use crate::cluster::{Access, ArgoCdFlags, Flags, duration};
 use crate::diagnose::{ignored_value, resource_value};
 use crate::model::kind::well_known;
@@ -36,6 +37,7 @@ const ROUTES: &str = "Choosing the route";
 #[command(group(ArgGroup::new("what").multiple(true).args(["targets", "selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
 #[command(group(ArgGroup::new("whole").args(["selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
 #[command(group(ArgGroup::new("manifests").args(["filename", "kustomize"])))]
+#[command(group(ArgGroup::new("patient").args(["wait", "publish"])))]
 pub struct Arguments {
     /// An Application's or a pod's NAME, or any resource as KIND/NAME or KIND NAME [default: the whole namespace]
     ///
@@ -112,7 +114,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
     timeout: Option<Duration>,
     /// Give up once one failure has lasted this long [default: no limit]
-    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "patient", help_heading = WAITING)]
     patience: Option<Duration>,
     /// Be green only once it has stayed healthy for this long
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
@@ -161,6 +163,11 @@ pub struct Arguments {
     /// Also save what was read, redacted. With --wait, a folder gets a recording of each change
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     record: Option<PathBuf>,
+    /// Also print each cause as an error annotation of GitHub Actions, on stderr
+    #[arg(long, help_heading = OUTPUT)]
+    github_annotations: bool,
+    #[command(flatten)]
+    publish: PublishFlags,
 
     /// Diagnose a recording, saved kubectl get output or a cluster-info dump
     ///
@@ -217,6 +224,8 @@ pub struct Options {
     pub color: anstream::ColorChoice,
     pub manifests: Option<Manifests>,
     pub preflight: bool,
+    pub github_annotations: bool,
+    pub publishing: Option<Publishing>,
 }
 
 /// `-f`, `-R` and `-k`.
@@ -230,6 +239,10 @@ impl Manifests {
     /// The objects as they are written. They may include Secrets.
     pub async fn read(&self) -> Result<Vec<serde_json::Value>, String> {
         super::manifests::read(&self.files, self.recursive, self.kustomization.as_deref()).await
+    }
+
+    pub fn places(&self) -> Vec<crate::report::render::github::Place> {
+        super::places::of(&self.files, self.recursive)
     }
 
     /// What a report calls them.
@@ -348,6 +361,8 @@ impl Arguments {
             color,
             manifests,
             preflight: self.preflight,
+            github_annotations: self.github_annotations,
+            publishing: self.publish.check(self.patience),
         })))
     }
 
@@ -398,6 +413,9 @@ impl Arguments {
             stable_for: self.stable_for,
             fail_on: self.fail_on.clone(),
         };
-        Cluster { access: Access { flags, argocd, via, prefers_argocd }, wait: self.wait.then_some(limits) }
+        Cluster {
+            access: Access { flags, argocd, via, prefers_argocd, publishes: self.publish.publish },
+            wait: self.wait.then_some(limits),
+        }
     }
 }

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::options::{Format, Input, Options};
 use crate::report::Report;
-use crate::report::render::{markdown, text};
+use crate::report::render::{github, markdown, text};
 use crate::report::words::inert;
 use crate::snapshot::{Snapshot, recording, yaml};
 
@@ -56,6 +56,10 @@ pub fn deliver(report: &Report, snapshot: &Snapshot, record: Option<&Path>, opti
         let plain = anstream::adapter::strip_str(&render(report, options.format, None)?).to_string();
         std::fs::write(path, plain).map_err(cannot_write(path))
     });
+    if options.github_annotations {
+        let places = options.manifests.as_ref().map(|manifests| manifests.places()).unwrap_or_default();
+        let _ = io::stderr().write_all(github::render(report, &places).as_bytes());
+    }
     to_stdout(&render(report, options.format_of_stdout(), columns(io::stdout()))?, options.color)
         .and(saved)
         .and(recorded)

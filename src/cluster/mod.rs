@@ -18,6 +18,7 @@ pub mod kustomize;
 mod log;
 mod plugin;
 mod port_forward;
+mod publish;
 mod refresh;
 mod response;
 mod routes;

@@ -1,4 +1,4 @@
-//! `--refresh`, which is the only request that changes anything.
+//! `--refresh`, which asks a deployer to look at its source now.
 
 use std::time::Duration;
 

@@ -29,6 +29,8 @@ pub struct Access {
     pub via: Option<Via>,
     /// Whether an Argo CD login comes before the kubeconfig.
     pub prefers_argocd: bool,
+    /// `--publish` writes to the API server, so an Argo CD login is then only for destinations.
+    pub publishes: bool,
 }
 
 pub struct Fetcher {
@@ -96,7 +98,7 @@ impl Fetcher {
         // diagnose an Application of the same name in another Argo CD.
         let has_login = || !matches!(Login::load(&access.argocd), Ok(None));
         let may_choose = access.via.is_none() && (!access.flags.name_a_cluster() || access.argocd.forward_a_port());
-        if may_choose && (access.prefers_argocd || has_no_kubeconfig) && has_login() {
+        if may_choose && !access.publishes && (access.prefers_argocd || has_no_kubeconfig) && has_login() {
             access.via = Some(Via::Argocd);
         }
         Ok(Self {

@@ -4,6 +4,9 @@ use serde::Deserialize;
 
 use super::Stamp;
 
+/// The reason of the Event that `--publish` writes.
+pub const PUBLISHED: &str = "RolloutFailing";
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Event {

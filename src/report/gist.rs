@@ -31,7 +31,7 @@ impl Report {
                 (None, None, None) => format!("{} is not known to be rolled out", target.title()),
             };
         };
-        let impact = match (fleet, impact(self)) {
+        let impact = match (fleet, impact(&self.targets)) {
             (Some(fleet), Some(impact)) => format!("{fleet}; {impact}"),
             (fleet, impact) => fleet.or(impact).unwrap_or_else(|| {
                 let usual = if target.is_sweep() { "needs attention" } else { "is not rolled out" };
@@ -47,9 +47,9 @@ impl Report {
 }
 
 /// The worst that the findings do to any workload. `None` if they are about no workload that serves.
-fn impact(report: &Report) -> Option<String> {
+pub(super) fn impact(targets: &[super::Target]) -> Option<String> {
     let (mut affected, mut seen) = (Vec::new(), BTreeSet::new());
-    for target in report.targets.iter().filter(|target| !target.findings.is_empty()) {
+    for target in targets.iter().filter(|target| !target.findings.is_empty()) {
         let workloads = Workloads::of(target);
         let all = target.findings.iter().flat_map(|finding| workloads.affected_by(finding));
         affected.extend(all.filter(|(workload, _)| seen.insert(*workload)));

@@ -9,6 +9,7 @@ pub mod headline;
 mod impact;
 mod next_step;
 mod overview;
+pub mod publication;
 pub mod render;
 mod resource;
 pub mod runbook;

@@ -8,7 +8,7 @@ use super::finding::{Finding, Manager, Reference};
 use super::next_step::NextStep;
 use super::resource::Resource;
 use super::verdict::Verdict;
-use crate::model::{Health, Time};
+use crate::model::{Health, Labels, Time};
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,6 +16,9 @@ pub struct Target {
     pub kind: String,
     pub namespace: String,
     pub name: String,
+    /// Those of an Application or a Flux object, by which its team can be found.
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     pub verdict: Verdict,
     /// Why the verdict is what it is, where no finding says so.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -164,10 +164,13 @@ impl<'a> ClusterView<'a> {
         let scope = self.scope(Kind::EVENT, if namespace.is_empty() { "default" } else { namespace });
         let narrowly = || self.reader.objects(Query::EventsAbout { scope: scope.clone(), name: name.to_owned() });
         let events = self.noted_list(&scope, self.whole(&scope).unwrap_or_else(narrowly))?;
-        // Policy engines warn about objects that they only audit.
+        // Policy engines warn about objects that they only audit, and what `--publish` has written is no evidence.
         let counts = |event: &Typed<'_, Event>| {
             let about = &event.involved_object;
-            about.name == name && about.kind == kind && !event.reason.ends_with("Violation")
+            about.name == name
+                && about.kind == kind
+                && !event.reason.ends_with("Violation")
+                && event.reason != crate::model::event::PUBLISHED
         };
         let mut events: Vec<_> =
             self.reader.events_in(events, name).into_iter().filter_map(Object::event).filter(counts).collect();

@@ -102,6 +102,8 @@ fn assess<'a>(mut cluster: ClusterView<'a>, object: &'a Object) -> Assessed<'a> 
     let mut target = named_target(&object.kind, &object.meta.namespace, &object.meta.name);
     if !object.kind.has_revisions() {
         target.managed_by = cluster.reader.for_information(|| owners::managers(&cluster, object));
+    } else {
+        target.labels = object.meta.labels.clone();
     }
     let mut assessment = deployer::assess_target(&cluster, object, &mut target);
     behind::assess(&cluster, object, &mut target, &mut assessment);
