@@ -12,7 +12,9 @@ from harness.cluster import STATE, Cluster, Json
 from harness.manifests import resource
 
 # The second service gets the template's message, as a chat would.
-SUBSCRIPTIONS = {f"notifications.argoproj.io/subscribe.on-rollout-failing.{name}": "" for name in ("rollout-why", "chat")}
+SUBSCRIPTIONS = {
+    f"notifications.argoproj.io/subscribe.on-rollout-failing.{name}": "" for name in ("rollout-why", "chat")
+}
 
 
 def start(hub: Cluster, patch: Path, cleanup: ExitStack) -> tuple[list[Json], list[str]]:
@@ -42,7 +44,9 @@ def start(hub: Cluster, patch: Path, cleanup: ExitStack) -> tuple[list[Json], li
     services = {"service.webhook.rollout-why": address, "service.webhook.chat": f"{address}/chat"}
     hub.apply(resource("v1", "Secret", "argocd-notifications-secret", "argocd"))
     hub.apply(resource("v1", "ConfigMap", "argocd-notifications-cm", "argocd", data=services))
-    subprocess.run(["kubectl", "-n", "argocd", "patch", "cm", "argocd-notifications-cm", "--patch-file", patch], check=True)
+    subprocess.run(
+        ["kubectl", "-n", "argocd", "patch", "cm", "argocd-notifications-cm", "--patch-file", patch], check=True
+    )
 
     log = cleanup.enter_context((STATE / "log/notifications").open("w"))
     flags = ["--namespace", "argocd", "--argocd-repo-server", "localhost:8081"]
