@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
-use super::console;
+use crate::model::Kind;
 use crate::report::publication::Policy;
-use crate::report::words::counted;
-use crate::report::{Report, Verdict};
+use crate::report::words::listed;
+use crate::report::{Report, Target, Verdict};
 use crate::snapshot::Cluster;
 use crate::survey::Survey;
 
 const HEADING: &str = "Publishing";
 /// Each write to an Application wakes Argo CD's controllers, so a fleet is written this many at a time.
 const AT_ONCE: usize = 32;
+const MOST_NAMED: usize = 10;
 
 #[derive(clap::Args, Clone, Copy)]
 #[group(skip)]
@@ -52,7 +53,7 @@ impl Publishing {
         let answers = survey.snapshot.answers.iter().filter(|(query, _)| query.cluster() == Some(&Cluster::Home));
         let objects: BTreeMap<_, _> = answers
             .flat_map(|(_, answer)| answer.objects())
-            .filter(|object| object.kind.is_deployer() || object.kind.is_flux())
+            .filter(|object| object.kind == Kind::APPLICATION || object.kind.is_flux())
             .map(|object| ([&*object.kind.name, &object.meta.namespace, &object.meta.name], object))
             .collect();
         let with_object = |target| Some((target, *objects.get(&key(target))?));
@@ -65,17 +66,16 @@ impl Publishing {
         }
         let writes = stream::iter(targets).map(async |(target, object)| {
             let failures = survey.fetcher.publish(object, target, self.policy, report.time).await;
-            failures.iter().for_each(|why| console::remark(&format!("cannot publish on {}: {why}", target.title())));
-            failures.len()
+            Vec::from_iter(failures.iter().map(|why| format!("on {} ({why})", target.title())))
         });
-        match writes.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.into_iter().sum::<usize>() {
-            0 if self.exits_zero => Ok(0),
-            0 => Ok(report.verdict.exit_code()),
-            failed => Err(format!("{} of --publish failed", counted(failed, "write"))),
+        match writes.buffered(AT_ONCE).concat().await {
+            failures if !failures.is_empty() => Err(format!("cannot publish {}", listed(failures, MOST_NAMED))),
+            _ if self.exits_zero => Ok(0),
+            _ => Ok(report.verdict.exit_code()),
         }
     }
 }
 
-fn key(target: &crate::report::Target) -> [&str; 3] {
+fn key(target: &Target) -> [&str; 3] {
     [&target.kind, &target.namespace, &target.name]
 }

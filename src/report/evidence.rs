@@ -55,6 +55,8 @@ pub enum EvidenceSource {
     Log,
     /// It says how a container ended, and may hold the termination message that the program wrote.
     Termination,
+    /// Argo CD's message for a failed Pod, which is the pod's termination message if it has one.
+    CopiedTermination,
     /// It names the objects through which the target depends on the failing one. That differs for each dependent.
     DependencyChain,
 }

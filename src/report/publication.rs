@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::words::short_revisions;
-use super::{Finding, Target, Verdict, gist};
+use super::impact::{self, Workloads};
+use super::words::{printable, short_revisions};
+use super::{Finding, NextStep, Target, Verdict, WayBack};
 use crate::model::Time;
 
 pub const CAUSE: &str = "rollout-why/cause";
@@ -63,12 +64,20 @@ impl Policy {
         let Some((finding, id)) = failures.find_map(|finding| Some((finding, id_if_due(finding)?))) else {
             return Publication::Leave;
         };
-        let cause = if self.quotes_logs { finding.summary.clone() } else { finding.summary.to_string() };
+        let cause = if self.quotes_logs { &finding.summary } else { &finding.public_summary };
         Publication::Set(Annotations::from([
             (CAUSE, Some(format!("{cause} [{}]", finding.code.name()))),
             (ID, Some(id)),
-            (IMPACT, gist::impact(std::slice::from_ref(target))),
-            (WAY_BACK, None),
+            (IMPACT, impact::describe(Workloads::of(target).affected_through(finding, &target.findings))),
+            (WAY_BACK, finding.way_back.as_ref().map(in_one_line)),
         ]))
     }
+}
+
+fn in_one_line(way_back: &WayBack) -> String {
+    let steps = way_back.steps.iter().map(|step| match step {
+        NextStep::Text(text) | NextStep::GeneralAdvice(text) => format!(" {text}"),
+        NextStep::Command(command) => format!(" `{command}`"),
+    });
+    printable(&format!("{}.{}", way_back.headline(), steps.collect::<String>()))
 }

@@ -1,6 +1,9 @@
 //! `--publish` against a fake API server that keeps what is written to it.
 
+use std::collections::BTreeSet;
+
 use chrono::{TimeDelta, Utc};
+use rollout_why::testing::items;
 use serde_json::{Value, json};
 
 use crate::server::{Reply, Request, Server, objects_of};
@@ -114,6 +117,11 @@ fn cause_is_written_once_and_again_only_when_it_changes_or_its_event_is_about_to
         (cluster.annotation(CAUSE), cluster.annotation(ID), cluster.first("Application")["metadata"]["uid"].clone());
     assert!(cause.contains("registry.lab/app") && cause.ends_with("[image-not-found]"), "{cause}");
     assert_eq!(cluster.annotation("rollout-why/impact"), "Deployment/api still serves the old version");
+    assert!(
+        cluster
+            .annotation("rollout-why/way-back")
+            .contains("the last that was healthy. To see what came since: `git log")
+    );
     let event = cluster.event();
     assert_eq!(
         [&event["type"], &event["message"], &event["involvedObject"]["uid"]],
@@ -208,7 +216,7 @@ fn removed_annotation_is_written_again_unless_an_application_set_owns_the_applic
 fn failed_write_stops_no_other_and_fails_each_run_until_it_is_made() {
     let mut cluster = Cluster::of(&[BAD_IMAGE, "policy-denies-deployment"]);
     cluster.forbid(&format!("PATCH /apis/argoproj.io/v1alpha1/namespaces/argocd/applications/{BAD_IMAGE}"));
-    let complaint = format!("cannot publish on argocd/{BAD_IMAGE}: its annotations: refused");
+    let complaint = format!("cannot publish on argocd/{BAD_IMAGE} (its annotations: refused)");
     cluster.run("--all --exit-zero").expect(2, &complaint).expect(2, "BLOCKED");
     let mut written = cluster.written();
     written.sort();
@@ -237,6 +245,35 @@ fn flux_object_is_published_and_any_other_target_is_refused() {
         cluster.run(arguments).expect(2, why);
         assert_eq!(cluster.written(), NOTHING);
     }
+}
+
+#[test]
+fn log_is_published_only_if_that_is_asked_for() {
+    for (flag, is_quoted) in [("", false), ("--publish-logs", true)] {
+        let mut cluster = Cluster::of(&["crash-cause-in-log"]);
+        let run = cluster.run(&format!("crash-cause-in-log {flag}"));
+        assert!(run.stdout.contains("FATAL: no database") && cluster.writes.len() == 2);
+        assert!(cluster.writes.iter().all(|write| write.body.contains("no database") == is_quoted), "{flag}");
+        cluster.run(&format!("crash-cause-in-log {flag}"));
+        assert_eq!(cluster.written(), NOTHING);
+    }
+}
+
+#[test]
+fn cronjob_may_read_every_kind_that_a_user_may_but_logs() {
+    let readable = |yaml: &str| -> BTreeSet<String> {
+        let roles = rollout_why::testing::dump::manifests(yaml).unwrap().into_iter();
+        let roles: Vec<_> = roles.filter(|it| !it["metadata"]["name"].to_string().contains("flux")).collect();
+        let rules = roles.iter().flat_map(|role| items(&role["rules"]));
+        rules.flat_map(|rule| items(&rule["resources"])).map(|kind| kind.as_str().unwrap().to_owned()).collect()
+    };
+    let (of_user, of_cronjob) =
+        (readable(include_str!("../../docs/rbac.yaml")), readable(include_str!("../../deploy/account.yaml")));
+    assert_eq!(
+        Vec::from_iter(of_user.symmetric_difference(&of_cronjob)),
+        ["pods/log"],
+        "deploy/account.yaml is out of date"
+    );
 }
 
 #[test]

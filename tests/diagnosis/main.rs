@@ -23,6 +23,7 @@ mod pods;
 mod preflight;
 mod proof;
 mod properties;
+mod publishing;
 mod reads;
 mod recorded;
 mod render;

@@ -78,6 +78,9 @@ fn with_log(finding: &Finding, of_cluster: Option<String>) -> Option<String> {
 
 /// The first line of such evidence gives the exit code, and the rest is the program's own.
 fn termination_message(evidence: &Evidence) -> Option<&str> {
+    if evidence.source == EvidenceSource::CopiedTermination {
+        return Some(&evidence.text);
+    }
     evidence
         .text
         .split_once('\n')

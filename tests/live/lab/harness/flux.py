@@ -92,6 +92,8 @@ class Flux:
         path = f"{kind.lower()}/{self._namespace}/{name}/{revision.rpartition(':')[2]}.tar.gz"
         artifact = {"revision": revision, "digest": _digest(revision), "lastUpdateTime": _now(), "path": path}
         artifact["url"] = f"http://source-controller.flux-system.svc.cluster.local./{path}"
+        earlier = dig(self._get(kind, name), "status.artifact") or {}
+        artifact = earlier if earlier.get("revision") == revision else artifact
         stored = ("True", reason, message)
         self._report(kind, name, {"Ready": stored, "ArtifactInStorage": stored}, artifact=artifact)
 

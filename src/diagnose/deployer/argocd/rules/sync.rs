@@ -8,7 +8,7 @@ use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::Kind;
 use crate::model::application::{Id, OperationState, ResourceResult};
 use crate::report::words::{instant, short_revisions};
-use crate::report::{Cause, Code, Evidence, MergeScope, Verdict};
+use crate::report::{Cause, Code, Evidence, EvidenceSource, MergeScope, Verdict};
 
 pub fn failures(context: &AppContext<'_>) -> Vec<Symptom> {
     let Some(state) = context.failed_sync() else { return Vec::new() };
@@ -56,6 +56,9 @@ fn of_resource(
     };
     let said = if outcome.message.is_empty() { &state.message } else { &outcome.message };
     let evidence = Evidence::new(format!("sync of {}", short_revisions(state.revisions())), said);
+    // https://github.com/argoproj/argo-cd/blob/v3.4.0/gitops-engine/pkg/health/health_pod.go
+    let is_of_program = outcome.status != "SyncFailed" && managed.id.kind() == Kind::POD;
+    let evidence = if is_of_program { evidence.of(EvidenceSource::CopiedTermination) } else { evidence };
     symptom.evidence(evidence).on(context.reference(managed.id))
 }
 
