@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::input::{files_in, has_manifest_extension, text_of};
+use super::input::{files_in, text_of};
 use crate::model::Kind;
 use crate::model::json::text;
 use crate::report::render::github::Place;
-use crate::snapshot::dump;
+use crate::snapshot::dump::{self, has_manifest_extension};
 
 /// Reads the files again. Stdin and pipes have no place to point at, and are left out.
 pub fn of(given: &[PathBuf], recursive: bool) -> Vec<Place> {
-    let files = given.iter().flat_map(|path| match files_in(path, recursive) {
+    let files = given.iter().flat_map(|path| match files_in(path, &|_| recursive) {
         Ok(files) => files.into_iter().filter(|file| has_manifest_extension(file)).collect(),
         Err(_) => vec![path.clone()],
     });

@@ -4,7 +4,6 @@ use rollout_why::testing::{Code, Report};
 use serde_json::{Value, json};
 
 use crate::expectation::{Expectation, Output};
-use crate::known_failures::{self, without_known};
 use crate::recorded::{load, plain_text};
 use crate::samples::{self, Sample, check_each};
 
@@ -21,7 +20,7 @@ fn faults(sample: &Sample) -> Vec<String> {
     let is_unknown = |name: &&String| !Code::ALL.iter().any(|code| code.name() == *name);
     faults
         .extend(expectation.not_code.texts().iter().filter(is_unknown).map(|name| format!("there is no code {name}")));
-    without_known(known_failures::AGAINST_EXPECTATION, sample, faults)
+    faults
 }
 
 #[test]

@@ -6,10 +6,11 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use rollout_why::testing::{Answer, Health, Kind, Object, Origin, Snapshot, Target, Verdict, diagnose, markdown, text};
+use rollout_why::testing::{
+    Answer, Health, Kind, Object, Origin, Snapshot, Target, Verdict, diagnose, markdown, recordable, text,
+};
 use serde_json::{Value, json};
 
-use crate::known_failures::{self, without_known};
 use crate::recorded::{Recorded, load, outline, plain_text};
 use crate::samples::{self, check_each, diagnose_offline};
 use crate::simulated_cluster::SimulatedCluster;
@@ -81,6 +82,15 @@ fn order_of_objects_never_changes_the_report() {
     });
 }
 
+#[test]
+fn what_a_recording_leaves_out_never_changes_the_report() {
+    check_each(samples::all(), |sample| {
+        let report = diagnose_offline(recordable(&sample.snapshot()).unwrap()).report.unwrap();
+        let fault = || format!("recorded, it reads:\n{}", plain_text(&report));
+        (json!(report) != json!(sample.report())).then(fault).into_iter().collect()
+    });
+}
+
 /// A copy of the snapshot in which the conditions of each object are reordered.
 fn with_conditions_reordered(snapshot: &Snapshot, reorder: &dyn Fn(&mut [Value])) -> Snapshot {
     let reordered = |objects: &[Object]| -> Vec<Object> {
@@ -114,7 +124,7 @@ fn order_of_conditions_changes_no_verdict_code_or_resource() {
         };
         let faults =
             fault(&|conditions| conditions.reverse()).or_else(|| fault(&|conditions| shuffle(conditions, &picks)));
-        without_known(known_failures::WHEN_REORDERED, sample, faults.into_iter().collect())
+        faults.into_iter().collect()
     });
 }
 
