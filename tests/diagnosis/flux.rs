@@ -212,7 +212,7 @@ fn other_cluster_is_unread_and_its_namesakes_are_not_asked_for() {
 fn nothing_of_flux_is_asked_for_where_no_object_leads_to_it() {
     // A sweep looks for Flux's objects, since it judges the deployers too.
     let has_no_flux = |sample: &&samples::Sample| {
-        !["fixtures/flux-", "fixtures/sweep-"].iter().any(|start| sample.name.starts_with(start))
+        !sample.name.starts_with("fixtures/flux-") && !sample.report().targets.iter().any(|target| target.is_sweep())
     };
     check_each(samples::fixtures().iter().filter(has_no_flux), |sample| {
         let kinds = sample.diagnosis().used.iter().filter_map(|query| Some(&query.scope()?.kind));

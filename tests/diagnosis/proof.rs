@@ -110,6 +110,11 @@ fn older_failure_is_a_note_only_in_a_wait_and_only_if_the_deploy_left_its_object
     assert!(gate_after_failed_run(7200).text().contains("CronJob/report"));
     gate_after_failed_run(30).check(&failing);
     assert!(gate_after_failed_run(30).text().contains("--ignore cronjob/report"));
+    let mut overtaken = gate_after_failed_run(7200);
+    let (asked, at) = ("a".repeat(40), overtaken.first("Application")["status"]["sync"]["revision"].clone());
+    overtaken.0["question"]["orLater"] = true.into();
+    let is_later = json!({"isAncestor": {"ancestor": asked, "descendant": at}});
+    overtaken.asking_for(&asked).answer(is_later, json!({"holds": true})).check(&failing);
     let mut one_pass = gate_after_failed_run(7200);
     one_pass.0["question"]["waitingSince"] = Value::Null;
     one_pass.check(&failing);

@@ -1,10 +1,11 @@
-//! Reads a tar archive, with or without gzip, as a stream. Nothing is unpacked to disk.
+//! Reads a tar archive, plain or compressed with gzip or xz, as a stream. Nothing is unpacked to disk.
 
 use std::cell::Cell;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 
 use chrono::DateTime;
 use flate2::read::MultiGzDecoder;
+use lzma_rust2::XzReader;
 
 use crate::snapshot::Snapshot;
 use crate::snapshot::dump::Bundle;
@@ -16,9 +17,9 @@ const LARGEST_HEADER: u64 = 1 << 20;
 
 const BLOCK: u64 = 512;
 const GZIP: &[u8] = b"\x1f\x8b";
+const XZ: &[u8] = b"\xfd7zXZ\0";
 /// The first bytes of the formats that are not read.
-const OTHER_FORMATS: [(&[u8], &str); 4] =
-    [(b"\xfd7zXZ\0", "xz"), (b"PK\x03\x04", "zip"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"BZh", "bzip2")];
+const OTHER_FORMATS: [(&[u8], &str); 3] = [(b"PK\x03\x04", "zip"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"BZh", "bzip2")];
 
 /// The contents, no longer compressed.
 pub enum Opened {
@@ -31,6 +32,8 @@ pub fn open(source: Box<dyn Read>) -> Result<Opened, String> {
     let (mut start, mut contents) = peek(source)?;
     if start.starts_with(GZIP) {
         (start, contents) = peek(Box::new(MultiGzDecoder::new(contents)))?;
+    } else if start.starts_with(XZ) {
+        (start, contents) = peek(Box::new(XzReader::new(BufReader::new(contents), true)))?;
     }
     match OTHER_FORMATS.iter().find(|(first_bytes, _)| start.starts_with(first_bytes)) {
         _ if start.get(257..263).is_some_and(|mark| mark.starts_with(b"ustar")) && start.contains(&0) => {
@@ -113,5 +116,22 @@ impl Read for Metered<'_> {
         let count = self.contents.read(buffer)?;
         self.meter.read.update(|read| read + count as u64);
         if self.meter.is_spent() { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(count) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn xz_is_unpacked_and_an_error_if_it_is_cut_short() {
+        let packed = BASE64_STANDARD
+            .decode("/Td6WFoAAAFpIt42AgAhARYAAAB0L+WjAQAKa2luZDogTGlzdAoAAFMKI9gAAR8LPWIOepBCmQ0BAAAAAAFZWg==")
+            .unwrap();
+        let Ok(Opened::File(contents)) = open(Box::new(Cursor::new(packed.clone()))) else { panic!("it is no file") };
+        assert_eq!(io::read_to_string(contents).unwrap(), "kind: List\n");
+        assert!(open(Box::new(Cursor::new(packed[..30].to_vec()))).is_err());
     }
 }

@@ -1,9 +1,10 @@
 //! A gate judges one deploy. This tells the failures of that deploy from those that were there before it.
 
+use super::revision::is_same;
 use crate::diagnose::finding::{Assessment, Situation, Symptom};
 use crate::diagnose::read::ClusterView;
 use crate::model::{Object, Stamp};
-use crate::report::{Code, Finding, Serving};
+use crate::report::{Code, Finding};
 
 /// The deploy that a deployer's present revision has brought about.
 pub struct Deploy {
@@ -11,6 +12,8 @@ pub struct Deploy {
     pub began: Stamp,
     /// Whether the deployer itself calls the result healthy.
     pub is_healthy: bool,
+    /// The revisions that the deployer is at.
+    pub revisions: Vec<String>,
 }
 
 /// Weighs the failures of one object in a wait. `was_left_unchanged` is what the deployer says of the object, which counts
@@ -22,13 +25,18 @@ pub fn weigh(
     was_left_unchanged: bool,
     assessment: &mut Assessment,
 ) {
-    let Some(waiting_since) = cluster.reader.question().waiting_since.filter(|_| assessment.has_failure()) else {
+    let question = cluster.reader.question();
+    // Under --or-later the deploy began with the commit that was asked for, and nothing says when that was applied.
+    let is_at = |asked: &String| deploy.revisions.iter().any(|revision| is_same(asked, revision));
+    let is_start_known = !question.or_later || question.revisions.iter().all(is_at);
+    let Some(waiting_since) = question.waiting_since.filter(|_| assessment.has_failure() && is_start_known) else {
         return;
     };
     let began = deploy.began.or(waiting_since.into());
     let is_older = |symptom: &Symptom| !symptom.is_inherited && Stamp(symptom.finding.since).is_before(began);
+    // Where old pods still serve, a rollout is unfinished, and what was pushed does not run.
     let stops_serving = |finding: &Finding| {
-        finding.serving.is_some_and(Serving::is_down)
+        finding.serving.is_some_and(|serving| serving.is_down() || serving.old > 0)
             || [Code::NoEndpoints, Code::IngressFailing].contains(&finding.code)
     };
     let written = object.meta.spec_written;

@@ -18,10 +18,12 @@ pub(super) fn namespace<'a>(reader: &'a Reader<'a>, name: &str, is_named: bool) 
     let search = Search { reader, kind: Kind::NAMESPACE, namespace: String::new(), name: name.to_owned() };
     let own = reader.get(&search.scope(""), name);
     let mut group = match sweep(cluster, named_target(&Kind::NAMESPACE, "", name), name) {
+        // A deployer that fails before its first sync has not made its namespace, and says why it is missing.
+        Subject::Group(group) if !matches!(own, Lookup::Absent) || !group.members.is_empty() => group,
         _ if matches!(own, Lookup::Absent) => return search.missing(),
-        Subject::Group(group) => group,
         unreadable => return unreadable,
     };
+    group.own.under_way.extend(matches!(own, Lookup::Absent).then(|| format!("Namespace {name} does not exist yet")));
     let own = own.found();
     group.members.extend(own.filter(|object| object.meta.is_deleting()).map(Member::of));
     if group.members.is_empty() && group.own.unverified.is_empty() {

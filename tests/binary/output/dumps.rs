@@ -226,7 +226,7 @@ fn archive_past_a_limit_or_in_another_format_is_refused() {
         (header("a.log", tar::EntryType::Regular, 9 << 30), "limit of 8 GiB"),
         (header("a.json", tar::EntryType::Regular, 1 << 30), "a.json: it is larger than the limit of 256 MiB"),
         (header("name", tar::EntryType::GNULongName, 1 << 30), "header is larger than the limit"),
-        (b"\xfd7zXZ\0\0".to_vec(), "compressed with xz"),
+        (b"PK\x03\x04".to_vec(), "compressed with zip"),
     ] {
         user.write("archive", bytes);
         user.run("--from archive").expect(2, words);

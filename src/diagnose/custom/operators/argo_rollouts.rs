@@ -118,7 +118,7 @@ fn aborted(cluster: &ClusterView<'_>, rollout: &Object) -> Option<Symptom> {
         _ => format!("Correct or revert the new version {}.", cluster.in_source()),
     };
     let symptom = Symptom::blocked(Code::ResourceFailing, summary)
-        .evidences(run.is_none().then(|| warnings_before_abort(cluster, rollout, since)).unwrap_or_default())
+        .evidences(if run.is_none() { warnings_before_abort(cluster, rollout, since) } else { Vec::new() })
         .evidence(progressing.map_or_else(|| from_fields("status", [("abort", true.into())]), from_condition))
         .evidences(run.into_iter().flat_map(measured))
         .since(since)

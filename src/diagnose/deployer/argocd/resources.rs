@@ -8,8 +8,13 @@ use crate::diagnose::deployer::older;
 use crate::diagnose::deployer::older::Deploy;
 use crate::diagnose::finding::{Assessment, Situation};
 use crate::diagnose::read::Lookup;
+use crate::model::Stamp;
+use crate::model::application::OperationState;
 use crate::model::{Health, Kind, Object};
 use crate::snapshot::Aspect;
+
+/// A sync that ended less than this many seconds before a wait began may be of the commit that the wait is for.
+const GATE_DELAY: i64 = 2 * 60;
 
 pub fn assess(context: &mut AppContext<'_>) -> Assessment {
     let mut assessment = Assessment::default();
@@ -118,9 +123,14 @@ fn judge<'a>(context: &mut AppContext<'a>, index: usize, object: &'a Object, all
         assessment.apply(Situation::LeftOver);
     }
     if context.descent.root.is_some() && !managed.is_hook() {
-        let began =
-            app.last_sync().filter(|_| app.last_sync_is_current()).map(|state| state.started_at).unwrap_or_default();
-        let deploy = Deploy { began, is_healthy: app.health() == Some(Health::Healthy) };
+        // In a shared repository another commit may follow the one that was pushed, before its gate has started.
+        let waiting_since = Stamp(context.home.reader.question().waiting_since);
+        let is_of_deploy = |state: &&OperationState| {
+            app.last_sync_is_current() || waiting_since.is_before(state.finished_at.plus(GATE_DELAY))
+        };
+        let began = app.last_sync().filter(is_of_deploy).map(|state| state.started_at).unwrap_or_default();
+        let deploy =
+            Deploy { began, is_healthy: app.health() == Some(Health::Healthy), revisions: app.compared().to_vec() };
         let was_left_unchanged =
             began.0.is_none() || managed.outcome.is_some_and(|result| result.message.ends_with(" unchanged"));
         older::weigh(&context.destination, &deploy, object, was_left_unchanged, &mut assessment);

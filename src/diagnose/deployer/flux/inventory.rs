@@ -1,6 +1,7 @@
 //! Finds, reads and assesses the objects that a Kustomization or HelmRelease has applied. No owner reference leads to
 //! them, so they are taken from `status.inventory`, or found by their labels.
 
+use crate::model::flux::bare_revision;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -183,7 +184,9 @@ fn judge<'a>(
             .first()
             .filter(|_| context.flux.is_release())
             .map(|release| Stamp::of(&release["lastDeployed"]));
-        let deploy = Deploy { began: released.unwrap_or(context.latest_since()), is_healthy: context.is_ready() };
+        let revisions = Vec::from_iter(context.flux.applied().map(|revision| bare_revision(revision).to_owned()));
+        let deploy =
+            Deploy { began: released.unwrap_or(context.latest_since()), is_healthy: context.is_ready(), revisions };
         older::weigh(&inventory.cluster, &deploy, object, false, &mut assessment);
     }
     (assessment, row)

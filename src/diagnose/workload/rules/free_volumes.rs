@@ -26,7 +26,7 @@ pub struct Mismatch<'a> {
 pub fn nearest<'a>(cluster: &ClusterView<'a>, claim: &Object) -> Option<Mismatch<'a>> {
     let (scope, named) = (cluster.scope(Kind::VOLUME, ""), claim.text_at("/spec/volumeName"));
     let volumes = match named {
-        "" => cluster.optional(&scope, cluster.reader.list_if_few(&scope)?).found()?,
+        "" => cluster.optional(&scope, cluster.reader.list(&scope)).found()?,
         name => std::slice::from_ref(cluster.if_readable(Kind::VOLUME, "", name)?),
     };
     let compared = volumes.iter().filter_map(|volume| {

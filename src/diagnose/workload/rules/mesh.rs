@@ -100,7 +100,7 @@ pub(super) fn holds_job(context: PodContext<'_, '_>) -> Option<Symptom> {
         ("still running", names(&helpers).into()),
     ];
     // Any other container is only guessed to be a helper, and may yet end by itself.
-    let grace = context.pod.spec.termination_grace_period_seconds.unwrap_or_default();
+    let grace = context.pod.grace_seconds();
     let never_ends = helpers.iter().any(|helper| mesh_of(*helper).is_some())
         && context.cluster().has_lasted(ended, grace.saturating_add(PROXY_SECONDS));
     let verdict = if never_ends { Verdict::Blocked } else { Verdict::Retrying };
