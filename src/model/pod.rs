@@ -23,7 +23,7 @@ pub struct PodSpec {
     pub node_name: String,
     pub scheduler_name: String,
     pub runtime_class_name: String,
-    termination_grace_period_seconds: Option<i64>,
+    pub termination_grace_period_seconds: Option<i64>,
     pub active_deadline_seconds: Option<i64>,
     /// What all the containers together may use.
     pub resources: Resources,
