@@ -69,6 +69,17 @@ rules:
     resources: [applications]
     verbs: [patch]
 ---
+# Only for --helm-release, which runs helm. Helm keeps a release's record in Secrets, and this role opens all Secrets, so
+# bind it with a RoleBinding in the release's namespace. Whoever may run helm upgrade there has these rights already.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollout-why-helm
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list]
+---
 # Only with Flux. Bind it in the namespaces of the Kustomizations, the HelmReleases and their sources.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -6,9 +6,9 @@ use futures_util::future::join_all;
 
 use super::git::Git;
 use super::routes::{Fetcher, Route};
-use super::sharing;
 use super::sharing::Batch;
 use super::sharing::watch_cache::Cacheable;
+use super::{helm, sharing};
 use crate::snapshot::{Answer, Cluster, Failure, Query, Question, Snapshot};
 
 impl Fetcher {
@@ -73,6 +73,7 @@ impl Fetcher {
             }
             Query::Manifest { index } => Ok(self.manifest(*index)),
             Query::DryRun(dry_run) => self.dry_run(dry_run).await,
+            Query::Helm(query) => helm::answer(query, &self.choice_for_helm()?, &self.redactor).await,
             Query::UserName { cluster } => self.user_name(cluster).await,
             _ => match self.route(query.cluster().unwrap_or(&Cluster::Home))? {
                 Some(Route::Cluster(server)) => server.answer(query, &self.redactor).await,

@@ -11,6 +11,7 @@ mod feed;
 mod fetch;
 mod flags;
 mod git;
+mod helm;
 mod http;
 mod kubeconfig;
 mod kubectl;

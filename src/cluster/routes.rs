@@ -168,6 +168,14 @@ impl Fetcher {
         }
     }
 
+    /// The server and the user of the home cluster, once the login to it has worked.
+    pub(super) fn choice_for_helm(&self) -> Result<Choice, Failure> {
+        if let Some(Route::ArgoCd(_)) = self.route(&Cluster::Home)? {
+            return Err(Failure::new(FailureKind::LeftOut, "helm cannot read through Argo CD's API"));
+        }
+        self.contexts.as_ref().map_err(Failure::clone)?.choose(&Cluster::Home, &self.access.flags)
+    }
+
     pub(super) fn open_route(&self, cluster: &Cluster) -> Option<Route> {
         self.route(cluster).ok().flatten()
     }

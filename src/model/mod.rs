@@ -6,6 +6,7 @@ pub mod diff;
 pub mod event;
 pub mod flux;
 mod health;
+pub mod helm;
 pub mod hook;
 mod image;
 pub mod json;

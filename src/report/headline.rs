@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::target::Outcome;
 use super::words::{counted, listed, short_revisions, span};
-use super::{Code, Finding, Manager, Source, Target, Verdict};
+use super::{Code, Finding, Manager, Release, Source, Target, Verdict};
 use crate::model::{Health, Time};
 
 /// The words that follow the target's title in the first line.
@@ -67,6 +67,9 @@ fn rolled_out(target: &Target, now: Time) -> String {
     match synced {
         Some(synced) if times.is_empty() => format!("is rolled out at {synced}"),
         Some(synced) => format!("is rolled out at {synced} ({})", times.join(", ")),
+        None if let Some(release) = target.release.as_ref().filter(|release| release.status == "deployed") => {
+            format!("is rolled out at revision {}, chart {}", release.revision, release.chart)
+        }
         None => "is rolled out".into(),
     }
 }
@@ -81,6 +84,9 @@ pub(super) fn revisions(target: &Target, pick: impl Fn(&Source) -> Option<&Strin
 
 /// What the target's deployer says of it: `Synced, Healthy; synced 1ccf462 2m ago, compared 63d4846 1m ago; context hub`.
 pub(super) fn deployer_status(target: &Target, context: &str, now: Time) -> Option<String> {
+    if let Some(Release { revision, status, chart }) = &target.release {
+        return Some(format!("{status}; revision {revision}, chart {chart}"));
+    }
     let states: Vec<_> = target.sync.as_deref().into_iter().chain(target.health.map(Health::name)).collect();
     let ago = |time: Option<_>| time.map(|time| format!(" {} ago", age(time, now))).unwrap_or_default();
     let history = [

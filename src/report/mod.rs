@@ -23,6 +23,6 @@ pub use evidence::{Evidence, EvidenceSource};
 pub use finding::{Cause, Changed, Finding, HOME_CLUSTER, Manager, MergeScope, Reference, Serving, SharedCause};
 pub use next_step::NextStep;
 pub use resource::{Change, Pod, ReadyPods, Resource};
-pub use target::{Deployer, Form, NextLook, Outcome, Source, Target, Unread};
+pub use target::{Deployer, Form, NextLook, Outcome, Release, Source, Target, Unread};
 pub use verdict::{Ended, Verdict};
 pub use whole::Report;

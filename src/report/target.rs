@@ -31,6 +31,9 @@ pub struct Target {
     /// What put the target there, from its workload up to its deployer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub managed_by: Vec<Manager>,
+    /// The latest revision of a Helm release, if its record was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<Release>,
     pub sources: Vec<Source>,
     pub findings: Vec<Finding>,
     pub resources: Vec<Resource>,
@@ -104,6 +107,13 @@ pub enum Outcome {
     AwaitsLook,
 }
 
+#[derive(Debug, Serialize)]
+pub struct Release {
+    pub revision: u32,
+    pub status: String,
+    pub chart: String,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Source {
     pub repo: String,
@@ -157,7 +167,7 @@ impl Target {
 
     /// Whether at least the target's own object was found and read.
     pub fn was_read(&self) -> bool {
-        self.verdict != Verdict::Unknown || self.sync.is_some() || !self.resources.is_empty()
+        self.verdict != Verdict::Unknown || self.sync.is_some() || self.release.is_some() || !self.resources.is_empty()
     }
 
     /// Whether `--delete` was given, and the target is gone.

@@ -21,7 +21,7 @@ const fn pattern(hints: &'static [&'static str], source: &'static str) -> Patter
 
 const KEY_WORDS: &[&str] = &["pass", "pwd", "secret", "token", "key", "sig"];
 
-static PATTERNS: [Pattern; 19] = [
+static PATTERNS: [Pattern; 20] = [
     pattern(&["@"], r"://[^/\s:@]*:(?<secret>[^\s/]+)@"),
     pattern(&["@"], r"https?://(?<secret>[^/\s:@]{16,})@"),
     // Argo CD quotes the whole command line when Helm fails.
@@ -44,6 +44,8 @@ static PATTERNS: [Pattern; 19] = [
     pattern(&["@tcp("], r"\w:(?<secret>[^\s:]+)@tcp\("),
     pattern(&["pod updates may not"], r"(?s)pod updates may not change fields[^\n]*\n(?<secret>.+)"),
     pattern(&["error when applying patch"], r"(?s)error when applying patch:\s*(?<secret>\{.*\})\s*to:"),
+    // The API server quotes the whole patched object, even a Secret, when it cannot decode it.
+    pattern(&["patch: invalid value"], r#"patch: Invalid value: "(?<secret>(\\.|[^"\\])+)"#),
     // The API server quotes a whole pod template, as JSON or as Go, when it refuses a change to it, or else a diff.
     pattern(&["template: invalid value"], r"template: Invalid value: [\w.]*\{(?<secret>.*)\}: field is immutable"),
     pattern(&["value"], r#"(\bValue|"[Vv]alue"):\s*"(?<secret>(\\.|[^"\\])+)""#),

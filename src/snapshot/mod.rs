@@ -2,6 +2,7 @@
 
 pub mod credentials;
 pub mod dump;
+pub mod helm;
 pub mod lean;
 pub mod preflight;
 pub mod query;
@@ -12,7 +13,9 @@ mod refresh;
 mod state;
 pub mod yaml;
 
-pub use query::{Answer, Cluster, DryRun, Failure, FailureKind, PodReference, Query, Scope, Trial};
+pub use query::{
+    Answer, Cluster, DryRun, Failure, FailureKind, HelmPart, HelmQuery, PodReference, Query, Scope, Trial,
+};
 pub use question::{Aspect, Awaited, Preflight, Question, RefreshMode, Target, Via};
 pub use redact::Redactor;
 pub use refresh::Refresh;

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::helm::Revision;
 use crate::model::{Kind, Object};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -125,6 +126,24 @@ pub enum Query {
     },
     /// Whether the Argo CD login may see every Application.
     SeesAllApplications,
+    /// Asked of the helm command, and answered with `Revisions`.
+    Helm(HelmQuery),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct HelmQuery {
+    pub namespace: String,
+    pub name: String,
+    pub part: HelmPart,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum HelmPart {
+    Latest,
+    Revision(u32),
+    /// Each revision, oldest first, without its objects.
+    History,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -137,6 +156,7 @@ pub enum Answer {
         namespaced: bool,
     },
     Holds(bool),
+    Revisions(Vec<Revision>),
     /// There is no such thing. For a list: the cluster does not serve the kind.
     Absent,
     Unreadable(Failure),
@@ -196,7 +216,7 @@ impl Query {
             | Self::DryRun(DryRun { cluster, .. })
             | Self::UserName { cluster }
             | Self::ChangedHooks { cluster, .. } => Some(cluster),
-            Self::Kind { .. } | Self::SeesAllApplications => Some(&Cluster::Home),
+            Self::Kind { .. } | Self::SeesAllApplications | Self::Helm(_) => Some(&Cluster::Home),
             _ => self.scope().map(|scope| &scope.cluster),
         }
     }

@@ -7,7 +7,7 @@ use super::{Depth, Look, Next, Step, World};
 use crate::cluster::Watches;
 use crate::diagnose::Diagnosis;
 use crate::report::{Report, Verdict};
-use crate::snapshot::{Answer, Awaited, FailureKind, Query, Snapshot};
+use crate::snapshot::{Answer, Awaited, FailureKind, HelmPart, Query, Snapshot};
 use crate::survey::Survey;
 
 pub struct Live<'a> {
@@ -46,6 +46,7 @@ impl<'a> Live<'a> {
             Some(FailureKind::Unreachable | FailureKind::Other) => true,
             Some(FailureKind::LeftOut) => false,
             Some(FailureKind::Forbidden | FailureKind::Login | FailureKind::Kubeconfig) => self.is_unknown,
+            None if let Query::Helm(helm) = query => helm.part == HelmPart::Latest,
             None => {
                 query.scope().is_some() && !matches!(answer, Answer::Holds(_)) && !self.watches.covers(query, fetcher)
             }

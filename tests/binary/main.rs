@@ -4,6 +4,7 @@ mod completion;
 mod connection;
 mod faults;
 mod flux;
+mod helm;
 mod help;
 mod output;
 mod preflight;

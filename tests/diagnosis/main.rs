@@ -13,6 +13,7 @@ mod files;
 mod flux;
 mod formats;
 mod golden;
+mod helm;
 mod known_failures;
 mod layers;
 mod notes;

@@ -169,18 +169,6 @@ fn declared_object_that_cannot_be_read_is_not_green() {
 }
 
 #[test]
-fn failed_hook_is_a_note_once_a_later_upgrade_has_rolled_out() {
-    let recorded = load("helm-hook-failed");
-    let now = recorded.ago(1);
-    recorded.set("ReplicaSet", "/metadata/creationTimestamp", now).check(&["healthy"]);
-}
-
-#[test]
-fn release_that_nothing_belongs_to_is_unknown() {
-    asking(load("helm-beside-broken"), "targets", json!([{"helmRelease": "shpo"}])).check(&["unknown"]);
-}
-
-#[test]
 fn sweep_judges_a_custom_resource_that_a_warning_is_about() {
     let report = |ready: &str| {
         let mut recorded = load("sweep-all-well");

@@ -30,6 +30,7 @@ fn each_recorded_wait_ends_as_it_should_and_reads_as_before() {
         ("bad-tag-fixed", Ended::Healthy),
         ("first-crash", Ended::Healthy),
         ("flaky", Ended::Healthy),
+        ("helm-undone", Ended::Blocked),
         ("hook-fails", Ended::Blocked),
         ("image-replaced", Ended::Blocked),
         ("job-ttl", Ended::Healthy),

@@ -2,7 +2,7 @@
 
 use super::faults::tells_of_passing_fault;
 use super::flux::named_objects;
-use super::markers::says;
+use super::markers::{between, says};
 use crate::model::Kind;
 use crate::model::flux::Id;
 
@@ -39,4 +39,53 @@ pub fn named_hooks(message: &str, namespace: &str) -> Vec<Id> {
     of_words
         .chain(of_paths.filter(|id| [Kind::JOB, Kind::POD].contains(&id.kind) && !id.namespace.is_empty()))
         .collect()
+}
+
+/// The error in the description of a revision that failed, without the words before it. A rollback that fails marks the
+/// revision before it as superseded, so only this tells whether a superseded revision had failed.
+/// <https://github.com/helm/helm/blob/v4.2.4/pkg/action/rollback.go>
+pub fn error_in(description: &str) -> Option<&str> {
+    let (start, error) = description.split_once("\" failed:")?;
+    ["Release \"", "Upgrade \"", "Rollback \""].iter().any(|action| start.starts_with(action)).then_some(error.trim())
+}
+
+/// Whether a revision's description is still the one that Helm gave it before it applied anything.
+pub fn is_unfinished(description: &str) -> bool {
+    ["Preparing upgrade", "Initial install underway"].contains(&description)
+}
+
+/// The revision that a rollback returns to.
+pub fn rolled_back_to(description: &str) -> Option<u32> {
+    description.strip_prefix("Rollback to ")?.parse().ok()
+}
+
+/// Whether helm was ended by a signal.
+pub fn is_cancelled(message: &str) -> bool {
+    message.ends_with("context canceled")
+}
+
+/// Whether Helm 4's server-side apply met a field that another manager owns.
+pub fn is_field_conflict(message: &str) -> bool {
+    message.contains("Apply failed with") && message.contains("conflict")
+}
+
+/// The objects that Helm 4 says were not ready. Helm 3 names none.
+pub fn unready_objects(message: &str) -> Vec<Id> {
+    let of_helm_4_0 = message.lines().filter_map(|line| {
+        let (name, kind) = (between(line, "not ready, name: ", ",")?, between(line, ", kind: ", ",")?);
+        Some(Id { kind: Kind::new("", kind), namespace: String::new(), name: name.into() })
+    });
+    named_objects(message, [].iter()).into_iter().chain(of_helm_4_0).collect()
+}
+
+/// The kind and the name of the object that an error starts with, and the rest of the error.
+/// <https://github.com/helm/helm/blob/v4.2.4/pkg/kube/client.go>
+pub fn refused_object(message: &str) -> Option<(&str, &str, &str)> {
+    let (start, reason) = message.split_once(": ")?;
+    let of_patch = || start.strip_prefix("cannot patch \"")?.split_once("\" with kind ");
+    let of_apply = || {
+        let (path, kind) = start.split_once(" object ")?.1.split_once(", Kind=")?;
+        Some((between(path, "/", " ")?, kind))
+    };
+    of_patch().or_else(of_apply).map(|(name, kind)| (kind, name, reason.trim()))
 }

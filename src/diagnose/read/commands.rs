@@ -27,6 +27,12 @@ impl ClusterView<'_> {
         Some(command(["kubectl"].iter().chain(plugin).copied().chain(flags.flatten()).chain(arguments.iter().copied())))
     }
 
+    pub fn helm(&self, namespace: &str, arguments: &[&str]) -> NextStep {
+        let flags = [["-n", namespace], ["--kube-context", self.reader.context()]];
+        let flags = flags.into_iter().filter(|[_, value]| !value.is_empty()).flatten();
+        command(["helm"].iter().chain(arguments).copied().chain(flags))
+    }
+
     pub fn describe(&self, object: &Object) -> Option<NextStep> {
         let (kind, meta) = (&object.kind, &object.meta);
         self.kubectl(&meta.namespace, &["describe", &kind.for_kubectl(), &meta.name]).or_else(|| {

@@ -20,6 +20,7 @@ impl FailedReads {
             let what = match (query.scope(), query.name()) {
                 (Some(scope), Some(name)) => format!("{}/{name}", scope.kind.name),
                 (Some(scope), None) => scope.kind.plural(),
+                (None, _) if matches!(query, Query::Helm(_)) => "Helm's record".into(),
                 (None, _) => "the API server's list of kinds".into(),
             };
             self.passing.insert(Unread { what, why: printable(&failure.why) });

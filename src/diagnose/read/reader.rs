@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::failed::FailedReads;
 use super::index::Memo;
+use crate::model::helm::Revision;
 use crate::model::kind::well_known;
 use crate::model::selector::Selector;
 use crate::model::{Kind, Object, Time};
@@ -253,6 +254,10 @@ impl<'a> Reader<'a> {
 
     pub fn holds(&self, query: Query) -> Lookup<bool> {
         self.ask(query, |answer| if let Answer::Holds(holds) = answer { Some(*holds) } else { None })
+    }
+
+    pub fn revisions(&self, query: Query) -> Lookup<&'a [Revision]> {
+        self.ask(query, |answer| if let Answer::Revisions(all) = answer { Some(all.as_slice()) } else { None })
     }
 
     pub fn objects(&self, query: Query) -> Lookup<&'a [Object]> {

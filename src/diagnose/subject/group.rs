@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::found::{Assessed, Group, Member};
-use super::{deployers, owners};
+use super::{deployers, helm, owners};
 use crate::diagnose::deployer::{self, Descent, argocd, flux};
 use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, fold};
 use crate::diagnose::read::{ClusterView, Extent};
@@ -64,6 +64,9 @@ impl<'a> Group<'a> {
             }
             all.absorb(assessment);
             target.resources.extend(listed.insert(id(member)).then_some(row));
+        }
+        if target.form == Form::HelmRelease {
+            helm::judge(&cluster, &descent, &members, &mut all, &mut target);
         }
         all.symptoms = fold(&cluster, all.symptoms);
         for finding in all.symptoms.iter_mut().map(|symptom| &mut symptom.finding) {

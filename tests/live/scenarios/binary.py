@@ -2,9 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import judge
@@ -38,7 +39,7 @@ class Binary:
 
     def _check(self, scenario: Scenario, args: list[str], recording: Path) -> list[str]:
         try:
-            first = self.run(*args, "-o", "json")
+            first = self._with_helm_of(scenario).run(*args, "-o", "json")
             replay = self.run("--from", str(recording), "-o", "json")
             text = self.run("--from", str(recording))
         except subprocess.TimeoutExpired:
@@ -52,6 +53,12 @@ class Binary:
         if replay.stdout != first.stdout or {replay.returncode, text.returncode} != {first.returncode}:
             faults.append("its recording replays differently")
         return faults
+
+    def _with_helm_of(self, scenario: Scenario) -> "Binary":
+        if not scenario.name.startswith("helm3-"):
+            return self
+        folder = Path(shutil.which("helm3") or "helm3").resolve().parent
+        return replace(self, env=self.env | {"PATH": f"{folder}:{self.env['PATH']}"})
 
     def run(self, *args: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(

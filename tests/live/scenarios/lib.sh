@@ -166,6 +166,11 @@ by_hand() {
 }
 await_rollout() { kubectl -n "$NAME" rollout status --timeout 5m "$@"; }
 
+# A scenario whose name starts with helm3- runs Helm 3, and so does the binary that diagnoses it.
+[[ $NAME != helm3-* ]] || PATH=$(dirname "$(realpath "$(command -v helm3)")"):$PATH
+# hook EVENTS [DELETE_POLICY]: the metadata field that makes an object a Helm hook.
+hook() { echo "annotations: {helm.sh/hook: '$1'${2:+, helm.sh/hook-delete-policy: $2}}"; }
+
 # release RELEASE [HELM_FLAGS...] <MANIFESTS: installs or upgrades a chart that holds them.
 release() {
   mkdir -p "$WORK/$1/templates" && cat >"$WORK/$1/templates/all.yaml"

@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from time import monotonic, time
 
@@ -94,12 +95,12 @@ def times_out(wait: Wait, timeout: int, *texts: str) -> str:
     return figure
 
 
-def helm_upgrade(stage: Stage, *items: Json) -> bool:
+def helm_upgrade(stage: Stage, *items: Json, flags: Sequence[str] = ()) -> bool:
     """Installs or upgrades the release `shop`, and returns whether Helm succeeded."""
     chart = stage.write("chart/Chart.yaml", {"apiVersion": "v2", "name": "shop", "version": "1.0.0"}).parent
     stage.write("chart/templates/all.yaml", *items)
     where = ["--kubeconfig", str(STATE / "kubeconfig"), "--kube-context", "hub", "-n", stage.name]
-    command = ["helm", "upgrade", "--install", "shop", str(chart), *where]
+    command = ["helm", "upgrade", "--install", "shop", str(chart), *where, *flags]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
@@ -316,6 +317,22 @@ def helm_hook_fails(stage: Stage) -> str:
         raise LabError("helm did not notice the failed hook")
     figure = wait.expect_end({1}, stage.event("backoff limit"), "the Job failed", early=4)
     wait.expect_printed("shop-migrate", LAST_WORDS)
+    return figure
+
+
+@timeline
+def helm_undone(stage: Stage) -> str:
+    if not helm_upgrade(stage, deployment(), flags=["--wait"]):
+        raise LabError("helm could not install the chart")
+    with ThreadPoolExecutor() as pool:
+        flags = ["--rollback-on-failure", "--timeout", "20s"]
+        upgrade = pool.submit(helm_upgrade, stage, deployment(NEWER, settle=FOR_EVER), flags=flags)
+        stage.event(NEWER)
+        wait = wait_for(stage, ["--helm-release", "shop"])
+        if upgrade.result():
+            raise LabError("helm did not time out")
+    figure = wait.expect_end({1}, monotonic(), "Helm's rollback", early=8)
+    wait.expect_printed("pending-upgrade", "deadline exceeded")
     return figure
 
 

@@ -1,0 +1,110 @@
+//! A rollback that has happened, and the one that would restore the release.
+//! <https://github.com/helm/helm/blob/v4.2.4/pkg/action/rollback.go>
+
+use super::failure::{failed_hook, last_warnings};
+use super::record::{Release, error_of, from_description};
+use crate::diagnose::finding::{Assessment, Symptom};
+use crate::diagnose::messages::helm;
+use crate::model::helm::{Entry, Revision, Status};
+use crate::model::{ImageName, Kind, Stamp};
+use crate::report::words::listed;
+use crate::report::{Code, NextStep};
+use crate::snapshot::HelmPart;
+
+/// A note quotes this many characters of a message.
+const LONGEST_QUOTE: usize = 300;
+
+/// Says that the latest revision is a rollback, and what failed before it. That is a note, unless the failed revision is the
+/// deploy that was asked about. It is then a finding, and is returned.
+pub fn explain<'a>(release: &Release<'_, 'a>, latest: &Revision, own: &mut Assessment) -> Option<&'a Revision> {
+    let good = helm::rolled_back_to(&latest.description)?;
+    let mut note = format!("Revision {} is a rollback to revision {good}", latest.number);
+    let before = release.revision(HelmPart::Revision(latest.number.saturating_sub(1))).found();
+    let Some(failed) = before.filter(|revision| has_failed(revision)) else {
+        let unfinished = before.filter(|revision| revision.status.is_pending());
+        own.notes.push(
+            note + &unfinished
+                .map(|it| format!(", after revision {} was left unfinished", it.number))
+                .unwrap_or_default(),
+        );
+        return None;
+    };
+    let warnings = match failed_hook(failed) {
+        Some(hook) => last_warnings(release, failed, [&hook.object]),
+        None if helm::is_wait_failure(error_of(failed)) => last_warnings(release, failed, &failed.objects),
+        None => Vec::new(),
+    };
+    if !is_asked_about(release, failed, latest) {
+        let quote = |text: &str| text.chars().take(LONGEST_QUOTE).collect::<String>();
+        note += &format!(
+            ". Revision {}, with chart {}, had failed: {}",
+            failed.number,
+            failed.chart,
+            quote(error_of(failed))
+        );
+        own.notes.push(note);
+        own.notes.extend(warnings.first().map(|it| format!("From that attempt, {}: {}", it.from, quote(&it.text))));
+        return None;
+    }
+    let summary = format!(
+        "Revision {} of Helm release {} failed, and Helm rolled back to revision {good}",
+        failed.number, release.name
+    );
+    let symptom = Symptom::blocked(Code::ReleaseFailed, summary)
+        .evidences(warnings)
+        .evidence(from_description(failed))
+        .since(failed.began())
+        .step(format!("Correct it {}, and upgrade again.", release.cluster.in_source()))
+        .on(release.reference());
+    own.symptoms.push(symptom);
+    Some(failed)
+}
+
+fn has_failed(revision: &Revision) -> bool {
+    revision.status == Status::Failed || helm::error_in(&revision.description).is_some()
+}
+
+/// `--image` says which deploy is meant. Without it, a wait is for the deploy that was under way when it began.
+fn is_asked_about(release: &Release<'_, '_>, failed: &Revision, rollback: &Revision) -> bool {
+    let question = release.question();
+    let has = |revision: &Revision, asked: &ImageName| {
+        revision.images.iter().filter_map(|text| ImageName::parse(text)).any(|image| image.is(asked))
+    };
+    let mut asked = question.images.iter().filter_map(|text| ImageName::parse(text));
+    match question.images.is_empty() {
+        true => Stamp(question.waiting_since).is_before(rollback.began()),
+        false => asked.any(|image| has(failed, &image) && !has(rollback, &image)),
+    }
+}
+
+/// The last revision before `latest` that was deployed, with the command that returns to it and what that would cost.
+pub fn way_back<'a>(release: &Release<'_, 'a>, latest: &Revision) -> Option<(&'a Revision, Vec<NextStep>)> {
+    // What a rollback has left is no revision to return to.
+    let before = helm::rolled_back_to(&latest.description).filter(|_| latest.status == Status::Deployed);
+    let was_deployed = |revision: &&Revision| {
+        revision.number < before.unwrap_or(latest.number)
+            && [Status::Deployed, Status::Superseded].contains(&revision.status)
+            && !has_failed(revision)
+            && !helm::is_unfinished(&revision.description)
+    };
+    let good = (latest.number > 1).then(|| release.history().iter().rfind(was_deployed))??;
+    let number = good.number.to_string();
+    let force = helm::is_field_conflict(error_of(latest)).then_some("--force-conflicts");
+    let mut steps = vec![release.helm(&[&["rollback", release.name, &number], force.as_slice()].concat())];
+    if latest.deletable_claims().next().is_some() {
+        let whole =
+            release.cluster.reader.for_information(|| release.revision(HelmPart::Revision(good.number))).found();
+        let is_in_good = |claim: &Entry| {
+            let is_same =
+                |it: &Entry| it.kind == Kind::CLAIM && (&it.namespace, &it.name) == (&claim.namespace, &claim.name);
+            whole.is_some_and(|good| good.objects.iter().any(is_same))
+        };
+        steps.extend(loss_of_data("The rollback", latest.deletable_claims().filter(|claim| !is_in_good(claim))));
+    }
+    Some((good, steps))
+}
+
+pub fn loss_of_data<'e>(action: &str, claims: impl Iterator<Item = &'e Entry>) -> Option<NextStep> {
+    let claims = listed(claims.map(Entry::title), 3);
+    (!claims.is_empty()).then(|| format!("{action} deletes {claims}, and the data on it is lost.").into())
+}
