@@ -194,3 +194,24 @@ fn released_recording_is_diagnosed_like_a_file() {
     let now = recorded.ago(1);
     recorded.set("ReplicaSet", "/metadata/creationTimestamp", now).check(&["healthy"]);
 }
+
+#[test]
+fn way_back_warns_only_of_a_claim_that_helm_would_delete() {
+    let keep = |answer: &mut Value| {
+        answer["revisions"][0]["objects"].as_array_mut().unwrap().iter_mut().for_each(|it| it["isKept"] = true.into())
+    };
+    let text = with_latest(load("helm-adds-claim"), keep).text();
+    assert!(text.contains("helm rollback shop 1") && !text.contains("is then lost"), "{text}");
+    assert!(!load("helm-claim-is-hook").text().contains("helm rollback"));
+}
+
+#[test]
+fn way_back_skips_a_revision_that_is_superseded_but_never_was_deployed() {
+    for description in ["Upgrade \"shop\" failed:", "Preparing upgrade"] {
+        let mut recorded = load("helm-hook-left-over");
+        let mut reads = recorded.0["reads"].as_array_mut().unwrap().iter_mut();
+        let history = reads.find(|read| read["query"]["helm"]["part"] == "history").unwrap();
+        history["answer"]["revisions"][1] = json!({"number": 2, "status": "superseded", "description": description});
+        assert!(recorded.text().contains("helm rollback shop 1 "), "{description}");
+    }
+}

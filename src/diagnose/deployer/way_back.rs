@@ -15,9 +15,9 @@ use crate::report::words::short_revision;
 use crate::report::{Code, Finding, NextStep, WayBack};
 
 /// A failure that begins later than this after the present revision was applied is not put down to that revision.
-const BLAMED_SECONDS: i64 = 10 * 60;
+pub const BLAMED_SECONDS: i64 = 10 * 60;
 /// A controller may make a ReplicaSet this long after the deployer has written that it applied the Deployment.
-const LAG_SECONDS: i64 = 2;
+pub const LAG_SECONDS: i64 = 2;
 
 /// Gives each failure that has no way back yet the way of `deployer`, which is an Application, a Flux object or a workload that
 /// nothing deploys.
@@ -34,7 +34,7 @@ pub fn add(cluster: &ClusterView<'_>, deployer: &Object, assessment: &mut Assess
     }
 }
 
-fn may_come_from_a_change(finding: &Finding) -> bool {
+pub fn may_come_from_a_change(finding: &Finding) -> bool {
     const OF_THE_PLATFORM: [Code; 8] = [
         Code::RepoError,
         Code::ClusterUnreachable,

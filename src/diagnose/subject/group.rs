@@ -68,9 +68,10 @@ impl<'a> Group<'a> {
             target.resources.extend(listed.insert(id(member)).then_some(row));
         }
         if target.form == Form::HelmRelease {
-            helm::judge(&cluster, &descent, &members, &mut all, &mut target);
+            helm::conclude(&cluster, &descent, &members, &mut all, &target);
+        } else {
+            all.symptoms = fold(&cluster, all.symptoms);
         }
-        all.symptoms = fold(&cluster, all.symptoms);
         for finding in all.symptoms.iter_mut().map(|symptom| &mut symptom.finding) {
             finding.managed_by = managers_of(&managers, finding.resources());
         }

@@ -13,7 +13,7 @@ use crate::diagnose::workload::rules::wording::at_admission;
 use crate::model::helm::{Entry, Hook, HookPhase, HookRules, Revision};
 use crate::model::{Kind, Object};
 use crate::report::words::listed;
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Code, Evidence, EvidenceSource, Verdict};
 
 /// `below` holds what the members show. If one of their symptoms is the cause, this symptom is folded into it.
 pub fn symptom(
@@ -119,7 +119,7 @@ fn of_wait(release: &Release<'_, '_>, failed: &Revision, members: &[Member<'_>],
                 .step("Run the same helm command again, with a longer --timeout, so that Helm marks it as deployed.")
         }
         (None, _) => Symptom::blocked(Code::ReleaseFailed, format!("Helm gave up waiting for {title}"))
-            .evidence(Evidence::new("still under way", listed(&below.under_way, 3)))
+            .evidence(Evidence::new("still under way", listed(&below.under_way, 3)).of(EvidenceSource::Fields))
             .step("If it only needs more time, run the same helm command again, with a longer --timeout."),
     };
     symptom.needs(needs)

@@ -8,7 +8,7 @@ use crate::diagnose::subject::found::Member;
 use crate::model::helm::{Entry, Hook, HookRules, Revision, Status};
 use crate::model::{Kind, Object, Stamp};
 use crate::report::words::{instant, listed};
-use crate::report::{Code, Evidence, Verdict};
+use crate::report::{Code, Verdict};
 
 /// The clock of the machine that ran helm may be ahead of the cluster's by this many seconds.
 const SKEW: i64 = 10;
@@ -180,7 +180,7 @@ pub fn without_record(release: &Release<'_, '_>, members: &[Member<'_>], all: &m
                 job.title()
             );
             let symptom = Symptom::retrying(Code::ReleaseFailed, summary)
-                .evidence(Evidence::new("status.completionTime", job.text_at("/status/completionTime")))
+                .evidence(from_fields("status", [("completionTime", job.at("/status/completionTime").clone())]))
                 .since(completed);
             all.symptoms.push(left_over(release, &Entry::of(&job.to_value(), release.namespace), &rules, symptom));
         }

@@ -8,11 +8,12 @@ mod members;
 mod pending;
 mod record;
 mod rollback;
+mod way_back;
 
 use self::record::Release;
 use super::found::{Group, Member, Subject, named_target};
 use crate::diagnose::deployer::{Descent, awaited};
-use crate::diagnose::finding::{Assessment, Situation, Template};
+use crate::diagnose::finding::{Assessment, Situation, Template, fold};
 use crate::diagnose::read::{ClusterView, Lookup, Reader};
 use crate::model::Kind;
 use crate::model::helm::{HookRules, Revision, Status};
@@ -45,7 +46,9 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
             target.release =
                 Some(report::Release { revision: *number, status: name_of(status), chart: printable(chart) });
         }
-        Lookup::Found(_) | Lookup::Absent => not_installed(&release, record.found().is_some(), &mut own),
+        Lookup::Found(_) | Lookup::Absent => {
+            not_installed(&release, record.found().is_some(), !members.is_empty(), &mut own)
+        }
         Lookup::Unread(_) | Lookup::Pending => {
             let is_saved = reader.is_file() || matches!(record, Lookup::Pending);
             record.failure().inspect(|failure| without_record(&release, failure, is_saved, &mut own));
@@ -59,17 +62,19 @@ pub(super) fn release<'a>(reader: &'a Reader<'a>, namespace: &str, name: &str) -
 }
 
 /// A failed install that was undone leaves no record, but it leaves its hooks, which are judged by their marks.
-fn not_installed(release: &Release<'_, '_>, has_history: bool, own: &mut Assessment) {
+fn not_installed(release: &Release<'_, '_>, has_history: bool, has_members: bool, own: &mut Assessment) {
     let (namespace, name) = (release.namespace, release.name);
     let words = match has_history {
         true => format!("Helm release {name} has been uninstalled from namespace {namespace}"),
         false => format!("Helm has no release {name} in namespace {namespace}"),
     };
-    if !awaited::is_deletion(release.question()) {
-        own.unverified.insert(0, words.clone());
+    let is_deletion = awaited::is_deletion(release.question());
+    // A finding takes the place of the summary.
+    own.notes.extend((is_deletion || has_members).then(|| words.clone()));
+    if !is_deletion {
+        own.unverified.insert(0, words);
         own.next = release.how_to_list();
     }
-    own.notes.push(words);
 }
 
 /// The objects of a failed revision may be those of the one before, so they alone do not prove that a deploy went well.
@@ -91,39 +96,52 @@ fn without_record(release: &Release<'_, '_>, failure: &Failure, is_saved: bool, 
     own.next = vec![words.into(), release.helm(&["history", release.name])];
 }
 
-/// Adds what the record means, once the members have been assessed and before their symptoms are folded.
-pub(super) fn judge<'a>(
+/// Adds what the record means to the assessment of the members, and folds the symptoms of both.
+pub(super) fn conclude<'a>(
     cluster: &ClusterView<'a>,
     descent: &Descent<'a>,
     members: &[Member<'a>],
     all: &mut Assessment,
-    target: &mut report::Target,
+    target: &report::Target,
 ) {
     let release = Release { cluster, namespace: &target.namespace, name: &target.name };
+    let latest = target.release.as_ref().and_then(|_| release.revision(HelmPart::Latest).found());
     hangs::claims_that_are_hooks(&release, members, all);
-    let Some(latest) = target.release.as_ref().and_then(|_| release.revision(HelmPart::Latest).found()) else {
-        return hangs::without_record(&release, members, all);
-    };
+    match latest {
+        Some(latest) => weigh_record(&release, latest, descent, members, all),
+        None => hangs::without_record(&release, members, all),
+    }
+    all.symptoms = fold(cluster, std::mem::take(&mut all.symptoms));
+    latest.inspect(|latest| way_back::add(&release, latest, &mut all.symptoms));
+}
+
+fn weigh_record<'a>(
+    release: &Release<'_, 'a>,
+    latest: &'a Revision,
+    descent: &Descent<'a>,
+    members: &[Member<'a>],
+    all: &mut Assessment,
+) {
     if awaited::is_deletion(release.question()) {
         let is_left = members.iter().any(|member| HookRules::of(member.object).is_none());
         return all.unverified.extend((!is_left).then(|| format!("Helm still has {}", release.title(latest))));
     }
     let asks_for_record = awaited::asks_for(release.question(), Aspect::Sync);
     if latest.status == Status::Deployed || !asks_for_record {
-        all.symptoms.extend(members::missing(&release, descent, latest));
+        all.symptoms.extend(members::missing(release, descent, latest));
     }
-    hangs::hooks_that_pods_need(&release, latest, all);
+    hangs::hooks_that_pods_need(release, latest, all);
     let mut own = match latest.status {
         Status::Deployed => Assessment::proved(),
-        Status::Failed => Assessment::of([failure::symptom(&release, latest, members, all)]),
-        _ => pending::assess(&release, latest, members, all),
+        Status::Failed => Assessment::of([failure::symptom(release, latest, members, all)]),
+        _ => pending::assess(release, latest, members, all),
     };
-    let attempt = rollback::explain(&release, latest, &mut own).unwrap_or(latest);
+    let attempt = rollback::explain(release, latest, &mut own).unwrap_or(latest);
     // What has become of a revision that holds the image of `--image` counts, although no workload may have got it.
     if !release.question().images.is_empty() {
         let resources = own.symptoms.iter().map(|symptom| symptom.finding.resource.clone());
         let hooks = members.iter().filter(|it| HookRules::of(it.object).is_some() && latest.status == Status::Failed);
-        let resources = resources.chain(hooks.map(|hook| cluster.reference(hook.object)));
+        let resources = resources.chain(hooks.map(|hook| release.cluster.reference(hook.object)));
         let template =
             |resource| Template { resource, images: attempt.images.clone(), pulled: vec![], has_ended: true };
         all.templates.extend(resources.map(template));

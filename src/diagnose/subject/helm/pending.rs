@@ -2,7 +2,7 @@
 //! that is killed leaves the status as it is, and Helm then refuses every upgrade.
 
 use super::record::{Release, from_description};
-use super::{hangs, rollback};
+use super::{hangs, way_back};
 use crate::diagnose::finding::{Assessment, Need, Symptom};
 use crate::diagnose::read::STALL_SECONDS;
 use crate::diagnose::subject::found::Member;
@@ -79,22 +79,13 @@ fn last_activity(release: &Release<'_, '_>, latest: &Revision, members: &[Member
 }
 
 fn way_out(release: &Release<'_, '_>, latest: &Revision) -> Vec<NextStep> {
-    let start = "Helm refuses upgrades while it is so. First make sure that no helm command is still running.";
-    let back = latest.status.is_pending().then(|| rollback::way_back(release, latest)).flatten();
-    let steps = match back {
-        Some((good, steps)) => [format!("{start} Then return to revision {} (this writes):", good.number).into()]
-            .into_iter()
-            .chain(steps)
-            .collect(),
-        None if latest.status == Status::Uninstalling || latest.number == 1 || !release.history().is_empty() => {
-            let words = format!("{start} Then uninstall it (this writes), which deletes its objects:");
-            let loss = rollback::loss_of_data("Uninstalling", latest.deletable_claims());
-            [words.into(), release.helm(&["uninstall", release.name])].into_iter().chain(loss).collect()
-        }
-        None => vec![
-            format!("{start} Then roll back to a revision that was deployed:").into(),
-            release.helm(&["history", release.name]),
-        ],
-    };
-    steps
+    let start = "Helm refuses upgrades while it is so.";
+    let has_none_to_return_to =
+        || way_back::last_deployed_before(release, latest).is_none() && !release.history().is_empty();
+    if latest.status != Status::Uninstalling && latest.number > 1 && !has_none_to_return_to() {
+        return vec![format!("{start} The way out is helm rollback, to a revision that was deployed.").into()];
+    }
+    let words = "Once no helm command is running, uninstall it (this writes, and deletes its objects):";
+    let loss = way_back::loss_of_data("Uninstalling", latest.deletable_claims());
+    [start.into()].into_iter().chain(loss).chain([words.into(), release.helm(&["uninstall", release.name])]).collect()
 }

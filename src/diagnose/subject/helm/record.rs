@@ -3,9 +3,9 @@
 use crate::diagnose::messages::helm;
 use crate::diagnose::read::{ClusterView, Lookup};
 use crate::model::Kind;
-use crate::model::helm::{Entry, Revision};
+use crate::model::helm::{Entry, Revision, Status};
 use crate::report::words::name_of;
-use crate::report::{Evidence, Manager, NextStep, Reference};
+use crate::report::{Evidence, EvidenceSource, Manager, NextStep, Reference};
 use crate::snapshot::{HelmPart, HelmQuery, Query, Question};
 
 pub struct Release<'r, 'a> {
@@ -61,6 +61,10 @@ impl<'a> Release<'_, 'a> {
     }
 }
 
+pub fn has_failed(revision: &Revision) -> bool {
+    revision.status == Status::Failed || helm::error_in(&revision.description).is_some()
+}
+
 /// The error of a revision that failed, and otherwise its whole description.
 pub fn error_of(revision: &Revision) -> &str {
     helm::error_in(&revision.description).unwrap_or(&revision.description)
@@ -69,5 +73,11 @@ pub fn error_of(revision: &Revision) -> &str {
 pub fn from_description(revision: &Revision) -> Evidence {
     let from = format!("Helm's description of revision {} ({})", revision.number, name_of(revision.status));
     let error = error_of(revision);
-    Evidence::new(from, helm::refused_object(error).map_or(error, |(_, _, reason)| reason))
+    // A description that names no cause is marked as a field, so that it is not quoted in the summary.
+    let names_cause = has_failed(revision) && !helm::is_wait_failure(error);
+    Evidence::new(from, helm::refused_object(error).map_or(error, |(_, _, reason)| reason)).of(if names_cause {
+        EvidenceSource::Message
+    } else {
+        EvidenceSource::Fields
+    })
 }

@@ -1,14 +1,13 @@
-//! A rollback that has happened, and the one that would restore the release.
+//! The latest revision is a rollback.
 //! <https://github.com/helm/helm/blob/v4.2.4/pkg/action/rollback.go>
 
 use super::failure::{failed_hook, last_warnings};
-use super::record::{Release, error_of, from_description};
+use super::record::{Release, error_of, from_description, has_failed};
 use crate::diagnose::finding::{Assessment, Symptom};
 use crate::diagnose::messages::helm;
-use crate::model::helm::{Entry, Revision, Status};
-use crate::model::{ImageName, Kind, Stamp};
-use crate::report::words::listed;
-use crate::report::{Code, NextStep};
+use crate::model::helm::Revision;
+use crate::model::{ImageName, Stamp};
+use crate::report::Code;
 use crate::snapshot::HelmPart;
 
 /// A note quotes this many characters of a message.
@@ -60,10 +59,6 @@ pub fn explain<'a>(release: &Release<'_, 'a>, latest: &Revision, own: &mut Asses
     Some(failed)
 }
 
-fn has_failed(revision: &Revision) -> bool {
-    revision.status == Status::Failed || helm::error_in(&revision.description).is_some()
-}
-
 /// `--image` says which deploy is meant. Without it, a wait is for the deploy that was under way when it began.
 fn is_asked_about(release: &Release<'_, '_>, failed: &Revision, rollback: &Revision) -> bool {
     let question = release.question();
@@ -75,36 +70,4 @@ fn is_asked_about(release: &Release<'_, '_>, failed: &Revision, rollback: &Revis
         true => Stamp(question.waiting_since).is_before(rollback.began()),
         false => asked.any(|image| has(failed, &image) && !has(rollback, &image)),
     }
-}
-
-/// The last revision before `latest` that was deployed, with the command that returns to it and what that would cost.
-pub fn way_back<'a>(release: &Release<'_, 'a>, latest: &Revision) -> Option<(&'a Revision, Vec<NextStep>)> {
-    // What a rollback has left is no revision to return to.
-    let before = helm::rolled_back_to(&latest.description).filter(|_| latest.status == Status::Deployed);
-    let was_deployed = |revision: &&Revision| {
-        revision.number < before.unwrap_or(latest.number)
-            && [Status::Deployed, Status::Superseded].contains(&revision.status)
-            && !has_failed(revision)
-            && !helm::is_unfinished(&revision.description)
-    };
-    let good = (latest.number > 1).then(|| release.history().iter().rfind(was_deployed))??;
-    let number = good.number.to_string();
-    let force = helm::is_field_conflict(error_of(latest)).then_some("--force-conflicts");
-    let mut steps = vec![release.helm(&[&["rollback", release.name, &number], force.as_slice()].concat())];
-    if latest.deletable_claims().next().is_some() {
-        let whole =
-            release.cluster.reader.for_information(|| release.revision(HelmPart::Revision(good.number))).found();
-        let is_in_good = |claim: &Entry| {
-            let is_same =
-                |it: &Entry| it.kind == Kind::CLAIM && (&it.namespace, &it.name) == (&claim.namespace, &claim.name);
-            whole.is_some_and(|good| good.objects.iter().any(is_same))
-        };
-        steps.extend(loss_of_data("The rollback", latest.deletable_claims().filter(|claim| !is_in_good(claim))));
-    }
-    Some((good, steps))
-}
-
-pub fn loss_of_data<'e>(action: &str, claims: impl Iterator<Item = &'e Entry>) -> Option<NextStep> {
-    let claims = listed(claims.map(Entry::title), 3);
-    (!claims.is_empty()).then(|| format!("{action} deletes {claims}, and the data on it is lost.").into())
 }
