@@ -58,7 +58,7 @@ rules:
     resources: [nodeclaims]
     verbs: [get, list, watch]
 ---
-# Optional, for --refresh. Whoever may patch an Application may change what it deploys.
+# Optional, for --wait and --refresh. Whoever may patch an Application may change what it deploys.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -95,8 +95,11 @@ rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, ocirepositories, helmrepositories, helmcharts, buckets, externalartifacts]
     verbs: [get, list, watch]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
+    verbs: [get, list, watch]
 ---
-# Optional, for --refresh with Flux. Whoever may patch a source may change what is deployed from it.
+# Optional, for --wait and --refresh with Flux. Whoever may patch a source may change what is deployed from it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -104,6 +107,9 @@ metadata:
 rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, ocirepositories, helmrepositories, helmcharts, buckets]
+    verbs: [patch]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
     verbs: [patch]
   - apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
     resources: [kustomizations, helmreleases]

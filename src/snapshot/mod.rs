@@ -19,4 +19,4 @@ pub use query::{
 pub use question::{Aspect, Awaited, Preflight, Question, RefreshMode, Target, Via};
 pub use redact::Redactor;
 pub use refresh::Refresh;
-pub use state::{Origin, Snapshot};
+pub use state::{Omitted, Origin, Snapshot};
