@@ -92,6 +92,9 @@ fn rollback_is_blocked_only_for_the_deploy_that_it_undid() {
     let rolled_back = load("helm-rolled-back");
     asking(rolled_back.clone(), "waitingSince", rolled_back.ago(3600)).check(&BLOCKED_RELEASE);
     asking(rolled_back.clone(), "waitingSince", rolled_back.ago(0)).check(&["healthy"]);
+    let is_earlier = |query: &Query| json!(query)["helm"]["part"]["revision"].is_number();
+    let waiting = cluster(&asking(rolled_back.clone(), "waitingSince", rolled_back.ago(3600)));
+    waiting.fail(is_earlier, Failure::new(FailureKind::Forbidden, "no")).diagnose().check(&["unknown"]);
     let with_image = |image: &str| outline(&asking(rolled_back.clone(), "images", json!([image])).report());
     assert_eq!(with_image("registry.lab/app:9")[..2], BLOCKED_RELEASE);
     assert_eq!(with_image("registry.lab/app:1"), ["healthy"]);

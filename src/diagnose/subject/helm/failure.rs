@@ -128,19 +128,18 @@ fn of_wait(release: &Release<'_, '_>, failed: &Revision, members: &[Member<'_>],
 /// The API server has refused an object. Those that Helm applied before it are not taken back.
 fn refused(release: &Release<'_, '_>, failed: &Revision, what: &str) -> Symptom {
     let (error, place) = (error_of(failed), release.cluster.in_source());
-    let (why, step) = match Refused::classify(error) {
-        _ if helm::is_field_conflict(error) => (
-            ", since another manager owns a field of it",
-            "Something else has set that field. Take it out of the chart, or upgrade with --force-conflicts.".into(),
-        ),
+    let step = match Refused::classify(error) {
+        _ if helm::is_field_conflict(error) => {
+            "Something else has set that field. Take it out of the chart, or upgrade with --force-conflicts.".into()
+        }
         _ if let Some(symptom) = at_admission(release.cluster, release.namespace, what, error) => return symptom,
-        Refused::Immutable => (", since it changes an immutable field", format!("Undo that change {place}.")),
-        Refused::NoRight => (", for lack of a right", "Give the account that runs helm that right.".into()),
-        Refused::PassingFault => ("", "The fault may have passed, so run the helm command again.".into()),
-        refusal if refusal.is_malformed() => (", since it is invalid", format!("Correct it {place}.")),
-        _ => ("", format!("Mend what the error names, {place} or in the cluster.")),
+        Refused::Immutable => format!("Undo that change {place}."),
+        Refused::NoRight => "Give the account that runs helm that right.".into(),
+        Refused::PassingFault => "The fault may have passed, so run the helm command again.".into(),
+        refusal if refusal.is_malformed() => format!("Correct it {place}."),
+        _ => format!("Mend what the error names, {place} or in the cluster."),
     };
-    Symptom::blocked(Code::ReleaseFailed, format!("Helm could not apply {what}{why}")).step(step)
+    Symptom::blocked(Code::ReleaseFailed, format!("Helm could not apply {what}")).step(step)
 }
 
 /// Pods that a delete policy or a rollback has removed leave their events. Gives the most telling warning of each reason.

@@ -18,7 +18,12 @@ const LONGEST_QUOTE: usize = 300;
 pub fn explain<'a>(release: &Release<'_, 'a>, latest: &Revision, own: &mut Assessment) -> Option<&'a Revision> {
     let good = helm::rolled_back_to(&latest.description)?;
     let mut note = format!("Revision {} is a rollback to revision {good}", latest.number);
-    let before = release.revision(HelmPart::Revision(latest.number.saturating_sub(1))).found();
+    let before = release.revision(HelmPart::Revision(latest.number.saturating_sub(1)));
+    if let Some(failure) = before.failure() {
+        release.cluster.note_unread("the revision before the rollback", failure.why);
+        own.unverified.extend(began_during_wait(release, latest).then(|| note.clone()));
+    }
+    let before = before.found();
     let Some(failed) = before.filter(|revision| has_failed(revision)) else {
         let unfinished = before.filter(|revision| revision.status.is_pending());
         own.notes.push(
@@ -67,7 +72,11 @@ fn is_asked_about(release: &Release<'_, '_>, failed: &Revision, rollback: &Revis
     };
     let mut asked = question.images.iter().filter_map(|text| ImageName::parse(text));
     match question.images.is_empty() {
-        true => Stamp(question.waiting_since).is_before(rollback.began()),
+        true => began_during_wait(release, rollback),
         false => asked.any(|image| has(failed, &image) && !has(rollback, &image)),
     }
+}
+
+fn began_during_wait(release: &Release<'_, '_>, revision: &Revision) -> bool {
+    Stamp(release.question().waiting_since).is_before(revision.began())
 }
