@@ -11,11 +11,13 @@ use clap::{ArgGroup, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueE
 use self::values::{code, image, name, namespace, revision, selector, target};
 use super::help;
 use super::host::Host;
+use super::publish::{PublishFlags, Publishing};
 use crate::cluster::{Access, ArgoCdFlags, Flags, duration};
 use crate::diagnose::{ignored_value, resource_value};
 use crate::model::kind::well_known;
 use crate::report::Code;
 use crate::report::words::listed;
+use crate::snapshot::preflight::{Applying, Tool};
 use crate::snapshot::question::Declared;
 use crate::snapshot::{Aspect, Awaited, Question, RefreshMode, Target, Via};
 use crate::survey::now;
@@ -35,8 +37,9 @@ const ROUTES: &str = "Choosing the route";
 #[derive(Parser)]
 #[command(name = "rollout-why", version, args_override_self = true)]
 #[command(group(ArgGroup::new("what").multiple(true).args(["targets", "selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
-#[command(group(ArgGroup::new("whole").args(["selector", "all", "all_namespaces", "helm_release", "filename", "kustomize"])))]
+#[command(group(ArgGroup::new("whole").args(["selector", "all", "all_namespaces", "filename", "kustomize"])))]
 #[command(group(ArgGroup::new("manifests").args(["filename", "kustomize"])))]
+#[command(group(ArgGroup::new("patient").args(["wait", "publish"])))]
 pub struct Arguments {
     /// An Application's or a pod's NAME, or any resource as KIND/NAME or KIND NAME [default: the whole namespace]
     ///
@@ -56,7 +59,7 @@ pub struct Arguments {
     #[arg(long, help_heading = TARGETS)]
     all: bool,
     /// The workloads and hooks of this Helm release
-    #[arg(long, value_name = "NAME", value_parser = name, help_heading = TARGETS)]
+    #[arg(long, value_name = "NAME", value_parser = name, conflicts_with_all = ["selector", "all", "all_namespaces"], help_heading = TARGETS)]
     helm_release: Option<String>,
     /// The objects in this file or folder; - is stdin; may be repeated
     #[arg(short, long, value_name = "FILE", help_heading = TARGETS)]
@@ -70,6 +73,15 @@ pub struct Arguments {
     /// Say, from dry runs, whether the rollout of -f or -k would be refused
     #[arg(long, requires = "manifests", conflicts_with_all = ["wait", "refresh", "revision", "image", "from"], help_heading = TARGETS)]
     preflight: bool,
+    /// With --preflight: what will apply the change [default: what the target or the live objects show]
+    #[arg(long, value_name = "TOOL", requires = "preflight", help_heading = TARGETS)]
+    applied_with: Option<Tool>,
+    /// With --preflight: kubectl or Helm will be given this flag
+    #[arg(long, requires = "preflight", help_heading = TARGETS)]
+    force_conflicts: bool,
+    /// With --preflight: Helm will be given this flag
+    #[arg(long, requires = "preflight", help_heading = TARGETS)]
+    take_ownership: bool,
 
     /// Demand this commit, chart version, digest or workload revision number
     ///
@@ -113,7 +125,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
     timeout: Option<Duration>,
     /// Give up once one failure has lasted this long [default: no limit]
-    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
+    #[arg(long, value_name = "DURATION", value_parser = duration, requires = "patient", help_heading = WAITING)]
     patience: Option<Duration>,
     /// Be green only once it has stayed healthy for this long
     #[arg(long, value_name = "DURATION", value_parser = duration, requires = "wait", help_heading = WAITING)]
@@ -162,6 +174,11 @@ pub struct Arguments {
     /// Also save what was read, redacted. With --wait, a folder gets a recording of each change
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     record: Option<PathBuf>,
+    /// Also print each cause as an error annotation of GitHub Actions, on stderr
+    #[arg(long, help_heading = OUTPUT)]
+    github_annotations: bool,
+    #[command(flatten)]
+    publish: PublishFlags,
 
     /// Diagnose a recording, saved kubectl get output or a cluster-info dump
     ///
@@ -218,7 +235,9 @@ pub struct Options {
     pub output_file: Option<PathBuf>,
     pub color: anstream::ColorChoice,
     pub manifests: Option<Manifests>,
-    pub preflight: bool,
+    pub preflight: Option<Applying>,
+    pub github_annotations: bool,
+    pub publishing: Option<Publishing>,
 }
 
 /// `-f`, `-R` and `-k`.
@@ -232,6 +251,10 @@ impl Manifests {
     /// The objects as they are written. They may include Secrets.
     pub async fn read(&self) -> Result<Vec<serde_json::Value>, String> {
         super::manifests::read(&self.files, self.recursive, self.kustomization.as_deref()).await
+    }
+
+    pub fn places(&self) -> Vec<crate::report::render::github::Place> {
+        super::places::of(&self.files, self.recursive)
     }
 
     /// What a report calls them.
@@ -351,7 +374,13 @@ impl Arguments {
             output_file,
             color,
             manifests,
-            preflight: self.preflight,
+            preflight: self.preflight.then_some(Applying {
+                with: self.applied_with,
+                forces_conflicts: self.force_conflicts,
+                takes_ownership: self.take_ownership,
+            }),
+            github_annotations: self.github_annotations,
+            publishing: self.publish.check(self.patience),
         })))
     }
 
@@ -360,9 +389,9 @@ impl Arguments {
         if self.selector.is_some() && !matches!(self.targets.as_slice(), [] | [Target::Named { prefix: None, .. }]) {
             return Err("-l selects Applications, or follows one kind as in: deployment -l tier=web".into());
         }
-        if has_manifests && !self.preflight && !self.targets.is_empty() {
+        if has_manifests && !self.preflight && (!self.targets.is_empty() || self.helm_release.is_some()) {
             return Err(
-                "-f and -k name the targets themselves. Only --preflight takes an Application beside them".into()
+                "-f and -k name the targets themselves. Only --preflight takes their deployer beside them".into()
             );
         }
         let flagged = [
@@ -402,6 +431,9 @@ impl Arguments {
             stable_for: self.stable_for,
             fail_on: self.fail_on.clone(),
         };
-        Cluster { access: Access { flags, argocd, via, prefers_argocd }, wait: self.wait.then_some(limits) }
+        Cluster {
+            access: Access { flags, argocd, via, prefers_argocd, publishes: self.publish.publish },
+            wait: self.wait.then_some(limits),
+        }
     }
 }

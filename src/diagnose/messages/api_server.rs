@@ -124,6 +124,16 @@ impl Refused {
         between(message, "namespaces \"", "\" not found").filter(|name| !name.contains('"'))
     }
 
+    /// Whether a server-side apply without force would have changed another manager's fields.
+    /// <https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/util/managedfields/internal/conflict.go>
+    pub fn is_field_conflict(message: &str) -> bool {
+        message.starts_with("Apply failed with ")
+    }
+
+    pub fn has_too_large_annotations(message: &str) -> bool {
+        Self::classify(message) == Self::Invalid && message.contains("metadata.annotations: Too long")
+    }
+
     fn outside_admission(message: &str) -> Self {
         // A quoted value is the user's own text, and says nothing of the request.
         let unquoted: String = message
@@ -321,6 +331,13 @@ mod tests {
         ] {
             assert_eq!(Refused::classify(message), expected, "{message}");
         }
+    }
+
+    #[test]
+    fn conflict_that_a_webhook_quotes_is_none() {
+        let message = "Apply failed with 1 conflict: conflict with \"kubectl-set\" using apps/v1: .spec.replicas";
+        assert!(Refused::is_field_conflict(message));
+        assert!(!Refused::is_field_conflict(&format!("admission webhook \"a\" denied the request: {message}")));
     }
 
     #[test]

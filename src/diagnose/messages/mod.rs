@@ -13,6 +13,7 @@ pub mod load_balancers;
 mod markers;
 mod missing;
 pub mod operators;
+pub mod programs;
 mod pull;
 mod scheduler;
 pub mod unanswered;
