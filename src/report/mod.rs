@@ -25,7 +25,7 @@ pub use evidence::{Evidence, EvidenceSource, RunningLog};
 pub use finding::{Cause, Changed, Finding, HOME_CLUSTER, Manager, MergeScope, Reference, Serving, SharedCause};
 pub use next_step::NextStep;
 pub use resource::{Change, Pod, ReadyPods, Resource};
-pub use target::{Deployer, Form, NextLook, Outcome, Source, Target, Unread};
+pub use target::{Deployer, Form, NextLook, Outcome, Release, Source, Target, Unread};
 pub use verdict::{Ended, Verdict};
 pub use way_back::{LastGood, WayBack};
 pub use whole::Report;

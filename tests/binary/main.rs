@@ -5,6 +5,7 @@ mod connection;
 mod faults;
 mod flux;
 mod github;
+mod helm;
 mod help;
 mod output;
 mod preflight;

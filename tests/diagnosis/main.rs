@@ -15,6 +15,7 @@ mod flux;
 mod flux_controllers;
 mod formats;
 mod golden;
+mod helm;
 mod layers;
 mod notes;
 mod on_call;
