@@ -20,6 +20,7 @@ static WRAPPERS: LazyLock<Regex> = LazyLock::new(|| {
         r"one or more (objects|synchronization tasks) [a-z ]+, reason: ",
         r#"error when (patching|creating|replacing) "[^"]*": "#,
         r"Helm (install|upgrade|rollback|test) failed for release \S+ with chart \S+: ",
+        r"Hook (pre|post)-\w+ \S+ failed: (1 error occurred: \* )?",
         r"(UPGRADE|INSTALLATION) FAILED: ",
         r"Error creating: ",
         r#"(^|: )[\w.]+ "[^"]*" is (forbidden|invalid): "#,

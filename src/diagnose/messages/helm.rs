@@ -91,3 +91,10 @@ pub fn refused_object(message: &str) -> Option<(&str, &str, &str)> {
     };
     of_patch().or_else(of_apply).map(|(name, kind)| (kind, name, reason.trim()))
 }
+
+/// Whether Helm 3 only says that a hook's Job or pod has failed.
+pub fn is_failed_run(message: &str) -> bool {
+    ["* job ", "* pod ", ": job ", ": pod "]
+        .iter()
+        .any(|start| between(message, start, " failed").is_some_and(|name| !name.contains(' ')))
+}

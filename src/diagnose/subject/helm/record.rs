@@ -74,7 +74,7 @@ pub fn from_description(revision: &Revision) -> Evidence {
     let from = format!("Helm's description of revision {} ({})", revision.number, name_of(revision.status));
     let error = error_of(revision);
     // A description that names no cause is marked as a field, so that it is not quoted in the summary.
-    let names_cause = has_failed(revision) && !helm::is_wait_failure(error);
+    let names_cause = has_failed(revision) && !helm::is_wait_failure(error) && !helm::is_failed_run(error);
     Evidence::new(from, helm::refused_object(error).map_or(error, |(_, _, reason)| reason)).of(if names_cause {
         EvidenceSource::Message
     } else {
