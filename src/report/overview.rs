@@ -133,6 +133,7 @@ pub(super) fn fleet_headline(targets: &[Target]) -> String {
         .map(|same| format!("{} {}", same.len(), name_of(same[0].verdict)));
     match unwell.len() {
         0 if targets.iter().all(Target::is_deleted) => format!("all {all} are deleted"),
+        0 if targets.iter().all(|target| target.outcome.is_some()) => format!("nothing is wrong with {all}"),
         0 => format!("all {all} are rolled out"),
         1 => format!("1 of {all} is not rolled out: {}", counts.collect::<String>()),
         count => format!("{count} of {all} are not rolled out: {}", counts.collect::<Vec<_>>().join(", ")),

@@ -260,7 +260,7 @@ fn log_is_published_only_if_that_is_asked_for() {
 }
 
 #[test]
-fn cronjob_may_read_every_kind_that_a_user_may_but_logs() {
+fn cronjob_may_read_every_kind_that_a_user_may_but_logs_and_helms_secrets() {
     let readable = |yaml: &str| -> BTreeSet<String> {
         let roles = rollout_why::testing::dump::manifests(yaml).unwrap().into_iter();
         let roles: Vec<_> = roles.filter(|it| !it["metadata"]["name"].to_string().contains("flux")).collect();
@@ -271,7 +271,7 @@ fn cronjob_may_read_every_kind_that_a_user_may_but_logs() {
         (readable(include_str!("../../docs/rbac.yaml")), readable(include_str!("../../deploy/account.yaml")));
     assert_eq!(
         Vec::from_iter(of_user.symmetric_difference(&of_cronjob)),
-        ["pods/log"],
+        ["pods/log", "secrets"],
         "deploy/account.yaml is out of date"
     );
 }

@@ -139,7 +139,7 @@ fn blocked_never_rests_on_the_watch_cache() {
         _ => Reply::Usual,
     });
     let run = User::of(&server).run(INVALID);
-    assert!(run.code == 3 && !run.stdout.contains("BLOCKED "), "{}", run.stdout);
+    assert!(run.code == 3 && !run.stdout.contains("[image-invalid]"), "{}", run.stdout);
 }
 
 #[test]
