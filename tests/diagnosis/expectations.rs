@@ -29,6 +29,13 @@ fn each_fixture_meets_its_scenarios_expectation() {
 }
 
 #[test]
+fn each_failing_scenario_names_words_for_its_last_line() {
+    check_each(samples::fixtures().iter().filter(|sample| sample.report().verdict.is_failure()), |sample| {
+        Vec::from_iter(sample.expectation().last_line.is_empty().then(|| "it has no last_line".to_owned()))
+    });
+}
+
+#[test]
 fn each_recorded_preflight_meets_its_expectation() {
     check_each(samples::preflights(), faults);
 }

@@ -51,7 +51,7 @@ fn of_cluster(finding: &Finding, room: usize) -> Option<String> {
         | Code::SidecarHoldsJob
         | Code::NoEndpoints
         | Code::CrashLoop => None,
-        Code::OomKilled => of_source(EvidenceSource::Fields).next().map(|limit| limit.text.clone()),
+        Code::OomKilled | Code::Evicted => of_source(EvidenceSource::Fields).next().map(|fields| fields.text.clone()),
         _ if let Some(fields) = of_source(EvidenceSource::FieldAtFault).next() => {
             fields.text.lines().next().map(str::to_owned)
         }

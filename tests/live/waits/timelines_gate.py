@@ -98,7 +98,8 @@ def hook_only(stage: Stage) -> str:
 @timeline
 def hook_log(stage: Stage) -> str:
     """A hook hangs. The wait prints its log as it comes, masked, and at the timeout says what it waited for."""
-    stage.deploy(deployment(), hook("echo step one; echo password=made-up-4711; sleep 3; echo awaiting a lock; sleep 99"))
+    script = "echo step one; echo password=made-up-4711; sleep 3; echo awaiting a lock; sleep 99"
+    stage.deploy(deployment(), hook(script))
     stage.event("Started container")
     wait = stage.wait(timeout=15)
     wait.expect(poll(lambda: "awaiting a lock" in wait.stdout, 12), "the log was not printed while the hook ran")

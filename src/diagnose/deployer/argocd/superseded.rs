@@ -1,5 +1,7 @@
 //! A newer revision may be about to replace a failing one. This module says so, and how to let that revision in.
 
+use std::collections::BTreeMap;
+
 use super::context::AppContext;
 use super::managed::ManagedResource;
 use crate::diagnose::finding::{Assessment, Need, Situation, Symptom};
@@ -16,9 +18,10 @@ pub fn downgrade_if_superseded(context: &AppContext<'_>, assessment: &mut Assess
     let newer_is_waiting = state.newer_waits;
     let newer = short_revisions(app.compared());
     let mut is_hold_told = false;
+    let of_failures = if assessment.has_failure() { context.resources.as_slice() } else { &[] }.iter();
+    let resources: BTreeMap<_, _> = of_failures.map(|managed| (context.reference(managed.id), managed)).collect();
     for symptom in assessment.symptoms.iter_mut().filter(|symptom| symptom.finding.verdict.is_failure()) {
-        let managed =
-            context.resources.iter().find(|managed| context.reference(managed.id) == symptom.finding.resource);
+        let managed = resources.get(&symptom.finding.resource).copied();
         if let Some(step) = not_yet_applied(context, managed, symptom) {
             symptom.finding.next = vec![step.into()];
         } else if let Some(step) = managed.and_then(|managed| holds_later_waves(context, managed)) {

@@ -185,9 +185,14 @@ fn unauthorized(context: PodContext<'_, '_>, image: &str, said: Evidence) -> Sym
     };
     let unusable = context.last_event(|event| event.reason == "FailedToRetrieveImagePullSecret");
     let listing = ["get", "secrets", "--field-selector", "type=kubernetes.io/dockerconfigjson"];
+    let login = match (secrets.join(", "), unusable.is_some()) {
+        (names, _) if names.is_empty() => "names no pull secret".into(),
+        (names, true) => format!("cannot get its pull secret {names}"),
+        (names, false) => format!("uses pull secret {names}"),
+    };
     Symptom::retrying(
         Code::ImageUnauthorized,
-        format!("The registry refuses to hand image {image} to {}", context.owner()),
+        format!("The registry refuses image {image} to {}, which {login}", context.owner()),
     )
     .cause(MergeScope::Everywhere, cause)
     .evidence(said)

@@ -45,14 +45,16 @@ pub(super) fn not_taken(context: PodContext<'_, '_>) -> Option<Symptom> {
     if let Some(symptom) = devices::unclaimed(context) {
         return Some(symptom);
     }
-    let symptom =
-        Symptom::retrying(Code::Unschedulable, format!("No scheduler has taken the pods of {}", context.owner()))
-            .cause(MergeScope::Everywhere, Cause::Component(scheduler.into()))
-            .evidence(from_fields("spec", [("schedulerName", scheduler.into()), ("nodeName", "(none)".into())]))
-            .since(context.created())
-            .needs(claims(context))
-            .needs([Need::Node(cluster.reference(context.tree.root()))])
-            .step(format!("Check that this scheduler runs, or correct its name {}.", cluster.in_source()));
+    let symptom = Symptom::retrying(
+        Code::Unschedulable,
+        format!("No scheduler named {scheduler} has taken the pods of {}", context.owner()),
+    )
+    .cause(MergeScope::Everywhere, Cause::Component(scheduler.into()))
+    .evidence(from_fields("spec", [("schedulerName", scheduler.into()), ("nodeName", "(none)".into())]))
+    .since(context.created())
+    .needs(claims(context))
+    .needs([Need::Node(cluster.reference(context.tree.root()))])
+    .step(format!("Check that this scheduler runs, or correct its name {}.", cluster.in_source()));
     Some(symptom.run("To see the pod:", cluster.describe(pod.object)))
 }
 
