@@ -9,7 +9,7 @@ use super::finding::{Finding, Manager, Reference};
 use super::next_step::NextStep;
 use super::resource::Resource;
 use super::verdict::Verdict;
-use crate::model::{Health, Time};
+use crate::model::{Health, Labels, Time};
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -17,6 +17,9 @@ pub struct Target {
     pub kind: String,
     pub namespace: String,
     pub name: String,
+    /// Those of an Application or a Flux object, by which its team can be found.
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     pub verdict: Verdict,
     /// Why the verdict is what it is, where no finding says so.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,6 +35,9 @@ pub struct Target {
     /// What put the target there, from its workload up to its deployer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub managed_by: Vec<Manager>,
+    /// The latest revision of a Helm release, if its record was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<Release>,
     pub sources: Vec<Source>,
     pub findings: Vec<Finding>,
     pub resources: Vec<Resource>,
@@ -107,6 +113,13 @@ pub enum Outcome {
     AwaitsLook,
 }
 
+#[derive(Debug, Serialize)]
+pub struct Release {
+    pub revision: u32,
+    pub status: String,
+    pub chart: String,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Source {
     pub repo: String,
@@ -160,7 +173,7 @@ impl Target {
 
     /// Whether at least the target's own object was found and read.
     pub fn was_read(&self) -> bool {
-        self.verdict != Verdict::Unknown || self.sync.is_some() || !self.resources.is_empty()
+        self.verdict != Verdict::Unknown || self.sync.is_some() || self.release.is_some() || !self.resources.is_empty()
     }
 
     /// Whether `--delete` was given, and the target is gone.

@@ -26,7 +26,7 @@ const fn pattern(hints: &'static [&'static str], source: &'static str) -> Patter
 }
 
 /// Messages that quote a part of a spec, which may hold anything.
-static QUOTED_SPECS: [Pattern; 12] = [
+static QUOTED_SPECS: [Pattern; 13] = [
     // Argo CD quotes the whole command line when Helm fails.
     pattern(&["helm template"], r"(?s) --set[a-z-]* (?<secret>.*?)(` failed|$)"),
     // The kubelet quotes the command of a lifecycle hook, and of a probe that times out.
@@ -48,6 +48,8 @@ static QUOTED_SPECS: [Pattern; 12] = [
     pattern(&[", got &{"], r"(?s), got &\{(?<secret>.*?)(\}\n\s+\.|\}?$|\}( \(retried|,[a-z]))"),
     pattern(&["pod updates may not"], r"(?s)pod updates may not change fields[^\n]*\n(?<secret>.+)"),
     pattern(&["error when applying patch"], r"(?s)error when applying patch:\s*(?<secret>\{.*\})\s*to:"),
+    // The API server quotes the whole patched object, even a Secret, when it cannot decode it.
+    pattern(&["patch: invalid value"], r#"patch: Invalid value: "(?<secret>(\\.|[^"\\])+)"#),
     // The API server quotes a whole pod template, as JSON or as Go, when it refuses a change to it, or else a diff.
     pattern(&["template: invalid value"], r"template: Invalid value: [\w.]*\{(?<secret>.*)\}: field is immutable"),
     pattern(&["value"], r#"(\bValue|"[Vv]alue"):\s*"(?<secret>(\\.|[^"\\])+)""#),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::found::{Assessed, Group, Member};
-use super::{deployers, owners};
+use super::{deployers, helm, owners};
 use crate::diagnose::deployer::{self, Descent, argocd, flux};
 use crate::diagnose::finding::{Assessment, DeployState, Freshness, Phase, Situation, fold};
 use crate::diagnose::read::{ClusterView, Extent};
@@ -67,7 +67,11 @@ impl<'a> Group<'a> {
             all.absorb(assessment);
             target.resources.extend(listed.insert(id(member)).then_some(row));
         }
-        all.symptoms = fold(&cluster, all.symptoms);
+        if target.form == Form::HelmRelease {
+            helm::conclude(&cluster, &descent, &members, &mut all, &target);
+        } else {
+            all.symptoms = fold(&cluster, all.symptoms);
+        }
         for finding in all.symptoms.iter_mut().map(|symptom| &mut symptom.finding) {
             finding.managed_by = managers_of(&managers, finding.resources());
         }
