@@ -27,7 +27,10 @@ impl Report {
             return match (fleet, &target.summary, headline::outcome(target)) {
                 (Some(fleet), Some(why), _) => format!("{fleet}; {}: {why}", target.title()),
                 (Some(fleet), None, _) => fleet,
-                (None, Some(why), _) => why.clone(),
+                (None, Some(why), _) => match target.logs.first().and_then(|log| log.tail.text.lines().last()) {
+                    Some(line) => format!("{why}. Its log ends: {}", super::cut::characters(line, LONGEST_CAUSE / 2)),
+                    None => why.clone(),
+                },
                 (None, None, Some(outcome)) => format!("{} {outcome}", target.title()),
                 (None, None, None) if target.verdict == Verdict::Healthy => format!("{} is rolled out", target.title()),
                 (None, None, None) => format!("{} is not known to be rolled out", target.title()),

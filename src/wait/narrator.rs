@@ -218,8 +218,12 @@ fn resource_state(resource: &Resource) -> String {
     let pods = resource.ready_pods();
     state([
         resource.hook.then_some(hook),
-        // A workload's ready pods say more than its health, and the sync's change says more than `Synced`.
-        resource.sync.clone().filter(|sync| sync != "Synced").map(|sync| format!("sync {sync}")),
+        // A workload's ready pods say more than its health, and what the sync did says more than its sync status.
+        resource
+            .sync
+            .clone()
+            .filter(|sync| sync != "Synced" && resource.change.is_none())
+            .map(|sync| format!("sync {sync}")),
         resource.health.filter(|_| !resource.hook && pods.is_none()).map(health),
         resource.change.filter(|_| !resource.hook).map(|change| match change {
             Change::Failed => "failed to apply".into(),

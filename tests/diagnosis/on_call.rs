@@ -50,6 +50,19 @@ fn workload_that_nothing_deploys_goes_back_by_rollout_undo() {
 }
 
 #[test]
+fn way_back_warns_of_a_claim_that_it_would_prune() {
+    let claim =
+        json!({"kind": "PersistentVolumeClaim", "name": "data", "message": "persistentvolumeclaim/data created"});
+    let with_claim = load("image-tag-missing").edit("Application", |app| {
+        app["status"]["operationState"]["syncResult"]["resources"].as_array_mut().unwrap().push(claim.clone());
+    });
+    assert!(
+        with_claim.text().contains("prune PersistentVolumeClaim/data")
+            && !load("image-tag-missing").text().contains("prune")
+    );
+}
+
+#[test]
 fn first_rollout_has_no_way_back() {
     assert!(first_finding(&load("daemonset-pod-crashes"))["wayBack"].is_null());
 }
@@ -161,4 +174,10 @@ fn wait_reads_a_hooks_log_at_once_and_a_starting_pods_only_at_the_timeout() {
     };
     assert!(reads_log("postsync-hook-running", Some(300)) && !reads_log("postsync-hook-running", None));
     assert!(reads_log("quiet-slow-start", Some(2)) && !reads_log("quiet-slow-start", Some(300)));
+}
+
+#[test]
+fn refusal_is_kept_while_the_sync_is_tried_again() {
+    let retrying = load("sync-retries-left").set("Application", "/status/operationState/finishedAt", Value::Null);
+    retrying.check(&["retrying", "retrying sync-failed ConfigMap/settings"]);
 }

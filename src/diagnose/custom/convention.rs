@@ -84,7 +84,12 @@ fn signs(object: &Object, conditions: &Conditions) -> Vec<Sign> {
     let mut signs = conditions.signs();
     if !object.has_status_of_earlier_spec() {
         // Beside Ready=True, a phase such as `Pending` describes something else, such as the next backup.
-        let counts = |sign: &Sign| !conditions.is_ready() || sign.state >= State::Held;
+        // A Ready=True that names the present generation is not overruled even by a phase such as `Failed`.
+        let counts = |sign: &Sign| match sign.state {
+            _ if !conditions.is_ready() => true,
+            State::Failed => !conditions.name_generation,
+            state => state == State::Held,
+        };
         signs.extend(fields::signs(object).into_iter().filter(counts));
     }
     if signs.iter().any(|sign| sign.state == State::Well && sign.weight == Weight::Whole) {

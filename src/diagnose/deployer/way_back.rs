@@ -96,6 +96,13 @@ fn of_application(cluster: &ClusterView<'_>, app: Typed<'_, Application>, findin
         _ => None,
     };
     let mut steps = commits.as_ref().map(Commits::log).unwrap_or_default();
+    let results = app.last_sync().into_iter().flat_map(|sync| &sync.sync_result.resources);
+    let claims = results.filter(|result| result.id.kind() == Kind::CLAIM && result.message.ends_with(" created"));
+    steps.extend(
+        claims.map(|claim| {
+            format!("Going back lets Argo CD prune {}, whose data is then lost.", claim.id.title()).into()
+        }),
+    );
     match commits.filter(|_| app.automated().is_some() && app.has_sources_of(&good.at) && !app.is_pinned()) {
         // Automatic sync would undo a rollback, and syncs no commit while an operation runs.
         Some(commits) => steps.extend(commits.restore().into_iter().chain(end_sync)),

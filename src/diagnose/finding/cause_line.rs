@@ -1,7 +1,7 @@
 //! Completes a finding's summary with the words of its evidence that name the cause. A rule says what is failing, such as
 //! "Argo CD cannot make manifests from the source", and the evidence says why.
 
-use crate::diagnose::messages::essence;
+use crate::diagnose::messages::{essence, telling_line};
 use crate::report::words::printable;
 use crate::report::{Code, Evidence, EvidenceSource, Finding, cut};
 
@@ -67,7 +67,7 @@ fn of_cluster(finding: &Finding, room: usize) -> Option<String> {
 /// counts only for a line that reads as an error.
 fn with_log(finding: &Finding, of_cluster: Option<String>) -> Option<String> {
     let log = finding.evidence.iter().find(|evidence| evidence.is_log()).map(|evidence| evidence.text.as_str());
-    let line = log.or_else(|| finding.evidence.iter().find_map(termination_message)).and_then(essence::of_log);
+    let line = log.or_else(|| finding.evidence.iter().find_map(termination_message)).and_then(telling_line::of_log);
     let is_of_program = [Code::CrashLoop, Code::JobFailed, Code::InitStuck].contains(&finding.code);
     let of_cluster = of_cluster.filter(|said| line.is_none() || !essence::only_gives_up(said));
     match (line, of_cluster) {

@@ -14,3 +14,8 @@ pub fn says(message: &str, markers: &[&str]) -> bool {
     let lower = message.to_lowercase();
     markers.iter().any(|marker| lower.contains(marker))
 }
+
+/// The patterns are constants of this crate.
+pub fn any_of(patterns: &[&str]) -> regex_lite::Regex {
+    regex_lite::Regex::new(&patterns.join("|")).expect("the patterns are valid")
+}

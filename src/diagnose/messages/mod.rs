@@ -16,6 +16,7 @@ pub mod operators;
 pub mod programs;
 mod pull;
 mod scheduler;
+pub mod telling_line;
 pub mod unanswered;
 
 pub use api_server::Refused;

@@ -97,6 +97,13 @@ impl OperationState {
         self.phase == "Running" && self.finished_at.0.is_some()
     }
 
+    /// Whether a retry is under way, and its result still holds the failure of the try before.
+    pub fn retries_a_failure(&self) -> bool {
+        self.phase == "Running"
+            && self.retry_count > 0
+            && self.sync_result.resources.iter().any(ResourceResult::has_failed)
+    }
+
     /// Whether it has failed, and only waits for its SyncFail hooks before it says so.
     pub fn runs_failure_hooks(&self) -> bool {
         let results = || self.sync_result.resources.iter();

@@ -104,6 +104,6 @@ def hook_log(stage: Stage) -> str:
     wait = stage.wait(timeout=15)
     wait.expect(poll(lambda: "awaiting a lock" in wait.stdout, 12), "the log was not printed while the hook ran")
     figure = wait.expect_end({3}, wait.started + 15, "the timeout", late=ON_TIME)
-    wait.expect_printed("step one", "Job/migrate", "To read the log of")
+    wait.expect_printed("step one", "Job/migrate", "To read the log of", "Its log ends: awaiting a lock")
     wait.expect("made-up-4711" not in wait.stdout, "a password was printed")
     return figure

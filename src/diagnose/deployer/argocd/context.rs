@@ -222,7 +222,10 @@ impl<'a> AppContext<'a> {
     pub fn failed_sync(&self) -> Option<&'a OperationState> {
         let app = self.app.view;
         let state = app.last_sync().filter(|state| {
-            state.is_between_tries() || state.runs_failure_hooks() || state.has_failed() && app.operation.is_none()
+            state.is_between_tries()
+                || state.retries_a_failure()
+                || state.runs_failure_hooks()
+                || state.has_failed() && app.operation.is_none()
         })?;
         let is_standing_hook =
             |result: &ResourceResult| result.has_failed() && ["Sync", "PostSync"].contains(&result.hook_type.as_str());
