@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Need, Symptom, logs};
-use crate::diagnose::messages::essence;
 use crate::diagnose::messages::programs::wording;
+use crate::diagnose::messages::telling_line;
 use crate::diagnose::read::ClusterView;
 use crate::report::{Cause, Code, MergeScope, Reference};
 
@@ -49,7 +49,7 @@ fn last_words(symptom: &Symptom) -> Option<String> {
     let finding = &symptom.finding;
     let may_share = finding.code == Code::CrashLoop && finding.verdict.is_failure() && !symptom.is_in_own_spec;
     let log = finding.evidence.iter().find(|evidence| may_share && evidence.is_log())?;
-    let words = wording(&essence::of_log(&log.text).filter(|line| line.is_error)?.text);
+    let words = wording(&telling_line::of_log(&log.text).filter(|line| line.is_error)?.text);
     (words.split(' ').count() >= FEWEST_WORDS).then_some(words)
 }
 

@@ -1,6 +1,8 @@
 //! Decides how much of a namespace is read. A small namespace is listed whole, and early, to save round trips. In a
 //! crowded namespace, or for a large target, only the pods and events of the object in question are read.
 
+use serde_json::Value;
+
 use std::collections::BTreeMap;
 
 use super::cluster_view::STALL_SECONDS;
@@ -80,7 +82,13 @@ impl<'a> ClusterView<'a> {
         let is_from_rollout = ended.is_some_and(|ended| workload.last_changed() <= ended.plus(1));
         let has_settled =
             !self.is_within(workload.last_changed(), if is_from_rollout { STALL_SECONDS } else { UNSETTLED_SECONDS });
+        // A liveness probe leaves no trace in any status until it kills its container.
+        let fails_unseen = |container: &Value| {
+            let setting = |name: &str, default| container["livenessProbe"][name].as_i64().unwrap_or(default);
+            setting("periodSeconds", 10).saturating_mul(setting("failureThreshold", 3)) > UNSETTLED_SECONDS
+        };
         self.is_large
+            && !workload.view.template().running_containers().any(fails_unseen)
             && workload.is_complete()
             && !workload.meta().is_deleting()
             && has_settled

@@ -8,12 +8,14 @@ use crate::report::impact::serving_cell;
 use crate::report::overview::Row;
 use crate::report::words::name_of;
 
+/// How wide a row may be where there is no terminal.
+pub(super) const COLUMNS_IN_A_LOG: usize = 200;
 /// A longer name pushes only its own row's cause to the right.
 const WIDEST_NAME: usize = 44;
 /// With less room than this beside the names, each cause goes on a line of its own.
 const NARROWEST_CAUSE: usize = 50;
 
-/// A row takes one line, or two on a narrow terminal. On a terminal a cause is shortened to fit its line.
+/// A row takes one line, or two on a narrow terminal. A cause is shortened to fit its line.
 pub(super) fn table(screen: &mut Screen, causes: &[Row<'_>], most: usize) {
     let shown = &causes[..causes.len().min(most)];
     let cells = |row: &Row<'_>| {
@@ -34,9 +36,12 @@ pub(super) fn table(screen: &mut Screen, causes: &[Row<'_>], most: usize) {
         };
         row.iter().zip(widths).filter_map(cell).collect::<Vec<_>>().join(" ")
     };
-    let columns = screen.columns().unwrap_or(usize::MAX);
+    let columns = screen.columns().unwrap_or(COLUMNS_IN_A_LOG);
     let is_one_line = columns.saturating_sub(head(&header).len()) > NARROWEST_CAUSE;
-    screen.hanging(&head(&header), Style::new().bold(), if is_one_line { "WHY" } else { "" });
+    match is_one_line {
+        true => screen.hanging(&head(&header), Style::new().bold(), "WHY"),
+        false => screen.hanging(head(&header).trim_end(), Style::new().bold(), ""),
+    }
     for (cause, cells) in shown.iter().zip(&rows) {
         let mut head = head(cells);
         if !is_one_line {

@@ -1,7 +1,7 @@
 //! The report as text, on one screen. The first line gives the verdict, and the last the impact and the first cause.
 //!
 //! The report is laid out with less and less in it until it fits. What fits is always decided for a terminal of at least
-//! 80 columns, so a log file holds the same words as a screen.
+//! 80 columns, so a log file holds the same words as a screen. Only a table has more and longer rows in a log.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -88,9 +88,15 @@ fn render_within(report: &Report, columns: Option<usize>, is_wide: bool) -> Stri
         return lay_out(Plan { named: usize::MAX, ..PLANS[0] }, columns, usize::MAX).finish();
     }
     let room = if report.ended.is_some() { MOST_LINES - LINES_LEFT_TO_A_WAIT } else { MOST_LINES };
-    let measured = Some(columns.unwrap_or_default().max(USUAL_COLUMNS));
+    let has_rows = overview::has_table(&report.targets) && causes.len() > 1;
+    let measured = Some(columns.unwrap_or(if has_rows { table::COLUMNS_IN_A_LOG } else { 0 }).max(USUAL_COLUMNS));
     let fits = |plan: Plan| lay_out(plan, measured, usize::MAX).height() <= room;
-    let Some(plan) = PLANS.into_iter().find(|plan| fits(*plan)) else {
+    // A table gives up the details of its first cause before it gives up rows.
+    let names_all = |plan: &Plan| has_rows && fits(Plan { named: causes.len().min(MOST_NAMED), ..*plan });
+    let fitting = || PLANS.into_iter().filter(|plan| fits(*plan));
+    let Some(plan) =
+        PLANS.into_iter().find(names_all).or_else(|| if has_rows { fitting().next_back() } else { fitting().next() })
+    else {
         return lay_out(PLANS[3], columns, LAST_ROW_OF_CUT_REPORT).finish();
     };
     let named =

@@ -9,7 +9,7 @@ from scenario import Json, Scenario
 WORKLOADS = {"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "CronJob", "Job", "Pod"}
 # These come of the question, or of what only a deployer's own status shows.
 NOT_OF_WORKLOADS = {"image-pending", "revision-pending", "resource-missing", "sync-failed", "drift", "prune-pending"}
-NOT_OF_WORKLOADS |= {"release-failed"}
+NOT_OF_WORKLOADS |= {"release-failed", "not-applied"}
 
 
 def findings(report: Json) -> list[Json]:

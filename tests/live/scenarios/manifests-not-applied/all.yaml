@@ -6,4 +6,4 @@ spec:
   progressDeadlineSeconds: 86400
   template:
     metadata: {labels: {app: api}}
-    spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:2"}]}
+    spec: {restartPolicy: Always, terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:2"}]}

@@ -6,7 +6,7 @@ spec:
   progressDeadlineSeconds: 86400
   template:
     metadata: {labels: {app: api}}
-    spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:1"}]}
+    spec: {restartPolicy: Always, terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:1"}]}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -16,4 +16,4 @@ spec:
   progressDeadlineSeconds: 86400
   template:
     metadata: {labels: {app: worker}}
-    spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:1"}]}
+    spec: {restartPolicy: Always, terminationGracePeriodSeconds: 1, containers: [{name: main, image: "registry.lab/app:1"}]}
