@@ -28,7 +28,7 @@ pub struct Expectation {
     resource: Option<String>,
     mentions: Vec<AnyOf>,
     anywhere: Vec<AnyOf>,
-    last_line: Vec<AnyOf>,
+    pub last_line: Vec<AnyOf>,
     advises: Vec<AnyOf>,
     never: Vec<String>,
     never_advises: Vec<String>,

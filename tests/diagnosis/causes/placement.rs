@@ -108,5 +108,5 @@ fn pod_whose_resource_claim_exists_is_left_to_its_scheduler() {
     finds(missing.cluster(), &["ResourceClaimTemplate/one-gpu"]);
     let template = json!({"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaimTemplate",
         "metadata": {"name": "one-gpu", "namespace": "device-claim-missing"}});
-    finds(adding(missing, [template]).cluster(), &["No scheduler has taken"]);
+    finds(adding(missing, [template]).cluster(), &["No scheduler named default-scheduler has taken"]);
 }

@@ -47,7 +47,7 @@ fn volume_of_a_deleted_claim_is_named_unless_it_was_provisioned() {
 
 #[test]
 fn claim_of_a_missing_class_or_volume_needs_no_event() {
-    let silent = lacking(lacking(too_small(), "Event"), "PersistentVolume");
+    let silent = ["Event", "PersistentVolume", "StorageClass"].into_iter().fold(too_small(), lacking);
     let silent = silent.set_ago("PersistentVolumeClaim", "/metadata/lastWritten", 90);
     finds(silent.cluster(), &["needs StorageClass/volume-too-small", "The cluster has no StorageClass."]);
     finds(silent.set("PersistentVolumeClaim", "/spec/volumeName", "gone").cluster(), &["needs PersistentVolume/gone"]);

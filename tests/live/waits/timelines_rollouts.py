@@ -83,7 +83,7 @@ def quota(stage: Stage) -> str:
     stage.event(refusal, since=monotonic() + 2)  # Each retry names another pod.
     stage.apply(pod_quota(stage.name, 5))
     figure = ends_green(stage, wait)
-    times = wait.stdout.count(refusal)
+    times = wait.stdout.partition("HEALTHY")[0].count(refusal)  # The final report lists it among the past failures.
     wait.expect(times <= 1, f"the refusal was printed {times} times")
     return figure
 

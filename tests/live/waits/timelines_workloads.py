@@ -218,7 +218,7 @@ def job_ttl_fails(stage: Stage) -> str:
 
 @timeline
 def file_job_ttl(stage: Stage) -> str:
-    file = stage.write("all.yaml", deployment(), job("migrate", ""))
+    file = stage.write("all.yaml", deployment(), resource("batch/v1", "Job", "migrate"))
     start(stage)
     wait, _ = job_with_ttl(stage, 0, ["-f", str(file)])
     pause(TEMPT)
@@ -286,7 +286,7 @@ def secret_among_targets(stage: Stage) -> str:
 
 @timeline
 def file_applied(stage: Stage) -> str:
-    file = stage.write("all.yaml", deployment(), service(), resource("v1", "Secret", "token"))
+    file = stage.write("all.yaml", deployment(settle=SETTLE), service(), resource("v1", "Secret", "token"))
     wait = wait_for(stage, ["-f", str(file)])
     stage.apply_here(service())
     return wait.expect_end({0}, roll_out(stage, deployment(settle=SETTLE)), "the rollout's end")
