@@ -330,3 +330,11 @@ fn missing_count_of_ready_pods_is_zero_only_in_a_status_that_counts_them() {
     check(json!({"replicas": 3}), json!({"replicas": 3, "fullyLabeledReplicas": 3}), "progressing");
     check(json!({"replicas": 3}), json!({"replicas": 3, "labelSelector": "app=a"}), "unknown");
 }
+
+#[test]
+fn present_generation_proves_only_a_status_that_says_nothing_else() {
+    let generation = thing(json!({}), json!({}))["metadata"]["generation"].clone();
+    check(json!({}), json!({"observedGeneration": generation, "url": "https://shop.example.com"}), "healthy");
+    check(json!({}), json!({"observedGeneration": generation, "phase": "Frobnicated"}), "unknown");
+    check(json!({}), json!({"observedGeneration": generation, "message": "quota is gone"}), "unknown");
+}

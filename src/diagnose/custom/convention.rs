@@ -6,6 +6,7 @@ use super::{fields, unanswered};
 use crate::diagnose::finding::from_fields;
 use crate::diagnose::messages::operators::{State, names_activity};
 use crate::diagnose::read::{ClusterView, STALL_SECONDS};
+use crate::model::custom::generation;
 use crate::model::{Condition, Object, Stamp};
 use crate::report::Evidence;
 
@@ -48,7 +49,12 @@ pub fn read_without(cluster: &ClusterView<'_>, object: &Object, is_left_out: imp
     }));
 
     let saying = |state| signs.iter().filter(move |sign| sign.state == state);
-    let Some(worst) = signs.iter().max_by_key(|sign| sign.state) else { return Reading::Silent };
+    let Some(worst) = signs.iter().max_by_key(|sign| sign.state) else {
+        // As in kstatus, a controller that has seen the present spec and has nothing to say of it is done.
+        let has_seen_spec = generation(object.at("/status/observedGeneration")) == Some(object.meta.generation);
+        let is_done = has_seen_spec && object.at("/status/conditions/0").is_null() && !fields::has_words(object);
+        return if is_done { Reading::Well } else { Reading::Silent };
+    };
     let first = saying(worst.state).next().unwrap_or(worst);
     let since = Stamp(saying(worst.state).filter_map(|sign| sign.since.0).min());
     let said =

@@ -26,6 +26,12 @@ pub fn phases(object: &Object) -> impl Iterator<Item = (&str, &str)> {
     texts.chain(status.as_str().map(|text| ("status", text))).filter(|(_, text)| !text.is_empty())
 }
 
+/// Whether the status has a state or a message, which may tell of a failure in words that are not understood.
+pub fn has_words(object: &Object) -> bool {
+    let mut keys = object.at("/status").as_object().into_iter().flat_map(|fields| fields.keys());
+    keys.any(|key| is_state(key) || DETAILS.contains(&key.as_str()))
+}
+
 pub fn signs(object: &Object) -> Vec<Sign> {
     let status = object.at("/status");
     let mut signs = if status.is_string() { of_holder(&json!({"status": status}), "") } else { of_holder(status, "") };

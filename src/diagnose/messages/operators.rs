@@ -180,8 +180,7 @@ pub fn is_off(text: &str) -> bool {
 }
 
 /// Whether a phase or a reason suggests an activity, as `Switching over` and `NotAllPodsReady` do. So does `Listening`, so
-/// this tells only why a
-/// resource is not ready, and never that it is not.
+/// this tells only why a resource is not ready, and never that it is not.
 pub fn names_activity(text: &str) -> bool {
     let words = words(text);
     let is_denial = words.iter().any(|word| is_in(&["missing no not"], word));
