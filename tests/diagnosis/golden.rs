@@ -54,6 +54,7 @@ fn recordings_of_released_formats_open_whole() {
         (include_str!("released/2-read-by-owner.json"), "retrying crash-loop Deployment/api"),
         (include_str!("released/3-preflight.json"), "retrying missing-reference Deployment/api"),
         (include_str!("released/3-sweep.json"), "retrying crash-loop Deployment/api"),
+        (include_str!("released/4-helm-record.json"), "retrying image-not-found Deployment/api"),
     ] {
         let diagnosis = diagnose(&dump::read(text, chrono::DateTime::UNIX_EPOCH).unwrap());
         let report = diagnosis.report.unwrap();
