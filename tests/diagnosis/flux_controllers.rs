@@ -130,7 +130,11 @@ fn object_that_a_fresh_run_has_not_made_is_skipped() {
 #[test]
 fn dependency_with_an_expression_counts_only_where_flux_names_it() {
     let edited = |change: fn(&mut Value)| {
-        let only_apps = |it: &mut Value| (it["metadata"]["name"] == "apps").then(|| change(it)).unwrap_or_default();
+        let only_apps = |it: &mut Value| {
+            if it["metadata"]["name"] == "apps" {
+                change(it);
+            }
+        };
         case("ready-expr-is-met", "Kustomization", "apps").edit("Kustomization", only_apps)
     };
     edited(|it| it["spec"]["dependsOn"][0]["readyExpr"] = Value::Null)

@@ -153,9 +153,7 @@ class Stage:
         found: Json = until("a finding", finding, every=1)
         return found
 
-    def wait(
-        self, *flags: str, timeout: int = 180, target: Sequence[str] | None = None
-    ) -> Wait:
+    def wait(self, *flags: str, timeout: int = 180, target: Sequence[str] | None = None) -> Wait:
         """Starts the binary. It acts as a user named after the stage, which sets its reads apart in the audit log.
 
         `target` takes the place of the stage's Application: for example `["deploy/api", "-n", stage.name]`.
