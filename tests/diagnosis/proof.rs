@@ -152,3 +152,25 @@ fn or_later_outside_a_clone_ends_a_wait_at_once() {
         .report();
     assert!(report.verdict == Verdict::Unknown && report.targets[0].is_fatal, "{report:?}");
 }
+
+#[test]
+fn image_does_not_hold_while_a_pod_that_nothing_replaces_runs_another() {
+    let is_pending = |recorded: Recorded, kind: &str| {
+        let mut bare = recorded.edit(kind, |it| it["metadata"]["ownerReferences"] = json!([]));
+        let name = bare.first(kind)["metadata"]["name"].as_str().unwrap().to_owned();
+        let words = format!("{kind}/{name} -n sidecar-healthy --image registry.lab/app:2");
+        cluster_asked(bare, &words).diagnose().says("image-pending")
+    };
+    let retagged = |recorded: Recorded, kind: &str, pointer: &str| {
+        recorded.edit(kind, |it| {
+            let text = it.pointer(pointer).unwrap().to_string().replace("app:1", "app:2");
+            *it.pointer_mut(pointer).unwrap() = serde_json::from_str(&text).unwrap();
+        })
+    };
+    let set = || retagged(load("sidecar-healthy"), "ReplicaSet", "/spec");
+    assert!(is_pending(set(), "ReplicaSet"));
+    assert!(!is_pending(retagged(set(), "Pod", ""), "ReplicaSet"));
+    let edited = retagged(load("sidecar-healthy"), "Pod", "/spec/containers");
+    let just_now = edited.ago(1);
+    assert!(is_pending(edited.set("Pod", "/metadata/specWritten", just_now), "Pod"));
+}
